@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.22)
+project(tamis VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "An embedded key-value engine whose filters spare the reads")
+
+option(TAMIS_BUILD_TOOLS "Build the tamis command, db_bench and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(TAMIS_BUILD_TESTS "Build the tests" OFF)
+option(TAMIS_WERROR "Treat warnings as errors" OFF)
+set(TAMIS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+include(GNUInstallDirs)
+include(cmake/CompilerFlags.cmake)
+include(cmake/Library.cmake)
+
+if(TAMIS_BUILD_TESTS)
+  enable_testing()
+endif()
+if(TAMIS_BUILD_TOOLS)
+  add_subdirectory(tools)
+  add_subdirectory(bench)
+  add_subdirectory(examples)
+endif()
+if(TAMIS_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()
+include(cmake/Install.cmake)

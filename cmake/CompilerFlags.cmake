@@ -1,0 +1,15 @@
+# Warnings and sanitizers for every target of this project. None of them reaches a user's targets.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wnon-virtual-dtor)
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  add_compile_options(-Wthread-safety -Wimplicit-fallthrough -Wold-style-cast -Wextra-semi)
+else()
+  # GCC 12 misreads std::string concatenation as an overlapping copy (GCC bug 105329).
+  add_compile_options(-Wno-restrict)
+endif()
+if(TAMIS_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(TAMIS_SANITIZE)
+  add_compile_options(-fsanitize=${TAMIS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${TAMIS_SANITIZE})
+endif()

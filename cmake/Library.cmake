@@ -1,0 +1,25 @@
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(TAMIS_SNAPPY REQUIRED IMPORTED_TARGET GLOBAL snappy)
+# xxHash is compiled in from its header. The output of XXH3 is frozen from 0.8.0 on.
+pkg_check_modules(TAMIS_XXHASH REQUIRED libxxhash>=0.8.0)
+
+file(GLOB_RECURSE tamis_sources CONFIGURE_DEPENDS util/*.cc table/*.cc db/*.cc)
+add_library(tamis ${tamis_sources})
+add_library(tamis::tamis ALIAS tamis)
+target_compile_features(tamis PUBLIC cxx_std_20)
+target_include_directories(tamis
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(tamis SYSTEM PRIVATE ${TAMIS_XXHASH_INCLUDE_DIRS})
+target_link_libraries(tamis PUBLIC Threads::Threads PRIVATE PkgConfig::TAMIS_SNAPPY)
+set_target_properties(tamis PROPERTIES
+  POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_compile_options(tamis PRIVATE -fno-semantic-interposition)
+# A thread that has used the library runs its code on exit, so it must never be unloaded.
+target_link_options(tamis PRIVATE LINKER:-z,nodelete)
+
+# Only this file is built for AVX2, and it is entered only on a processor that has it.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(util/hash_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()

@@ -1,0 +1,104 @@
+// Tamis, an embedded key-value engine. This header brings in the whole interface.
+//
+//   tamis::Result<tamis::Db> db = tamis::Db::Open("names");
+//   if (!db.ok()) return Report(db.status());
+//   tamis::Status put = db->Put("ada", "1815");
+//   tamis::Result<std::optional<std::string>> year = db->Get("ada");
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tamis/family.h"
+#include "tamis/inspect.h"
+#include "tamis/iterator.h"
+#include "tamis/key_range.h"
+#include "tamis/options.h"
+#include "tamis/snapshot.h"
+#include "tamis/statistics.h"
+#include "tamis/status.h"
+#include "tamis/write_batch.h"
+
+namespace tamis {
+
+// An open database: a folder of column families that share one log. Any number of threads may call
+// it at once, Close() included; only moving and destroying it need the others to have left.
+class Db {
+ public:
+  // Opens the database in the folder `path`, recovering it if need be. Only one Db, in any process,
+  // has it open at a time. A damaged database is reported and left as it is.
+  static Result<Db> Open(const std::filesystem::path& path, const Options& options = {});
+
+  // These leave `other` closed. Assignment first closes the database that it replaces.
+  Db(Db&& other) noexcept = default;
+  Db& operator=(Db&& other) noexcept;
+  // Closes. Call Close() to learn whether that worked.
+  ~Db();
+
+  // The family of that name, created if missing. A name has 1 to 255 bytes. Creating and dropping
+  // survive power loss.
+  Result<Family> OpenFamily(std::string_view name) const;
+  // As above, and `options` replace the stored ones.
+  Result<Family> OpenFamily(std::string_view name, const FamilyOptions& options) const;
+  // StatusCode::kNotFound if missing.
+  Result<Family> FindFamily(std::string_view name) const;
+  Family DefaultFamily() const { return default_; }
+  // Sorted, the default family included.
+  Result<std::vector<std::string>> ListFamilies() const;
+  // Removes a family with all its data. The default family cannot be dropped.
+  Status DropFamily(std::string_view name) const;
+
+  // With `sync`, even an empty batch makes all earlier writes survive power loss.
+  Status Write(const WriteBatch& batch, const WriteOptions& options = {}) const;
+  Snapshot GetSnapshot() const;
+  // Summed over all families; the counts include those of dropped ones.
+  Statistics GetStatistics() const;
+
+  // Returns once no flush or compaction is due, or with the error that stops one.
+  Status WaitForIdle() const;
+  // Abandons background work, syncs the log and releases the files and the lock. Handles, iterators
+  // and snapshots may outlive it, and answer "closed". A second call repeats the first one's
+  // result.
+  Status Close() const;
+
+  // The calls of Family, on the default family.
+  Status Put(std::string_view key, std::string_view value, const WriteOptions& options = {}) const {
+    return default_.Put(key, value, options);
+  }
+  Status Delete(std::string_view key, const WriteOptions& options = {}) const {
+    return default_.Delete(key, options);
+  }
+  Result<std::optional<std::string>> Get(std::string_view key,
+                                         const ReadOptions& options = {}) const {
+    return default_.Get(key, options);
+  }
+  Result<bool> GetInto(std::string_view key, std::string& value,
+                       const ReadOptions& options = {}) const {
+    return default_.GetInto(key, value, options);
+  }
+  Result<bool> Contains(std::string_view key, const ReadOptions& options = {}) const {
+    return default_.Contains(key, options);
+  }
+  Iterator NewIterator(const KeyRange& range = {}, const ReadOptions& options = {}) const {
+    return default_.NewIterator(range, options);
+  }
+  Status Flush() const { return default_.Flush(); }
+  Status Compact(const KeyRange& range = {}) const { return default_.Compact(range); }
+  Result<Explanation> Explain(std::string_view key, const ReadOptions& options = {}) const {
+    return default_.Explain(key, options);
+  }
+  Result<std::vector<FileInfo>> ListFiles() const { return default_.ListFiles(); }
+  FamilyOptions options() const { return default_.options(); }
+
+ private:
+  friend class internal::Engine;
+  explicit Db(const std::shared_ptr<internal::Engine>& engine);
+
+  Family default_;
+};
+
+}  // namespace tamis

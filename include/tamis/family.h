@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tamis/inspect.h"
+#include "tamis/iterator.h"
+#include "tamis/key_range.h"
+#include "tamis/options.h"
+#include "tamis/statistics.h"
+#include "tamis/status.h"
+
+namespace tamis {
+
+namespace internal {
+class Engine;
+class FamilyState;
+}  // namespace internal
+
+// A column family: an ordered map from bytes to bytes with its own memstore, files and filters.
+// The empty key and the empty value are legal.
+//
+// This is a handle: cheap to copy, and safe to call from any number of threads. Once its database
+// is closed or its family dropped, its calls answer StatusCode::kClosed.
+class Family {
+ public:
+  // A handle on nothing, which answers "closed".
+  Family() = default;
+
+  Status Put(std::string_view key, std::string_view value, const WriteOptions& options = {}) const;
+  // Deleting an absent key is no error.
+  Status Delete(std::string_view key, const WriteOptions& options = {}) const;
+
+  // The value, or nullopt if the key is absent.
+  Result<std::optional<std::string>> Get(std::string_view key,
+                                         const ReadOptions& options = {}) const;
+  // As Get, but reuses the memory of `value`, which changes only if the answer is true.
+  Result<bool> GetInto(std::string_view key, std::string& value,
+                       const ReadOptions& options = {}) const;
+  // Exact: a filter's "maybe" is checked against the data.
+  Result<bool> Contains(std::string_view key, const ReadOptions& options = {}) const;
+  Iterator NewIterator(const KeyRange& range = {}, const ReadOptions& options = {}) const;
+
+  // Returns once every earlier write to this family is in a table, safe from power loss.
+  Status Flush() const;
+  // Flushes, then rewrites the files that overlap `range` as one run under the present options,
+  // without the versions and deletes that no snapshot needs. Reads and writes go on meanwhile.
+  Status Compact(const KeyRange& range = {}) const;
+
+  // Does a Get, and reports what each memstore and file did in it.
+  Result<Explanation> Explain(std::string_view key, const ReadOptions& options = {}) const;
+  // The tables, by run from the newest and then by key.
+  Result<std::vector<FileInfo>> ListFiles() const;
+  Statistics GetStatistics() const;
+
+  std::string name() const;
+  FamilyOptions options() const;
+
+ private:
+  friend class Db;
+  friend class WriteBatch;
+  Family(std::shared_ptr<internal::Engine> engine, std::shared_ptr<internal::FamilyState> state);
+
+  std::shared_ptr<internal::Engine> engine_;
+  std::shared_ptr<internal::FamilyState> state_;
+};
+
+}  // namespace tamis

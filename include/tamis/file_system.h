@@ -1,0 +1,80 @@
+// The engine's only way to files. Replace it through Options::file_system to count, fail or
+// redirect file access. An error's message should name the path.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tamis/status.h"
+
+namespace tamis {
+
+// Many threads may read at once.
+class ReadableFile {
+ public:
+  virtual ~ReadableFile() = default;
+
+  // Fills `buffer` from `offset` and returns the count, which is short only at the end of the file.
+  virtual Result<size_t> Read(uint64_t offset, std::span<char> buffer) const = 0;
+};
+
+// One thread calls at a time. The destructor closes a file that is still open.
+class WritableFile {
+ public:
+  virtual ~WritableFile() = default;
+
+  // On success the bytes survive the death of the process. On failure any part may be there.
+  virtual Status Append(std::string_view bytes) = 0;
+  // Makes all appended bytes survive power loss. The engine never retries one that failed.
+  virtual Status Sync() = 0;
+  virtual Status Close() = 0;
+};
+
+// Held until it is destroyed or the process dies.
+class FileLock {
+ public:
+  virtual ~FileLock() = default;
+};
+
+enum class WriteMode : uint8_t {
+  kPlain,
+  // Many small appends. The file may be mapped, and may end in zeros until it is closed.
+  kMappedLog,
+};
+
+// Any thread may call. A missing file or directory is StatusCode::kNotFound.
+class FileSystem {
+ public:
+  // The operating system's files.
+  static std::shared_ptr<FileSystem> Default();
+
+  virtual ~FileSystem() = default;
+
+  virtual Result<std::unique_ptr<ReadableFile>> OpenFile(const std::filesystem::path& path) = 0;
+  // Creates the file, or empties it.
+  virtual Result<std::unique_ptr<WritableFile>> CreateFile(const std::filesystem::path& path,
+                                                           WriteMode mode) = 0;
+  virtual Result<uint64_t> FileSize(const std::filesystem::path& path) = 0;
+  virtual Status RemoveFile(const std::filesystem::path& path) = 0;
+  // Replaces `to` atomically. Tables and logs are never renamed.
+  virtual Status RenameFile(const std::filesystem::path& from, const std::filesystem::path& to) = 0;
+
+  // Creates one directory, whose parent exists. It is no error if the directory is already there.
+  virtual Status CreateDirectory(const std::filesystem::path& path) = 0;
+  // The names in a directory, in any order.
+  virtual Result<std::vector<std::string>> ListDirectory(const std::filesystem::path& path) = 0;
+  // Makes the directory's creations, renames and removals survive power loss.
+  virtual Status SyncDirectory(const std::filesystem::path& path) = 0;
+
+  // Creates the file if need be and locks it. Gives StatusCode::kLocked at once if any process,
+  // this one included, holds the lock.
+  virtual Result<std::unique_ptr<FileLock>> LockFile(const std::filesystem::path& path) = 0;
+};
+
+}  // namespace tamis

@@ -1,0 +1,88 @@
+// Limits and options. A value outside its stated range is refused, never clamped.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "tamis/clock.h"
+#include "tamis/file_system.h"
+
+namespace tamis {
+
+class Snapshot;
+
+inline constexpr size_t kMaxKeySize = size_t{64} << 10;
+inline constexpr size_t kMaxValueSize = size_t{256} << 20;
+inline constexpr size_t kMaxBatchSize = size_t{1} << 30;  // its keys and values together
+inline constexpr size_t kMaxBatchCount = 100'000'000;     // its operations
+inline constexpr size_t kMaxFamilyNameSize = 255;
+
+inline constexpr std::string_view kDefaultFamilyName = "default";
+
+enum class Compression : uint8_t { kNone, kSnappy };
+
+enum class FilterKind : uint8_t {
+  kNone,
+  kAuto,  // the engine chooses for each file
+  kBloom,
+};
+
+// Stored with the family. Options given at an open replace the stored ones and shape new files;
+// files that exist describe themselves and stay readable.
+struct FamilyOptions {
+  // A memstore of this many bytes is flushed. 1 KiB to 64 GiB.
+  size_t memstore_size = size_t{64} << 20;
+  // Bytes of rows in a data block, the unit that scans read. 64 bytes to 64 MiB.
+  size_t block_size = size_t{64} << 10;
+  // A table ends at the first key past this many stored bytes. 1 KiB to 64 GiB.
+  size_t file_size = size_t{64} << 20;
+  Compression compression = Compression::kSnappy;
+  FilterKind filter = FilterKind::kAuto;
+  // Filter memory for each key. 1 to 64.
+  double bits_per_key = 10;
+  // When off, only Compact() merges runs, and their number never slows a write.
+  bool auto_compaction = true;
+
+  friend bool operator==(const FamilyOptions&, const FamilyOptions&) = default;
+};
+
+enum class LogLevel : uint8_t { kInfo, kWarning, kError };
+
+struct Options {
+  bool create_if_missing = true;
+  // For memstores, table metadata, filter chunks, page indexes and cached pages, over all
+  // families. 256 KiB to 1 TiB.
+  size_t memory_budget = size_t{256} << 20;
+  // Descriptors kept open on tables. 1 to 1,000,000.
+  size_t max_open_files = 128;
+  // Of the default family. When absent, the stored ones stay.
+  std::optional<FamilyOptions> family = std::nullopt;
+  // Append to the log through a shared mapping where that is safe from a full disk. It is many
+  // times faster than write(), but a failing device raises SIGBUS instead of giving an error.
+  bool map_log = true;
+  // Null means FileSystem::Default() and Clock::Default().
+  std::shared_ptr<FileSystem> file_system = nullptr;
+  std::shared_ptr<Clock> clock = nullptr;
+  // Told of recoveries, flushes, compactions and trouble, from any thread, also several at once.
+  // It must not throw or call into the database.
+  std::function<void(LogLevel, std::string_view message)> logger = nullptr;
+};
+
+struct WriteOptions {
+  // A write that returned survives the death of the process. With `sync`, it and all earlier
+  // writes also survive power loss.
+  bool sync = false;
+};
+
+struct ReadOptions {
+  // Read the database as it was then. The snapshot need only outlive the call it is passed to.
+  const Snapshot* snapshot = nullptr;
+  // Keep the data pages that this read fetches in the cache.
+  bool fill_cache = true;
+};
+
+}  // namespace tamis

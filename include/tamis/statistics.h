@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace tamis {
+
+enum class Metric : uint8_t {
+  // Counted since the open, for the program's own reads. Compactions do not show here.
+  kLookups,               // calls of Get, GetInto and Contains
+  kSeeks,                 // times that an iterator was positioned
+  kMemstoreHits,          // lookups that a memstore answered
+  kFilterProbes,          // filter chunks of tables asked
+  kFilterRejections,      // probes answered "no"
+  kFilterFalsePositives,  // probes answered "maybe" by a table that lacks the key
+  kFilterChunksRead,      // chunks fetched from files
+  kFilterChunksDamaged,   // chunks that cannot be used, and so answer "maybe"
+  kPageIndexesRead,       // page indexes fetched from files
+  kDataReads,             // data pages consulted: kCacheHits + kPagesRead
+  kCacheHits,             // data pages found in the cache
+  kPagesRead,             // data pages fetched from files
+  kBytesRead,             // bytes fetched from files: pages, chunks and indexes
+  kFilesOpened,           // descriptors opened on tables
+
+  // Counted since the open, for writes and background work.
+  kKeysWritten,          // puts and deletes
+  kFlushes,              // memstores written to tables
+  kBytesFlushed,         // bytes of tables that flushes wrote
+  kCompactions,          // merges of runs that finished
+  kBytesCompacted,       // bytes of tables that compactions wrote
+  kCompactionBytesRead,  // bytes that compactions fetched
+  kStallMicros,          // time that writers were held back
+
+  // The present state.
+  kRuns,
+  kFiles,
+  kFileBytes,
+  kFileRows,     // rows in tables, old versions and deletes included
+  kFilterBytes,  // of all filter chunks, resident or not
+  kMemstoreBytes,
+
+  // Of the whole database only; zero for a family.
+  kLogBytes,             // appended to the log since the open
+  kLogSyncs,             // syncs of the log since the open
+  kMemoryBytes,          // now charged to Options::memory_budget
+  kResidentFilterBytes,  // the part of that in filter chunks
+  kCachedPageBytes,      // the part of that in the page cache
+};
+inline constexpr size_t kMetricCount = static_cast<size_t>(Metric::kCachedPageBytes) + 1;
+
+// The enumerator in snake case: "filter_probes" for kFilterProbes.
+std::string_view MetricName(Metric metric);
+
+// A copy of the metrics of one family, or of a database.
+class Statistics {
+ public:
+  uint64_t operator[](Metric metric) const { return values_[static_cast<size_t>(metric)]; }
+  uint64_t& operator[](Metric metric) { return values_[static_cast<size_t>(metric)]; }
+
+  // The metric with this name, if there is one.
+  std::optional<uint64_t> Find(std::string_view name) const;
+  // Every name and value, for export. The names live for ever.
+  std::vector<std::pair<std::string_view, uint64_t>> Entries() const;
+
+  Statistics& operator+=(const Statistics& other);
+
+ private:
+  std::array<uint64_t, kMetricCount> values_{};
+};
+
+}  // namespace tamis

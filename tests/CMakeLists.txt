@@ -1,0 +1,17 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# A GoogleTest program that may include the library's private headers.
+function(tamis_add_test name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE tamis::tamis tamis_test_support GTest::gtest_main)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(engine)
+if(TAMIS_BUILD_TOOLS)
+  add_subdirectory(tools)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+namespace tamis::internal {
+
+// Tasks of one lane run one at a time, and never wait for those of another.
+enum class Lane : uint8_t { kFlush, kCompaction, kChores };
+inline constexpr size_t kLaneCount = 3;
+
+// Everything in the engine that is not decided by its caller or its files: when background work
+// runs, timers, waiting and randomness. Tasks are bounded steps that never call Await or Sleep, so
+// a test can put in an executor that runs them all from one thread and one seed.
+class Executor {
+ public:
+  // A thread for each lane, started on first use.
+  static std::shared_ptr<Executor> NewThreaded();
+
+  virtual ~Executor() = default;
+
+  // Queues `task`, to run no sooner than `delay` from now. It is never run inside this call.
+  virtual void Submit(Lane lane, std::chrono::microseconds delay, std::function<void()> task) = 0;
+
+  // Returns once `done` is true, asking again after each task and each Notify. The caller holds no
+  // lock.
+  virtual void Await(const std::function<bool()>& done) = 0;
+  // Announces a change that no task made.
+  virtual void Notify() = 0;
+  // Holds the caller back. The caller holds no lock.
+  virtual void Sleep(std::chrono::microseconds duration) = 0;
+
+  virtual uint64_t Random() = 0;
+
+  // Waits for the running tasks, and drops those queued now or later.
+  virtual void Shutdown() = 0;
+};
+
+}  // namespace tamis::internal
