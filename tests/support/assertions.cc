@@ -1,0 +1,24 @@
+#include "tests/support/assertions.h"
+
+namespace tamis::test {
+
+testing::AssertionResult IsOk(const Status& status) {
+  if (status.ok()) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << status.ToString();
+}
+
+testing::AssertionResult IsError(const Status& status, StatusCode code,
+                                 std::initializer_list<std::string_view> words) {
+  if (status.code() != code) {
+    return testing::AssertionFailure()
+           << "expected " << StatusCodeName(code) << ", got " << status.ToString();
+  }
+  for (const std::string_view word : words) {
+    if (status.message().find(word) == std::string::npos) {
+      return testing::AssertionFailure() << '"' << word << "\" is not in: " << status.ToString();
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+}  // namespace tamis::test
