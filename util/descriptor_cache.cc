@@ -1,0 +1,85 @@
+#include "util/descriptor_cache.h"
+
+#include <utility>
+
+#include "util/error.h"
+
+namespace tamis::internal {
+
+void DescriptorCache::Close() {
+  const MutexLock lock(mutex_);
+  closed_ = true;
+  while (!clock_.empty()) Remove(*clock_.front());
+}
+
+// Files are opened and closed outside the lock: `evicted` is declared before each one is taken.
+Result<DescriptorCache::Descriptor> DescriptorCache::Open(const CachedFile& file) {
+  {
+    Descriptor evicted;
+    const MutexLock lock(mutex_);
+    if (closed_) return Closed();
+    evicted = EvictIfFull();
+  }
+  auto opened = file_system_.OpenFile(file.path());
+  Descriptor descriptor = opened.ok() ? std::move(*opened) : nullptr;
+
+  Descriptor evicted;
+  const MutexLock lock(mutex_);
+  if (closed_) return Closed();
+  if (!opened.ok()) return MissingIsCorruption(opened.status());
+  evicted = EvictIfFull();
+  const MutexLock file_lock(file.mutex_);
+  if (file.descriptor_ == nullptr) {
+    file.descriptor_ = descriptor;
+    file.used_ = false;
+    file.place_ = clock_.insert(clock_.end(), &file);
+  }
+  return descriptor;
+}
+
+DescriptorCache::Descriptor DescriptorCache::EvictIfFull() {
+  if (clock_.size() < capacity_) return nullptr;
+  for (size_t left = clock_.size(); left > 0; --left) {
+    const CachedFile& file = *clock_.front();
+    const MutexLock file_lock(file.mutex_);
+    if (!std::exchange(file.used_, false)) break;
+    clock_.splice(clock_.end(), clock_, clock_.begin());
+  }
+  return Remove(*clock_.front());
+}
+
+DescriptorCache::Descriptor DescriptorCache::Remove(const CachedFile& file) {
+  const MutexLock file_lock(file.mutex_);
+  if (file.descriptor_ != nullptr) clock_.erase(file.place_);
+  return std::move(file.descriptor_);
+}
+
+CachedFile::~CachedFile() {
+  DescriptorCache::Descriptor evicted;
+  const MutexLock lock(cache_.mutex_);
+  evicted = cache_.Remove(*this);
+}
+
+Status CachedFile::Read(uint64_t offset, std::span<char> buffer, Counters& counters) const {
+  DescriptorCache::Descriptor descriptor;
+  {
+    const MutexLock lock(mutex_);
+    used_ = true;
+    descriptor = descriptor_;
+  }
+  if (descriptor == nullptr) {
+    TAMIS_ASSIGN_OR_RETURN(descriptor, cache_.Open(*this));
+    counters.Add(Metric::kFilesOpened);
+  }
+  counters.Add(Metric::kBytesRead, buffer.size());
+  return ReadExactly(*descriptor, path_, offset, buffer);
+}
+
+Status ReadExactly(const ReadableFile& file, const std::filesystem::path& path, uint64_t offset,
+                   std::span<char> buffer) {
+  TAMIS_ASSIGN_OR_RETURN(const size_t count, file.Read(offset, buffer));
+  if (count != buffer.size()) return Corruption(path, offset + count, "the file ends too early");
+  return {};
+}
+
+}  // namespace tamis::internal

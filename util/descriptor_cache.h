@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <list>
+#include <memory>
+#include <span>
+
+#include "tamis/file_system.h"
+#include "tamis/status.h"
+#include "util/counters.h"
+#include "util/mutex.h"
+
+namespace tamis::internal {
+
+class CachedFile;
+
+// Keeps at most `capacity` files open. A descriptor is counted, not retired through the epochs: it
+// closes the moment its last read ends, so one slow reader cannot run the process out of them.
+class DescriptorCache {
+ public:
+  DescriptorCache(FileSystem& file_system, size_t capacity)
+      : file_system_(file_system), capacity_(capacity) {}
+
+  // Closes every file. Later reads answer "closed".
+  void Close() TAMIS_EXCLUDES(mutex_);
+
+ private:
+  friend class CachedFile;
+  using Descriptor = std::shared_ptr<const ReadableFile>;
+
+  Result<Descriptor> Open(const CachedFile& file) TAMIS_EXCLUDES(mutex_);
+  Descriptor EvictIfFull() TAMIS_REQUIRES(mutex_);
+  Descriptor Remove(const CachedFile& file) TAMIS_REQUIRES(mutex_);
+
+  FileSystem& file_system_;
+  const size_t capacity_;
+  Mutex mutex_;  // before a file's
+  std::list<const CachedFile*> clock_ TAMIS_GUARDED_BY(mutex_);
+  bool closed_ TAMIS_GUARDED_BY(mutex_) = false;
+};
+
+// An immutable file that is opened when a read needs it. Any thread may read.
+class CachedFile {
+ public:
+  CachedFile(DescriptorCache& cache, std::filesystem::path path)
+      : cache_(cache), path_(std::move(path)) {}
+  CachedFile(const CachedFile&) = delete;
+  CachedFile& operator=(const CachedFile&) = delete;
+  ~CachedFile();
+
+  const std::filesystem::path& path() const { return path_; }
+
+  // Fills all of `buffer`; a file that is too short for that is damaged.
+  Status Read(uint64_t offset, std::span<char> buffer, Counters& counters) const;
+
+ private:
+  friend class DescriptorCache;
+
+  DescriptorCache& cache_;
+  const std::filesystem::path path_;
+  mutable Mutex mutex_;
+  mutable DescriptorCache::Descriptor descriptor_ TAMIS_GUARDED_BY(mutex_);
+  mutable bool used_ TAMIS_GUARDED_BY(mutex_) = false;
+  mutable std::list<const CachedFile*>::iterator place_;  // under the cache's mutex, while open
+};
+
+// The same check as CachedFile::Read, for a file that is read once.
+Status ReadExactly(const ReadableFile& file, const std::filesystem::path& path, uint64_t offset,
+                   std::span<char> buffer);
+
+}  // namespace tamis::internal

@@ -1,0 +1,28 @@
+// Both functions are part of the file formats, and test vectors freeze them.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace tamis::internal {
+
+// XXH3, 64 bits, no seed. A read computes it once, for every filter.
+uint64_t HashKey(std::string_view key);
+
+// The low 32 bits of XXH3 with a seed. The seed says where the bytes belong, so that good bytes in
+// the wrong place fail too.
+uint32_t Checksum(std::string_view bytes, uint64_t seed);
+
+// A bijection in which every bit of the result depends on every bit of `x`.
+inline uint64_t Scramble(uint64_t x) {
+  x = (x ^ (x >> 32)) * 0xD6E8FEB86659FD93;
+  x = (x ^ (x >> 32)) * 0xD6E8FEB86659FD93;
+  return x ^ (x >> 32);
+}
+
+#if defined(__x86_64__)
+// XXH3 with a seed, for processors with AVX2 only.
+uint64_t SeededHashAvx2(const char* bytes, size_t size, uint64_t seed);
+#endif
+
+}  // namespace tamis::internal

@@ -1,0 +1,106 @@
+// The accounts of Options::memory_budget, and the blocks that its largest users share.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "util/mutex.h"
+
+namespace tamis::internal {
+
+enum class MemoryUse : uint8_t {
+  kMemstores,
+  kMetadata,
+  kBuffers,  // of flushes and compactions
+  kFilters,
+  kIndexes,
+  kPages,
+  kRetired,  // evicted, but a reader may still hold it
+};
+
+// Memory straight from the kernel, so that freeing it really gives it back.
+struct Unmapper {
+  size_t size;
+  void operator()(char* memory) const;
+};
+using MappedMemory = std::unique_ptr<char, Unmapper>;
+
+// Only keeps count; the Cache and the write path act on the counts. Memstores and the page cache
+// are made of blocks of one size, which pass between them through a pool: fresh memory is dear to
+// touch, and blocks of one size cannot fragment.
+class MemoryBudget {
+ public:
+  explicit MemoryBudget(size_t limit);
+
+  size_t limit() const { return limit_; }
+  size_t block_size() const { return block_size_; }  // a power of two
+
+  size_t used(MemoryUse use) const { return used_[static_cast<size_t>(use)].load(); }
+  size_t total() const;
+  // What will remain once readers let go of what was evicted.
+  size_t live() const;
+
+  // Gives back the pooled blocks that the limit has no room for.
+  void ShrinkPool() TAMIS_EXCLUDES(mutex_);
+  // Gives back all pooled blocks, now and later.
+  void ClosePool() TAMIS_EXCLUDES(mutex_);
+
+ private:
+  friend class Charge;
+  friend class Block;
+  static constexpr size_t kUseCount = static_cast<size_t>(MemoryUse::kRetired) + 1;
+
+  MappedMemory TakeFromPool() TAMIS_EXCLUDES(mutex_);
+  void ReturnToPool(MappedMemory memory) TAMIS_EXCLUDES(mutex_);
+
+  const size_t limit_;
+  const size_t block_size_;
+  std::array<std::atomic<size_t>, kUseCount> used_{};
+  Mutex mutex_;
+  std::vector<MappedMemory> pool_ TAMIS_GUARDED_BY(mutex_);
+  bool pool_closed_ TAMIS_GUARDED_BY(mutex_) = false;
+};
+
+// Bytes that count against the budget for as long as this lives. One thread changes it at a time.
+class Charge {
+ public:
+  Charge(MemoryBudget& budget, MemoryUse use, size_t bytes = 0) : budget_(budget), use_(use) {
+    Resize(bytes);
+  }
+  Charge(const Charge&) = delete;
+  Charge& operator=(const Charge&) = delete;
+  ~Charge() { Resize(0); }
+
+  MemoryBudget& budget() const { return budget_; }
+  size_t bytes() const { return bytes_; }
+  void Resize(size_t bytes);
+  void MoveTo(MemoryUse use);
+
+ private:
+  MemoryBudget& budget_;
+  MemoryUse use_;
+  size_t bytes_ = 0;
+};
+
+// budget.block_size() bytes, aligned to a page, with unknown contents.
+class Block {
+ public:
+  Block(MemoryBudget& budget, MemoryUse use)
+      : charge_(budget, use, budget.block_size()), memory_(budget.TakeFromPool()) {}
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+  ~Block();
+
+  char* data() const { return memory_.get(); }
+  Charge& charge() { return charge_; }
+
+ private:
+  Charge charge_;
+  MappedMemory memory_;
+};
+
+}  // namespace tamis::internal

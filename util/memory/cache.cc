@@ -1,0 +1,98 @@
+#include "util/memory/cache.h"
+
+#include <algorithm>
+
+namespace tamis::internal {
+
+Cache::Cache(MemoryBudget& budget, Epochs& epochs)
+    : budget_(budget),
+      epochs_(epochs),
+      reserve_(std::max(2 * budget.block_size(), budget.limit() / 64)),
+      target_(budget.limit() - reserve_),
+      pages_(budget) {}
+
+void Cache::Offer(CacheSlotBase& slot, std::shared_ptr<Cached> object) {
+  epochs_.Reclaim();
+  {
+    const MutexLock lock(mutex_);
+    if (slot.owner_ != nullptr) return;
+    if (budget_.used(MemoryUse::kRetired) > reserve_ && budget_.live() > target_) return;
+    Clock& clock = ClockOf(*object);
+    slot.place_ = clock.insert(clock.end(), &slot);
+    slot.object_.store(object.get());
+    slot.owner_ = std::move(object);
+    EvictDownToTarget();
+  }
+  budget_.ShrinkPool();
+}
+
+void Cache::Forget(CacheSlotBase& slot) {
+  const MutexLock lock(mutex_);
+  if (slot.owner_ != nullptr) Unlink(slot);
+}
+
+bool Cache::GrowPages(size_t size) {
+  const auto over_target = [&] { return budget_.live() + budget_.block_size() > target_; };
+  if (budget_.used(MemoryUse::kPages) == 0 && over_target()) return false;
+  epochs_.Reclaim();
+  const MutexLock lock(mutex_);
+  if (pages_.HasRoom(size)) return true;
+  while (over_target()) {
+    if (!EvictPages()) return false;
+  }
+  if (budget_.total() + budget_.block_size() > budget_.limit()) return false;
+  pages_.AddBlock();
+  return true;
+}
+
+void Cache::Trim() {
+  epochs_.Reclaim();
+  if (budget_.live() > target_) {
+    {
+      const MutexLock lock(mutex_);
+      EvictDownToTarget();
+    }
+    epochs_.Reclaim();
+  }
+  budget_.ShrinkPool();
+}
+
+void Cache::Close() {
+  target_ = 0;
+  budget_.ClosePool();
+  Trim();
+}
+
+void Cache::EvictDownToTarget() {
+  while (budget_.live() > target_ && (EvictPages() || EvictFrom(indexes_) || EvictFrom(filters_))) {
+  }
+}
+
+bool Cache::EvictPages() {
+  std::shared_ptr<Block> block = pages_.EvictBlock();
+  if (block == nullptr) return false;
+  block->charge().MoveTo(MemoryUse::kRetired);
+  epochs_.Retire(std::move(block));
+  return true;
+}
+
+bool Cache::EvictFrom(Clock& clock) {
+  if (clock.empty()) return false;
+  // A slot that was used since the hand last passed gets another round. Readers keep setting the
+  // marks, so the hand goes round once at most.
+  for (size_t left = clock.size(); left > 0 && clock.front()->used_.exchange(false); --left) {
+    clock.splice(clock.end(), clock, clock.begin());
+  }
+  std::shared_ptr<Cached> object = Unlink(*clock.front());
+  object->charge_.MoveTo(MemoryUse::kRetired);
+  epochs_.Retire(std::move(object));
+  return true;
+}
+
+std::shared_ptr<Cached> Cache::Unlink(CacheSlotBase& slot) {
+  ClockOf(*slot.owner_).erase(slot.place_);
+  slot.object_.store(nullptr);
+  return std::move(slot.owner_);
+}
+
+}  // namespace tamis::internal

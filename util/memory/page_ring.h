@@ -1,0 +1,83 @@
+// Where cached data pages live.
+//
+// Pages are laid end to end in a queue of blocks, and the oldest block is evicted whole. A page is
+// known by its position, a byte count that only grows, which the page's entry in its page index
+// holds. A position is good for as long as its block is in the queue. So there is no hash table, no
+// lock, no allocation and no pointer back to the index, and eviction never visits a page. A page
+// that is used as it nears the old end is copied to the new one, which keeps the hot pages in.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "util/coding.h"
+#include "util/cpu.h"
+#include "util/memory/budget.h"
+
+namespace tamis::internal {
+
+// Find, IsAging and TryAllocate need an epoch guard, and their memory lasts as long as it does. The
+// owner runs the other calls one at a time.
+class PageRing {
+ public:
+  static constexpr uint64_t kNowhere = 0;
+
+  struct Space {
+    char* data = nullptr;  // null if there was no room
+    uint64_t position = kNowhere;
+  };
+
+  explicit PageRing(MemoryBudget& budget);
+
+  // Empty if the page has been evicted.
+  std::string_view Find(uint64_t position) const {
+    const char* start = Address(position);
+    if (start == nullptr) return {};
+    return {start + kHeaderSize, Load<uint32_t>(start)};
+  }
+
+  bool IsAging(uint64_t position) const {
+    // Relaxed: only a hint.
+    return position >> shift_ < aging_before_.load(std::memory_order_relaxed);
+  }
+
+  size_t largest_page() const { return budget_.block_size() / 2 + 64; }
+  // Room in the newest block. The caller fills it before publishing its position.
+  Space TryAllocate(size_t size);
+
+  bool HasRoom(size_t size) const { return Fits(next_.load(), size); }
+  void AddBlock();
+  // The evicted block, which the caller retires; null if there is none.
+  std::shared_ptr<Block> EvictBlock();
+
+ private:
+  static constexpr size_t kHeaderSize = sizeof(uint32_t);
+
+  char* Address(uint64_t position) const {
+    // In this order: if the block is still in the queue after its place was read, then that place
+    // had not yet been given to a later block.
+    const uint64_t number = position >> shift_;
+    char* block = places_[number & (places_.size() - 1)].load();
+    if (number < oldest_.load()) return nullptr;
+    return block + (position & (budget_.block_size() - 1));
+  }
+  static size_t Footprint(size_t size) {
+    return (kHeaderSize + size + kCacheLineSize - 1) & ~(kCacheLineSize - 1);
+  }
+  bool Fits(uint64_t position, size_t size) const;
+
+  MemoryBudget& budget_;
+  const int shift_;                         // from a position to its block's number
+  std::vector<std::atomic<char*>> places_;  // by block number, modulo a power of two
+  std::atomic<uint64_t> oldest_ = 1;        // block 0 never exists, so kNowhere is never found
+  std::atomic<uint64_t> aging_before_ = 0;
+  std::deque<std::shared_ptr<Block>> blocks_;
+  alignas(kCacheLineSize) std::atomic<uint64_t> next_ = kNowhere;
+};
+
+}  // namespace tamis::internal

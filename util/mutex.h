@@ -1,0 +1,66 @@
+// A mutex that Clang's thread-safety analysis understands.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+
+#if defined(__clang__)
+#define TAMIS_ANNOTATE(attribute) __attribute__((attribute))
+#else
+#define TAMIS_ANNOTATE(attribute)
+#endif
+#define TAMIS_CAPABILITY TAMIS_ANNOTATE(capability("mutex"))
+#define TAMIS_SCOPED_CAPABILITY TAMIS_ANNOTATE(scoped_lockable)
+#define TAMIS_GUARDED_BY(mutex) TAMIS_ANNOTATE(guarded_by(mutex))
+#define TAMIS_REQUIRES(...) TAMIS_ANNOTATE(requires_capability(__VA_ARGS__))
+#define TAMIS_EXCLUDES(...) TAMIS_ANNOTATE(locks_excluded(__VA_ARGS__))
+#define TAMIS_ACQUIRE(...) TAMIS_ANNOTATE(acquire_capability(__VA_ARGS__))
+#define TAMIS_RELEASE(...) TAMIS_ANNOTATE(release_capability(__VA_ARGS__))
+
+namespace tamis::internal {
+
+class TAMIS_CAPABILITY Mutex {
+ public:
+  void Lock() TAMIS_ACQUIRE() { mutex_.lock(); }
+  void Unlock() TAMIS_RELEASE() { mutex_.unlock(); }
+
+ private:
+  friend class CondVar;
+  std::mutex mutex_;
+};
+
+class TAMIS_SCOPED_CAPABILITY MutexLock {
+ public:
+  explicit MutexLock(Mutex& mutex) TAMIS_ACQUIRE(mutex) : mutex_(mutex) { mutex_.Lock(); }
+  MutexLock(const MutexLock&) = delete;
+  MutexLock& operator=(const MutexLock&) = delete;
+  ~MutexLock() TAMIS_RELEASE() { mutex_.Unlock(); }
+
+ private:
+  Mutex& mutex_;
+};
+
+// A wait may end for no reason.
+class CondVar {
+ public:
+  void Wait(Mutex& mutex) TAMIS_REQUIRES(mutex) {
+    std::unique_lock lock(mutex.mutex_, std::adopt_lock);
+    condition_.wait(lock);  // NOLINT(bugprone-spuriously-wake-up-functions): callers loop
+    lock.release();
+  }
+
+  void WaitUntil(Mutex& mutex, std::chrono::steady_clock::time_point deadline)
+      TAMIS_REQUIRES(mutex) {
+    std::unique_lock lock(mutex.mutex_, std::adopt_lock);
+    condition_.wait_until(lock, deadline);  // NOLINT(bugprone-spuriously-wake-up-functions)
+    lock.release();
+  }
+
+  void NotifyAll() { condition_.notify_all(); }
+
+ private:
+  std::condition_variable condition_;
+};
+
+}  // namespace tamis::internal

@@ -1,0 +1,134 @@
+#include "tamis/file_system.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+#include <utility>
+
+#include "util/error.h"
+#include "util/posix/descriptor.h"
+#include "util/posix/writable_file.h"
+
+namespace tamis {
+namespace internal {
+namespace {
+
+namespace fs = std::filesystem;
+
+class PosixReadableFile final : public ReadableFile {
+ public:
+  explicit PosixReadableFile(Descriptor file) : file_(std::move(file)) {}
+
+  Result<size_t> Read(uint64_t offset, std::span<char> buffer) const override {
+    size_t done = 0;
+    while (done < buffer.size()) {
+      const ssize_t count =
+          TEMP_FAILURE_RETRY(pread(file_.fd(), buffer.data() + done, buffer.size() - done,
+                                   static_cast<off_t>(offset + done)));
+      if (count < 0) return SystemError("read", file_.path());
+      if (count == 0) break;
+      done += static_cast<size_t>(count);
+    }
+    return done;
+  }
+
+ private:
+  Descriptor file_;
+};
+
+// An open-file-description lock. Unlike a process's record lock, it excludes the same process too,
+// and closing another descriptor of the file does not release it. It covers byte 0 only.
+class PosixFileLock final : public FileLock {
+ public:
+  explicit PosixFileLock(Descriptor file) : file_(std::move(file)) {}
+  PosixFileLock(const PosixFileLock&) = delete;
+  PosixFileLock& operator=(const PosixFileLock&) = delete;
+  // A forked child shares the description, so closing it would not be enough.
+  ~PosixFileLock() override {
+    if (getpid() == owner_) Set(F_UNLCK);
+  }
+
+  bool Set(int16_t type) const {
+    struct flock range{};
+    range.l_type = type;
+    range.l_whence = SEEK_SET;
+    range.l_len = 1;
+    return fcntl(file_.fd(), F_OFD_SETLK, &range) == 0;
+  }
+
+ private:
+  Descriptor file_;
+  const pid_t owner_ = getpid();
+};
+
+class PosixFileSystem final : public FileSystem {
+ public:
+  Result<std::unique_ptr<ReadableFile>> OpenFile(const fs::path& path) override {
+    TAMIS_ASSIGN_OR_RETURN(Descriptor file, Descriptor::Open(path, O_RDONLY));
+    return {std::make_unique<PosixReadableFile>(std::move(file))};
+  }
+
+  Result<std::unique_ptr<WritableFile>> CreateFile(const fs::path& path, WriteMode mode) override {
+    TAMIS_ASSIGN_OR_RETURN(Descriptor file, Descriptor::Open(path, O_RDWR | O_CREAT | O_TRUNC));
+    return NewPosixWritableFile(std::move(file), mode);
+  }
+
+  Result<uint64_t> FileSize(const fs::path& path) override {
+    struct stat info{};
+    if (stat(path.c_str(), &info) != 0) return SystemError("examine", path);
+    return static_cast<uint64_t>(info.st_size);
+  }
+
+  Status RemoveFile(const fs::path& path) override {
+    return unlink(path.c_str()) == 0 ? Status() : SystemError("remove", path);
+  }
+
+  Status RenameFile(const fs::path& from, const fs::path& to) override {
+    return std::rename(from.c_str(), to.c_str()) == 0 ? Status() : SystemError("rename", from);
+  }
+
+  Status CreateDirectory(const fs::path& path) override {
+    if (mkdir(path.c_str(), 0777) == 0 || errno == EEXIST) return {};
+    return SystemError("create the folder", path);
+  }
+
+  Result<std::vector<std::string>> ListDirectory(const fs::path& path) override {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (fs::directory_iterator entry(path, error), end; !error && entry != end;
+         entry.increment(error)) {
+      names.push_back(entry->path().filename());
+    }
+    if (!error) return names;
+    errno = error.value();
+    return SystemError("list", path);
+  }
+
+  Status SyncDirectory(const fs::path& path) override {
+    TAMIS_ASSIGN_OR_RETURN(const Descriptor directory,
+                           Descriptor::Open(path, O_RDONLY | O_DIRECTORY));
+    return fsync(directory.fd()) == 0 ? Status() : SystemError("sync", path);
+  }
+
+  Result<std::unique_ptr<FileLock>> LockFile(const fs::path& path) override {
+    TAMIS_ASSIGN_OR_RETURN(Descriptor file, Descriptor::Open(path, O_RDWR | O_CREAT));
+    auto lock = std::make_unique<PosixFileLock>(std::move(file));
+    if (lock->Set(F_WRLCK)) return {std::move(lock)};
+    if (errno != EAGAIN && errno != EACCES) return SystemError("lock", path);
+    return Error(StatusCode::kLocked, path,
+                 " is held: the database is open in this or another process");
+  }
+};
+
+}  // namespace
+}  // namespace internal
+
+std::shared_ptr<FileSystem> FileSystem::Default() {
+  return std::make_shared<internal::PosixFileSystem>();
+}
+
+}  // namespace tamis

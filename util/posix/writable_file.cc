@@ -1,0 +1,135 @@
+#include "util/posix/writable_file.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <utility>
+
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+Status SyncData(const Descriptor& file) {
+  return fdatasync(file.fd()) == 0 ? Status() : SystemError("sync", file.path());
+}
+
+class PlainFile final : public WritableFile {
+ public:
+  explicit PlainFile(Descriptor file) : file_(std::move(file)) {}
+
+  Status Append(std::string_view bytes) override {
+    TAMIS_RETURN_IF_ERROR(file_.WriteAt(size_, bytes));
+    size_ += bytes.size();
+    return {};
+  }
+  Status Sync() override { return SyncData(file_); }
+  Status Close() override { return file_.Close(); }
+
+ private:
+  Descriptor file_;
+  uint64_t size_ = 0;
+};
+
+// Appends by copying into a shared mapping of a preallocated window of the file. The bytes are in
+// the kernel's page cache at once, so they survive the process without a system call.
+//
+// It falls back on pwrite, which shares that cache, at the start of the file, so that a small log
+// takes no room; for a while after each sync, because a store dirties a whole large folio and the
+// next sync would write all of it; for large records; and when a window cannot be had, so that a
+// full disk gives an error.
+class MappedFile final : public WritableFile {
+ public:
+  explicit MappedFile(Descriptor file) : file_(std::move(file)) {}
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile() override { Unmap(); }
+
+  Status Append(std::string_view bytes) override {
+    if (size_ >= plain_until_ && bytes.size() < kLargeRecord &&
+        (Covers(bytes.size()) || MapWindow())) {
+      std::memcpy(window_ + (size_ - window_offset_), bytes.data(), bytes.size());
+    } else {
+      TAMIS_RETURN_IF_ERROR(file_.WriteAt(size_, bytes));
+    }
+    size_ += bytes.size();
+    return {};
+  }
+
+  Status Sync() override {
+    plain_until_ = size_ + kPlainStretch;
+    return SyncData(file_);
+  }
+
+  Status Close() override {
+    Unmap();
+    if (std::exchange(preallocated_, false) &&
+        ftruncate(file_.fd(), static_cast<off_t>(size_)) != 0) {
+      return SystemError("truncate", file_.path());
+    }
+    return file_.Close();
+  }
+
+ private:
+  static constexpr size_t kPlainStretch = size_t{256} << 10;
+  static constexpr size_t kLargeRecord = size_t{32} << 10;
+  // Windows start at multiples of the stride, and overlap so that no record straddles two.
+  static constexpr size_t kStride = size_t{4} << 20;
+  static constexpr size_t kWindowSize = kStride + kLargeRecord;
+
+  bool Covers(size_t size) const {
+    return window_ != nullptr && size_ + size <= window_offset_ + kWindowSize;
+  }
+
+  bool MapWindow() {
+    Unmap();
+    window_offset_ = size_ / kStride * kStride;
+    const auto offset = static_cast<off_t>(window_offset_);
+    preallocated_ = true;
+    void* window = MAP_FAILED;
+    if (TEMP_FAILURE_RETRY(fallocate(file_.fd(), 0, offset, kWindowSize)) == 0) {
+      window = mmap(nullptr, kWindowSize, PROT_READ | PROT_WRITE, MAP_SHARED, file_.fd(), offset);
+    }
+    if (window == MAP_FAILED) {
+      plain_until_ = size_ + kPlainStretch;
+      return false;
+    }
+    window_ = static_cast<char*>(window);
+    return true;
+  }
+
+  void Unmap() {
+    if (window_ != nullptr) munmap(std::exchange(window_, nullptr), kWindowSize);
+  }
+
+  Descriptor file_;
+  uint64_t size_ = 0;
+  uint64_t plain_until_ = kPlainStretch;
+  char* window_ = nullptr;
+  uint64_t window_offset_ = 0;
+  bool preallocated_ = false;
+};
+
+// A file system that copies on write needs new space for a store even into a preallocated range,
+// and raises SIGBUS when it has none. An overlay hides what lies beneath it.
+bool StoresCannotRunOutOfSpace(const Descriptor& file) {
+  struct statfs info{};
+  return fstatfs(file.fd(), &info) == 0 &&
+         (info.f_type == EXT4_SUPER_MAGIC || info.f_type == TMPFS_MAGIC);
+}
+
+}  // namespace
+
+std::unique_ptr<WritableFile> NewPosixWritableFile(Descriptor descriptor, WriteMode mode) {
+  if (mode == WriteMode::kMappedLog && StoresCannotRunOutOfSpace(descriptor)) {
+    return std::make_unique<MappedFile>(std::move(descriptor));
+  }
+  return std::make_unique<PlainFile>(std::move(descriptor));
+}
+
+}  // namespace tamis::internal

@@ -1,0 +1,114 @@
+#include "tamis/statistics.h"
+
+#include "util/counters.h"
+
+namespace tamis {
+
+std::string_view MetricName(Metric metric) {
+  switch (metric) {
+    case Metric::kLookups:
+      return "lookups";
+    case Metric::kSeeks:
+      return "seeks";
+    case Metric::kMemstoreHits:
+      return "memstore_hits";
+    case Metric::kFilterProbes:
+      return "filter_probes";
+    case Metric::kFilterRejections:
+      return "filter_rejections";
+    case Metric::kFilterFalsePositives:
+      return "filter_false_positives";
+    case Metric::kFilterChunksRead:
+      return "filter_chunks_read";
+    case Metric::kFilterChunksDamaged:
+      return "filter_chunks_damaged";
+    case Metric::kPageIndexesRead:
+      return "page_indexes_read";
+    case Metric::kDataReads:
+      return "data_reads";
+    case Metric::kCacheHits:
+      return "cache_hits";
+    case Metric::kPagesRead:
+      return "pages_read";
+    case Metric::kBytesRead:
+      return "bytes_read";
+    case Metric::kFilesOpened:
+      return "files_opened";
+    case Metric::kKeysWritten:
+      return "keys_written";
+    case Metric::kFlushes:
+      return "flushes";
+    case Metric::kBytesFlushed:
+      return "bytes_flushed";
+    case Metric::kCompactions:
+      return "compactions";
+    case Metric::kBytesCompacted:
+      return "bytes_compacted";
+    case Metric::kCompactionBytesRead:
+      return "compaction_bytes_read";
+    case Metric::kStallMicros:
+      return "stall_micros";
+    case Metric::kRuns:
+      return "runs";
+    case Metric::kFiles:
+      return "files";
+    case Metric::kFileBytes:
+      return "file_bytes";
+    case Metric::kFileRows:
+      return "file_rows";
+    case Metric::kFilterBytes:
+      return "filter_bytes";
+    case Metric::kMemstoreBytes:
+      return "memstore_bytes";
+    case Metric::kLogBytes:
+      return "log_bytes";
+    case Metric::kLogSyncs:
+      return "log_syncs";
+    case Metric::kMemoryBytes:
+      return "memory_bytes";
+    case Metric::kResidentFilterBytes:
+      return "resident_filter_bytes";
+    case Metric::kCachedPageBytes:
+      return "cached_page_bytes";
+  }
+  return "unknown";
+}
+
+std::optional<uint64_t> Statistics::Find(std::string_view name) const {
+  for (const auto& [entry_name, value] : Entries()) {
+    if (entry_name == name) return value;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::pair<std::string_view, uint64_t>> Statistics::Entries() const {
+  std::vector<std::pair<std::string_view, uint64_t>> entries;
+  entries.reserve(kMetricCount);
+  for (size_t i = 0; i < kMetricCount; ++i) {
+    entries.emplace_back(MetricName(static_cast<Metric>(i)), values_[i]);
+  }
+  return entries;
+}
+
+Statistics& Statistics::operator+=(const Statistics& other) {
+  for (size_t i = 0; i < kMetricCount; ++i) values_[i] += other.values_[i];
+  return *this;
+}
+
+namespace internal {
+
+Statistics Counters::Copy() const {
+  Statistics copy;
+  for (size_t i = 0; i < kMetricCount; ++i)
+    copy[static_cast<Metric>(i)] = Get(static_cast<Metric>(i));
+  return copy;
+}
+
+Statistics Sum(const PerThread<Counters>& counters) {
+  Statistics sum;
+  counters.ForEach([&](const Counters& local) { sum += local.Copy(); });
+  return sum;
+}
+
+}  // namespace internal
+}  // namespace tamis

@@ -1,0 +1,83 @@
+#include "tamis/status.h"
+
+#include <array>
+#include <charconv>
+#include <cstdio>
+#include <cstdlib>
+
+#include "util/error.h"
+
+namespace tamis {
+
+std::string_view StatusCodeName(StatusCode code) {
+  switch (code) {
+    case StatusCode::kOk:
+      return "ok";
+    case StatusCode::kInvalidArgument:
+      return "invalid argument";
+    case StatusCode::kNotFound:
+      return "not found";
+    case StatusCode::kLocked:
+      return "locked";
+    case StatusCode::kReadOnly:
+      return "read-only";
+    case StatusCode::kClosed:
+      return "closed";
+    case StatusCode::kNoSpace:
+      return "no space";
+    case StatusCode::kIoError:
+      return "I/O error";
+    case StatusCode::kCorruption:
+      return "corruption";
+    case StatusCode::kUnsupportedVersion:
+      return "unsupported version";
+  }
+  return "unknown";
+}
+
+Status::Status(StatusCode code, std::string message) {
+  if (code != StatusCode::kOk) error_ = std::make_shared<Error>(Error{code, std::move(message)});
+}
+
+const std::string& Status::message() const {
+  static const std::string kEmpty;
+  return ok() ? kEmpty : error_->message;
+}
+
+std::string Status::ToString() const {
+  return ok() ? "ok" : internal::Concat(StatusCodeName(code()), ": ", message());
+}
+
+namespace internal {
+
+void AbortOnMissingValue(const Status& status) {
+  const std::string text = Concat("tamis: a Result has no value: ", status.ToString(), "\n");
+  static_cast<void>(std::fputs(text.c_str(), stderr));
+  std::abort();
+}
+
+void AppendText(std::string& text, double number) {
+  std::array<char, 32> digits{};
+  text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+}
+
+Status Corruption(const std::filesystem::path& file, uint64_t offset, std::string_view what) {
+  return Error(StatusCode::kCorruption, file, " at offset ", offset, ": ", what);
+}
+
+Status Closed() {
+  return Error(StatusCode::kClosed, "the database is closed, or the family was dropped");
+}
+
+Status UnsupportedFormat(const std::filesystem::path& file, std::string_view what) {
+  return Error(StatusCode::kUnsupportedVersion, file, " has ", what,
+               ", which needs a later release of Tamis");
+}
+
+Status MissingIsCorruption(const Status& status) {
+  if (status.code() != StatusCode::kNotFound) return status;
+  return Error(StatusCode::kCorruption, "a file of the database is missing: ", status.message());
+}
+
+}  // namespace internal
+}  // namespace tamis

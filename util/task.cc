@@ -1,0 +1,62 @@
+#include "util/task.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "util/error.h"
+
+namespace tamis::internal {
+
+void Task::Wake() {
+  if (queued_.exchange(true)) return;
+  ++unfinished_;
+  executor_.Submit(lane_, {}, [this] { Run(); });
+}
+
+void Task::WakeAfter(std::chrono::microseconds delay) {
+  if (timer_set_.exchange(true)) return;
+  executor_.Submit(lane_, delay, [this] {
+    timer_set_ = false;
+    Wake();
+  });
+}
+
+void Task::Run() {
+  queued_ = false;
+  if (Status status = stopping_ ? Status() : body_(); status.ok()) {
+    retry_ = kFirstRetry;
+  } else {
+    {
+      const MutexLock lock(mutex_);
+      last_error_ = std::move(status);
+    }
+    ++failures_;
+    WakeAfter(std::exchange(retry_, std::min(2 * retry_, kLastRetry)));
+  }
+  --unfinished_;
+}
+
+Status Task::LastError() {
+  const MutexLock lock(mutex_);
+  return last_error_;
+}
+
+Status Task::RunUntil(const std::function<bool()>& done) {
+  const uint64_t failures = failures_;
+  bool reached = false;
+  Wake();
+  executor_.Await([&] {
+    reached = done();
+    return reached || stopping_ || failures_ != failures;
+  });
+  if (stopping_) return Closed();
+  return reached ? Status() : LastError();
+}
+
+Status Task::RunUntilIdle() {
+  const uint64_t failures = failures_;
+  TAMIS_RETURN_IF_ERROR(RunUntil([this] { return !queued_ && unfinished_ == 0; }));
+  return failures_ == failures ? Status() : LastError();
+}
+
+}  // namespace tamis::internal
