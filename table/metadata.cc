@@ -1,0 +1,149 @@
+#include "table/metadata.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "table/piece.h"
+#include "util/coding.h"
+#include "util/descriptor_cache.h"
+#include "util/error.h"
+#include "util/hash.h"
+
+namespace tamis::internal {
+namespace {
+
+// Footer: u64 metadata offset | u64 file id | u32 checksum of those | u32 version | magic
+constexpr std::string_view kMagic = "TamisSst";
+constexpr uint32_t kVersion = 1;
+constexpr size_t kFooterSize = 32;
+
+enum class Section : uint8_t { kProperties = 1, kOrigin = 2, kChunk = 3 };
+
+std::string EncodeSections(const TableMetadata& metadata) {
+  const TableProperties& properties = metadata.properties;
+  std::string out;
+  std::string body;
+  PutString(body, properties.smallest_key);
+  PutString(body, properties.largest_key);
+  PutVarints(body, properties.rows, properties.keys, properties.deletes, properties.raw_bytes,
+             properties.oldest_sequence, properties.newest_sequence);
+  PutSection(out, Section::kProperties, body);
+
+  body.clear();
+  PutVarints(body, properties.origin.family_id, properties.origin.created);
+  PutString(body, properties.origin.family_name);
+  PutSection(out, Section::kOrigin, body);
+
+  for (size_t i = 0; i < metadata.chunks.size(); ++i) {
+    const ChunkLayout& chunk = metadata.chunks[i];
+    body.clear();
+    PutString(body, metadata.separators[i]);
+    PutVarints(body, chunk.data_size, chunk.filter_size, chunk.index_size, chunk.keys, chunk.blocks,
+               chunk.pages, chunk.filter.kind, chunk.filter.parameter);
+    PutSection(out, Section::kChunk, body);
+  }
+  return out;
+}
+
+void DecodeProperties(Decoder& in, TableProperties& properties) {
+  properties.smallest_key = in.String();
+  properties.largest_key = in.String();
+  for (uint64_t* number :
+       {&properties.rows, &properties.keys, &properties.deletes, &properties.raw_bytes,
+        &properties.oldest_sequence, &properties.newest_sequence}) {
+    *number = in.Varint();
+  }
+}
+
+void DecodeOrigin(Decoder& in, TableOrigin& origin) {
+  origin.family_id = in.VarintUpTo(UINT32_MAX);
+  origin.created = in.Varint();
+  origin.family_name = in.String();
+}
+
+void DecodeChunk(Decoder& in, uint64_t chunks_end, TableMetadata& metadata) {
+  ChunkLayout chunk;
+  chunk.offset = metadata.chunks.empty() ? 0 : metadata.chunks.back().end();
+  metadata.separators.emplace_back(in.String());
+  chunk.data_size = in.VarintUpTo(chunks_end);
+  for (uint32_t* number :
+       {&chunk.filter_size, &chunk.index_size, &chunk.keys, &chunk.blocks, &chunk.pages}) {
+    *number = in.VarintUpTo(UINT32_MAX);
+  }
+  chunk.filter.kind = static_cast<ChunkKind>(in.VarintUpTo<uint8_t>(UINT8_MAX));
+  chunk.filter.parameter = in.VarintUpTo(UINT32_MAX);
+  if (chunk.end() > chunks_end) in.Fail();
+  metadata.chunks.push_back(chunk);
+}
+
+Status DecodeSections(std::string_view bytes, const std::filesystem::path& path, uint64_t offset,
+                      TableMetadata& metadata) {
+  Decoder sections(bytes);
+  while (!sections.done()) {
+    const uint64_t tag = sections.Varint();
+    Decoder in(sections.String());
+    if (tag == static_cast<uint64_t>(Section::kProperties)) {
+      DecodeProperties(in, metadata.properties);
+    } else if (tag == static_cast<uint64_t>(Section::kOrigin)) {
+      DecodeOrigin(in, metadata.properties.origin);
+    } else if (tag == static_cast<uint64_t>(Section::kChunk)) {
+      DecodeChunk(in, offset, metadata);
+    } else if (sections.ok() && !MaySkipSection(tag)) {
+      return UnsupportedFormat(path, Concat("metadata section ", tag));
+    }
+    if (!in.ok()) sections.Fail();
+  }
+  const TableProperties& properties = metadata.properties;
+  if (!sections.ok() || metadata.chunks.empty() || metadata.chunks.back().end() != offset ||
+      properties.rows == 0 || properties.smallest_key > properties.largest_key ||
+      !std::ranges::is_sorted(metadata.separators)) {
+    return Corruption(path, offset, "the table's metadata is malformed");
+  }
+  return {};
+}
+
+}  // namespace
+
+void AppendMetadata(Buffer& out, const TableMetadata& metadata) {
+  const uint64_t offset = metadata.chunks.back().end();
+  AppendPiece(out, EncodeSections(metadata), Compression::kNone, metadata.file_id, offset);
+  std::string footer;
+  PutFixed(footer, offset);
+  PutFixed(footer, metadata.file_id);
+  PutFixed(footer, Checksum(footer, kVersion));
+  PutFixed(footer, kVersion);
+  footer += kMagic;
+  out.Append(footer);
+}
+
+Result<TableMetadata> ReadMetadata(const ReadableFile& file, const std::filesystem::path& path,
+                                   uint64_t file_size) {
+  if (file_size < kFooterSize) return Corruption(path, 0, "the file is too short to be a table");
+  const uint64_t footer_offset = file_size - kFooterSize;
+  std::array<char, kFooterSize> footer{};
+  TAMIS_RETURN_IF_ERROR(ReadExactly(file, path, footer_offset, footer));
+
+  TableMetadata metadata;
+  Decoder in({footer.data(), footer.size()});
+  const auto offset = in.Fixed<uint64_t>();
+  metadata.file_id = in.Fixed<uint64_t>();
+  const auto checksum = in.Fixed<uint32_t>();
+  const auto version = in.Fixed<uint32_t>();
+  if (in.Rest() != kMagic)
+    return Corruption(path, footer_offset, "the file does not end as a Tamis table does");
+  if (version > kVersion) return UnsupportedFormat(path, Concat("format version ", version));
+  if (checksum != Checksum({footer.data(), 16}, version) || offset > footer_offset) {
+    return Corruption(path, footer_offset, "the table's footer is damaged");
+  }
+
+  Buffer stored;
+  TAMIS_RETURN_IF_ERROR(ReadExactly(file, path, offset, stored.Reset(footer_offset - offset)));
+  const std::optional<Piece> piece = Piece::Check(stored.view(), metadata.file_id, offset);
+  if (!piece || piece->compressed())
+    return Corruption(path, offset, "the table's metadata is damaged");
+  TAMIS_RETURN_IF_ERROR(DecodeSections(piece->payload(), path, offset, metadata));
+  return metadata;
+}
+
+}  // namespace tamis::internal

@@ -1,0 +1,66 @@
+// What a table says about itself, at its end. A reader goes by this, never by today's options.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "table/filter_chunk.h"
+#include "table/row.h"
+#include "tamis/file_system.h"
+#include "tamis/status.h"
+#include "util/memory/buffer.h"
+
+namespace tamis::internal {
+
+// Where a table came from. The engine does not need it; it is for inspection and repair.
+struct TableOrigin {
+  uint32_t family_id = 0;
+  std::string family_name;
+  uint64_t created = 0;  // milliseconds since 1970
+};
+
+struct TableProperties {
+  std::string smallest_key;
+  std::string largest_key;
+  uint64_t rows = 0;
+  uint64_t keys = 0;
+  uint64_t deletes = 0;
+  uint64_t raw_bytes = 0;  // of keys and values
+  Sequence oldest_sequence = kMaxSequence;
+  Sequence newest_sequence = 0;
+  TableOrigin origin;
+};
+
+// A chunk is data blocks, then their filter chunk, then their page index. Chunks lie end to end.
+struct ChunkLayout {
+  uint64_t offset = 0;
+  uint64_t data_size = 0;
+  uint32_t filter_size = 0;  // zero if there is no filter
+  uint32_t index_size = 0;
+  uint32_t keys = 0;
+  uint32_t blocks = 0;
+  uint32_t pages = 0;
+  FilterShape filter;
+
+  uint64_t filter_offset() const { return offset + data_size; }
+  uint64_t index_offset() const { return filter_offset() + filter_size; }
+  uint64_t end() const { return index_offset() + index_size; }
+};
+
+struct TableMetadata {
+  uint64_t file_id = 0;  // random; it seeds every checksum
+  TableProperties properties;
+  std::vector<ChunkLayout> chunks;  // at least one
+  // For each chunk, a key above those of earlier chunks and not above its own.
+  std::vector<std::string> separators;
+};
+
+// Appends the metadata and the footer, which follow the last chunk.
+void AppendMetadata(Buffer& out, const TableMetadata& metadata);
+
+Result<TableMetadata> ReadMetadata(const ReadableFile& file, const std::filesystem::path& path,
+                                   uint64_t file_size);
+
+}  // namespace tamis::internal

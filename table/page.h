@@ -1,0 +1,114 @@
+// A page: a few KiB of rows that are searched where they lie.
+//
+//   u16 count | string prefix | 4-byte head x count | u16 offset x count | row x count
+//   row: varint (suffix size << 1 | older) | tail | varint tag | [varint expiry] | value
+//   tag: sequence << 3 | has expiry << 2 | kind
+//
+// A key is the prefix and a suffix. The suffix's first four bytes, padded with zeros, are its head;
+// the rest is its tail. Offsets count from the first row, and a value runs to the end of its row.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "table/row.h"
+#include "util/coding.h"
+#include "util/memory/buffer.h"
+
+namespace tamis::internal {
+
+// A page is no larger than this unless it has a single row.
+inline constexpr size_t kPageSize = 3072;
+
+class PageBuilder {
+ public:
+  bool empty() const { return rows_.empty(); }
+  // Roughly what Finish would give, and what a row would add to that.
+  size_t size() const { return staged_.size() + rows_.size() * kRowOverhead; }
+  static size_t SizeOf(const Row& row) {
+    return row.key.size() + row.value.size() + kRowOverhead + 4;
+  }
+
+  // The page must be empty, or stay within kPageSize.
+  void Add(const Row& row);
+  std::string_view last_key() const { return KeyOf(rows_.back()); }
+
+  // Empties the builder. The bytes last until the next call of this.
+  std::string_view Finish();
+
+ private:
+  static constexpr size_t kRowOverhead = 7;
+
+  // The prefix is not known until the end, so whole keys are staged: key, tag, expiry, value.
+  struct Staged {
+    uint32_t begin;
+    uint32_t end;
+    uint32_t key_size;
+    bool older;
+  };
+  std::string_view KeyOf(const Staged& row) const {
+    return {staged_.view().data() + row.begin, row.key_size};
+  }
+
+  std::vector<Staged> rows_;
+  Buffer staged_;
+  Buffer page_;
+};
+
+// A view of a page's bytes. They may be anything: a call that meets nonsense says so, and no call
+// reads outside them.
+class Page {
+ public:
+  static constexpr size_t kHeadSize = 4;
+
+  // The key of a row, less the prefix and the head.
+  struct Suffix {
+    size_t size = 0;
+    std::string_view tail;
+  };
+
+  Page() = default;
+  static std::optional<Page> Parse(std::string_view bytes);
+
+  size_t count() const { return count_; }  // at least one
+  std::string_view prefix() const { return prefix_; }
+  const char* head(size_t i) const { return heads_ + i * kHeadSize; }
+
+  // Fills in all of `row` but its key. False if the row is malformed.
+  [[gnu::always_inline]] bool Decode(size_t i, Suffix& suffix, Row& row) const {
+    const size_t begin = Load<uint16_t>(offsets_ + 2 * i);
+    const size_t end = i + 1 < count_ ? Load<uint16_t>(offsets_ + 2 * i + 2) : rows_.size();
+    if (begin > end || end > rows_.size()) [[unlikely]]
+      return false;
+    Decoder in({rows_.data() + begin, end - begin});
+    const uint64_t shape = in.Varint();
+    suffix.size = shape >> 1;
+    suffix.tail = in.Bytes(suffix.size > kHeadSize ? suffix.size - kHeadSize : 0);
+    const uint64_t tag = in.Varint();
+    row.older = (shape & 1) != 0;
+    row.sequence = tag >> 3;
+    row.kind = static_cast<RowKind>(tag & 3);
+    row.expiry = (tag & 4) != 0 ? in.Varint() : 0;
+    row.value = in.Rest();
+    return in.ok() && row.kind <= RowKind::kPut;
+  }
+
+  struct Place {
+    size_t index;  // of the first row whose key is not below the one sought; may be count()
+    bool equal;
+  };
+  // Nullopt if a row is malformed.
+  std::optional<Place> Search(std::string_view key) const;
+
+ private:
+  size_t count_ = 0;
+  std::string_view prefix_;
+  const char* heads_ = nullptr;
+  const char* offsets_ = nullptr;
+  std::string_view rows_;
+};
+
+}  // namespace tamis::internal

@@ -1,0 +1,76 @@
+// Locates the pages of one chunk.
+//
+//   string prefix | for each page: varint (stored size << 2 | starts a block << 1 | continues),
+//   string suffix
+//
+// A page's separator, prefix + suffix, is above the keys of earlier pages and not above its own. A
+// page that continues the versions of its predecessor's last key has that key as its separator.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "util/key_index.h"
+#include "util/memory/cache.h"
+
+namespace tamis::internal {
+
+class PageIndexBuilder {
+ public:
+  void StartPage(std::string_view separator, bool starts_block, bool continues);
+  void EndPage(size_t stored_size) { pages_.back().shape |= stored_size << 2; }
+  // Empties the builder.
+  std::string Finish();
+
+ private:
+  struct Entry {
+    uint64_t shape;
+    std::string separator;
+  };
+  std::vector<Entry> pages_;
+};
+
+class PageIndex final : public Cached {
+ public:
+  // The pages must fill `data_size` bytes from `data_offset`. Null if the bytes are malformed.
+  static std::shared_ptr<PageIndex> Parse(std::string_view bytes, uint64_t data_offset,
+                                          uint64_t data_size, MemoryBudget& budget);
+  explicit PageIndex(MemoryBudget& budget) : Cached(budget, MemoryUse::kIndexes) {}
+
+  size_t count() const { return separators_.size(); }  // at least one
+  // `page` may be count(), for the end of the last.
+  uint64_t offset(size_t page) const { return entries_[page].shape >> 2; }
+  size_t stored_size(size_t page) const { return offset(page + 1) - offset(page); }
+  bool starts_block(size_t page) const { return (entries_[page].shape & 2) != 0; }
+  // Where the page was last put in the PageRing.
+  std::atomic<uint64_t>& cached(size_t page) const { return entries_[page].cached; }
+
+  // The pages that may hold versions of a key. Nearly always there is one.
+  struct Span {
+    size_t first;
+    size_t last;
+  };
+  Span PagesOf(std::string_view key) const {
+    const size_t last = std::max<size_t>(separators_.CountUpTo(key), 1) - 1;
+    size_t first = last;
+    while (first > 0 && (entries_[first].shape & 1) != 0 && separators_.KeyEquals(first, key))
+      --first;
+    return {first, last};
+  }
+
+ private:
+  struct Entry {
+    uint64_t shape = 0;  // as stored, but with the offset in place of the size
+    mutable std::atomic<uint64_t> cached = PageRing::kNowhere;
+  };
+
+  KeyIndex separators_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace tamis::internal

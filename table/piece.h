@@ -1,0 +1,44 @@
+// A piece is the unit in which a table is checked and read: a page, a filter chunk, a page index or
+// the metadata.
+//
+//   payload | u8 codec | u32 checksum of both, seeded with the file's id + the piece's offset
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "tamis/options.h"
+#include "util/memory/buffer.h"
+
+namespace tamis::internal {
+
+inline constexpr size_t kPieceTrailerSize = 5;
+
+// Appends `contents` as the piece at `offset`. What does not shrink is stored raw.
+void AppendPiece(Buffer& out, std::string_view contents, Compression compression, uint64_t file_id,
+                 uint64_t offset);
+
+// A view of a piece whose checksum holds.
+class Piece {
+ public:
+  // Nullopt if it is damaged.
+  static std::optional<Piece> Check(std::string_view stored, uint64_t file_id, uint64_t offset);
+
+  bool compressed() const { return compressed_; }
+  std::string_view payload() const { return payload_; }
+  // Of the contents. It is bounded by the stored size, so it is safe to allocate.
+  size_t size() const { return size_; }
+
+  // Writes size() bytes. False if they do not decompress.
+  bool Unpack(char* contents) const;
+
+ private:
+  std::string_view payload_;
+  size_t size_ = 0;
+  bool compressed_ = false;
+};
+
+}  // namespace tamis::internal

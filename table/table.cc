@@ -1,0 +1,185 @@
+#include "table/table.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "table/piece.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+
+Result<std::shared_ptr<Table>> Table::Open(TableContext& context, const std::filesystem::path& path,
+                                           uint64_t size) {
+  TAMIS_ASSIGN_OR_RETURN(const auto file, context.file_system->OpenFile(path));
+  TAMIS_ASSIGN_OR_RETURN(TableMetadata metadata, ReadMetadata(*file, path, size));
+  return std::make_shared<Table>(context, path, size, std::move(metadata));
+}
+
+Table::Table(TableContext& context, std::filesystem::path path, uint64_t size,
+             TableMetadata metadata)
+    : separators_(
+          std::vector<std::string_view>(metadata.separators.begin(), metadata.separators.end())),
+      chunks_(metadata.chunks.size()),
+      context_(context),
+      file_(context.descriptors, std::move(path)),
+      size_(size),
+      file_id_(metadata.file_id),
+      properties_(std::move(metadata.properties)),
+      charge_(context.budget, MemoryUse::kMetadata) {
+  for (size_t i = 0; i < chunks_.size(); ++i) {
+    chunks_[i].layout = metadata.chunks[i];
+    filter_bytes_ +=
+        std::max<size_t>(metadata.chunks[i].filter_size, kPieceTrailerSize) - kPieceTrailerSize;
+  }
+  charge_.Resize(sizeof(Table) + separators_.memory_bytes() + chunks_.size() * sizeof(Chunk) +
+                 properties_.smallest_key.size() + properties_.largest_key.size() +
+                 file_.path().native().size());
+}
+
+Table::~Table() {
+  for (const Chunk& chunk : chunks_) {
+    context_.cache.Forget(chunk.filter);
+    context_.cache.Forget(chunk.index);
+  }
+}
+
+void Table::OfferFilter(size_t chunk, std::shared_ptr<FilterChunk> filter) const {
+  context_.cache.Offer(chunks_[chunk].filter, std::move(filter));
+}
+
+Result<Table::Verdict> Table::Probe(size_t chunk, uint64_t hash, Counters& counters) const {
+  if (const FilterChunk* resident = ResidentFilter(chunk)) {
+    return resident->MayContain(hash) ? Verdict::kMaybe : Verdict::kNo;
+  }
+  if (layout(chunk).filter_size == 0 || chunks_[chunk].filter_unusable) return Verdict::kNoFilter;
+  TAMIS_ASSIGN_OR_RETURN(std::shared_ptr<FilterChunk> filter, ReadFilter(chunk, counters));
+  if (filter == nullptr) return Verdict::kNoFilter;
+  const bool maybe = filter->MayContain(hash);
+  OfferFilter(chunk, std::move(filter));
+  return maybe ? Verdict::kMaybe : Verdict::kNo;
+}
+
+// Null if the chunk cannot be used.
+Result<std::shared_ptr<FilterChunk>> Table::ReadFilter(size_t chunk, Counters& counters) const {
+  const ChunkLayout& place = layout(chunk);
+  Buffer stored;
+  TAMIS_RETURN_IF_ERROR(
+      file_.Read(place.filter_offset(), stored.Reset(place.filter_size), counters));
+  counters.Add(Metric::kFilterChunksRead);
+  const std::optional<Piece> piece = Piece::Check(stored.view(), file_id_, place.filter_offset());
+  std::shared_ptr<FilterChunk> filter;
+  if (piece && !piece->compressed())
+    filter = FilterChunk::Parse(piece->payload(), place.filter, context_.budget);
+  if (filter == nullptr && !chunks_[chunk].filter_unusable.exchange(true)) {
+    counters.Add(Metric::kFilterChunksDamaged);
+    context_.Log(LogLevel::kWarning, path(), " at offset ", place.filter_offset(),
+                 ": filter chunk ", chunk, piece ? " is of an unknown kind" : " is damaged",
+                 "; its keys are read without a filter until the file is compacted");
+  }
+  return filter;
+}
+
+Result<const PageIndex*> Table::Index(size_t chunk, Counters& counters, bool fill_cache,
+                                      std::shared_ptr<const PageIndex>& holder) const {
+  if (const PageIndex* resident = chunks_[chunk].index.Find()) [[likely]]
+    return resident;
+  const ChunkLayout& place = layout(chunk);
+  Buffer stored;
+  TAMIS_RETURN_IF_ERROR(file_.Read(place.index_offset(), stored.Reset(place.index_size), counters));
+  counters.Add(Metric::kPageIndexesRead);
+  const std::optional<Piece> piece = Piece::Check(stored.view(), file_id_, place.index_offset());
+  std::shared_ptr<PageIndex> index;
+  if (piece && !piece->compressed()) {
+    index = PageIndex::Parse(piece->payload(), place.offset, place.data_size, context_.budget);
+  }
+  if (index == nullptr) return Corruption(path(), place.index_offset(), "a page index is damaged");
+  holder = index;
+  if (fill_cache) context_.cache.Offer(chunks_[chunk].index, std::move(index));
+  return holder.get();
+}
+
+Result<std::string_view> Table::FetchPage(const PageIndex& index, size_t page, Counters& counters,
+                                          bool fill_cache, Scratch& scratch) const {
+  Cache& cache = context_.cache;
+  counters.Add(Metric::kDataReads);
+  // Acquire and release: whoever sees a position also sees the bytes that were put there.
+  std::atomic<uint64_t>& cached = index.cached(page);
+  const uint64_t position = cached.load(std::memory_order_acquire);
+  if (const std::string_view bytes = cache.pages().Find(position); !bytes.empty()) {
+    counters.Add(Metric::kCacheHits);
+    if (fill_cache && cache.pages().IsAging(position)) {
+      if (const PageRing::Space space = cache.AllocatePage(bytes.size()); space.data != nullptr) {
+        std::ranges::copy(bytes, space.data);
+        cached.store(space.position, std::memory_order_release);
+      }
+    }
+    return bytes;
+  }
+
+  counters.Add(Metric::kPagesRead);
+  const uint64_t offset = index.offset(page);
+  Scratch stored_scratch;
+  const std::span<char> stored = stored_scratch.Reset(index.stored_size(page));
+  TAMIS_RETURN_IF_ERROR(file_.Read(offset, stored, counters));
+  const std::optional<Piece> piece = Piece::Check({stored.data(), stored.size()}, file_id_, offset);
+  if (!piece) return DamagedPage(offset);
+  const PageRing::Space space = fill_cache ? cache.AllocatePage(piece->size()) : PageRing::Space{};
+  char* bytes = space.data != nullptr ? space.data : scratch.Reset(piece->size()).data();
+  if (!piece->Unpack(bytes)) return DamagedPage(offset);
+  if (space.data != nullptr) cached.store(space.position, std::memory_order_release);
+  return std::string_view(bytes, piece->size());
+}
+
+Result<Match> Table::Find(size_t chunk, const Query& query, ReadStep* step) const {
+  std::shared_ptr<const PageIndex> holder;
+  TAMIS_ASSIGN_OR_RETURN(const PageIndex* index,
+                         Index(chunk, query.counters, /*fill_cache=*/true, holder));
+  const PageIndex::Span pages = index->PagesOf(query.key);
+  Scratch scratch;
+  Match best = Match::kNone;
+  for (size_t page = pages.first; page <= pages.last && !IsAnswer(best); ++page) {
+    if (step != nullptr) Describe(chunk, *index, page, *step);
+    TAMIS_ASSIGN_OR_RETURN(const std::string_view bytes,
+                           FetchPage(*index, page, query.counters, query.fill_cache, scratch));
+    TAMIS_ASSIGN_OR_RETURN(const Match match, FindInPage(bytes, index->offset(page), query));
+    best = std::max(best, match);
+  }
+  return best;
+}
+
+Result<Match> Table::FindInPage(std::string_view bytes, uint64_t offset, const Query& query) const {
+  const std::optional<Page> page = Page::Parse(bytes);
+  if (!page) return DamagedPage(offset);
+  const std::optional<Page::Place> place = page->Search(query.key);
+  if (!place) return DamagedPage(offset);
+  if (!place->equal) return Match::kNone;
+  for (size_t i = place->index; i < page->count(); ++i) {
+    Page::Suffix suffix;
+    Row row;
+    if (!page->Decode(i, suffix, row)) return DamagedPage(offset);
+    if (i > place->index && !row.older) break;
+    if (row.sequence > query.sequence) continue;
+    if (row.kind == RowKind::kPut && query.value != nullptr) query.value->assign(row.value);
+    return MatchOf(row.kind);
+  }
+  return Match::kTooNew;
+}
+
+void Table::Describe(size_t chunk, const PageIndex& index, size_t page, ReadStep& step) const {
+  uint32_t blocks = 0;
+  auto pages = static_cast<uint32_t>(page);
+  for (size_t earlier = 0; earlier < chunk; ++earlier) {
+    blocks += layout(earlier).blocks;
+    pages += layout(earlier).pages;
+  }
+  for (size_t i = 1; i <= page; ++i) blocks += index.starts_block(i) ? 1U : 0U;
+  step.block = blocks;
+  step.page = pages;
+}
+
+Status Table::DamagedPage(uint64_t offset) const {
+  return Corruption(path(), offset, "a data page is damaged");
+}
+
+}  // namespace tamis::internal

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "table/filter_chunk.h"
+#include "table/metadata.h"
+#include "table/page.h"
+#include "table/page_index.h"
+#include "table/row.h"
+#include "table/table_context.h"
+#include "tamis/inspect.h"
+#include "tamis/status.h"
+#include "util/counters.h"
+#include "util/key_index.h"
+
+namespace tamis::internal {
+
+// A point read on its way through the memstores and tables.
+struct Query {
+  std::string_view key;
+  uint64_t hash;
+  Sequence sequence;   // later versions are not seen
+  std::string* value;  // receives the value of a put, unless null
+  Counters& counters;
+  bool fill_cache;
+};
+
+// One immutable sorted file. Its metadata is resident, and its filter chunks and page indexes hang
+// from it rather than from a descriptor, so a key that a filter rejects needs no open file.
+//
+// Any thread may call. Calls that touch a chunk need an epoch guard.
+class Table {
+ public:
+  // Reads the metadata only, and leaves the file closed.
+  static Result<std::shared_ptr<Table>> Open(TableContext& context,
+                                             const std::filesystem::path& path, uint64_t size);
+  Table(TableContext& context, std::filesystem::path path, uint64_t size, TableMetadata metadata);
+  Table(const Table&) = delete;
+  Table& operator=(const Table&) = delete;
+  ~Table();
+
+  TableContext& context() const { return context_; }
+  const std::filesystem::path& path() const { return file_.path(); }
+  uint64_t size() const { return size_; }
+  uint64_t file_id() const { return file_id_; }
+  const TableProperties& properties() const { return properties_; }
+  uint64_t filter_bytes() const { return filter_bytes_; }
+  size_t chunk_count() const { return chunks_.size(); }
+  const ChunkLayout& layout(size_t chunk) const { return chunks_[chunk].layout; }
+
+  // The only chunk that can hold `key`: all versions of a key lie in one.
+  size_t ChunkOf(std::string_view key) const {
+    return std::max<size_t>(separators_.CountUpTo(key), 1) - 1;
+  }
+
+  // Null if the chunk is not resident or has no filter.
+  const FilterChunk* ResidentFilter(size_t chunk) const { return chunks_[chunk].filter.Find(); }
+  // For the writer, so that a new table's chunks need not be read back.
+  void OfferFilter(size_t chunk, std::shared_ptr<FilterChunk> filter) const;
+
+  enum class Verdict : uint8_t { kNo, kMaybe, kNoFilter };
+  // Reads the filter chunk if it is not resident. A damaged one is reported and counts as none.
+  Result<Verdict> Probe(size_t chunk, uint64_t hash, Counters& counters) const;
+
+  // Looks in the chunk's data. `step`, unless null, learns which page was consulted.
+  Result<Match> Find(size_t chunk, const Query& query, ReadStep* step) const;
+
+  // The chunk's page index. If it had to be read, `holder` keeps it alive.
+  Result<const PageIndex*> Index(size_t chunk, Counters& counters, bool fill_cache,
+                                 std::shared_ptr<const PageIndex>& holder) const;
+  // The bytes of one page, which lie in the cache or in `scratch`.
+  Result<std::string_view> FetchPage(const PageIndex& index, size_t page, Counters& counters,
+                                     bool fill_cache, Scratch& scratch) const;
+
+  // For reading whole blocks past the cache.
+  Status ReadStored(uint64_t offset, std::span<char> stored, Counters& counters) const {
+    return file_.Read(offset, stored, counters);
+  }
+  Status DamagedPage(uint64_t offset) const;
+
+ private:
+  struct Chunk {
+    mutable CacheSlot<FilterChunk> filter;
+    mutable std::atomic<bool> filter_unusable = false;
+    mutable CacheSlot<PageIndex> index;
+    ChunkLayout layout;
+  };
+
+  Result<std::shared_ptr<FilterChunk>> ReadFilter(size_t chunk, Counters& counters) const;
+  Result<Match> FindInPage(std::string_view bytes, uint64_t offset, const Query& query) const;
+  void Describe(size_t chunk, const PageIndex& index, size_t page, ReadStep& step) const;
+
+  KeyIndex separators_;
+  std::vector<Chunk> chunks_;
+  TableContext& context_;
+  const CachedFile file_;
+  const uint64_t size_;
+  const uint64_t file_id_;
+  const TableProperties properties_;
+  uint64_t filter_bytes_ = 0;
+  Charge charge_;
+};
+
+}  // namespace tamis::internal

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <string_view>
+
+#include "table/page.h"
+#include "table/page_index.h"
+#include "table/row.h"
+#include "table/table.h"
+#include "tamis/status.h"
+#include "util/counters.h"
+#include "util/memory/buffer.h"
+
+namespace tamis::internal {
+
+struct CursorOptions {
+  PerThread<Counters>& counters;  // a cursor may pass from thread to thread
+  bool fill_cache = true;
+  bool sequential = false;  // it is known to read on, so it fetches whole blocks from the start
+};
+
+// Walks every row of a table, in either direction. The first few pages after a seek come singly,
+// through the cache. After that it reads whole blocks past the cache, so a short scan fetches
+// little and a long one does not wipe the hot pages.
+//
+// A move returns whether there is a row. If not, status() tells an error from the end.
+class TableCursor {
+ public:
+  explicit TableCursor(const CursorOptions& options) : options_(options) {}
+
+  // These start afresh in `table`, which the caller keeps alive.
+  bool Seek(const Table& table, std::string_view key);        // the first row not below `key`
+  bool SeekBefore(const Table& table, std::string_view key);  // the last row below `key`
+  // These go on with a scan that ran off the end of another table.
+  bool EnterAtFirst(const Table& table);
+  bool EnterAtLast(const Table& table);
+
+  // These need a row.
+  bool Next() { return index_in_page_ + 1 < page_.count() ? Land(index_in_page_ + 1) : NextPage(); }
+  bool Prev() { return index_in_page_ > 0 ? Land(index_in_page_ - 1) : PrevPage(); }
+
+  // Its bytes last until the next move.
+  const Row& row() const { return row_; }
+  const Status& status() const { return status_; }
+
+ private:
+  enum class Direction : uint8_t { kForward, kBackward };
+
+  [[gnu::always_inline]] bool Land(size_t index) {
+    index_in_page_ = index;
+    Page::Suffix suffix;
+    if (!page_.Decode(index, suffix, row_)) [[unlikely]]
+      return FailPage();
+    // key_ starts with the page's prefix.
+    char* out = key_.Room(suffix.size + Page::kHeadSize);
+    std::memcpy(out, page_.head(index), Page::kHeadSize);
+    std::copy(suffix.tail.begin(), suffix.tail.end(), out + Page::kHeadSize);
+    row_.key = {key_.data(), key_.size() + suffix.size};
+    return true;
+  }
+
+  bool Locate(const Table& table, std::string_view key, Direction direction, size_t& index);
+  bool NextPage();
+  bool PrevPage();
+  void SwitchTo(const Table& table);
+  bool LoadChunk(size_t chunk);
+  bool LoadPage(size_t page, Direction direction);
+  Result<std::string_view> FetchSingly(size_t page);
+  Result<std::string_view> FetchFromBlock(size_t page, Direction direction);
+  bool Fail(Status status);
+  bool FailPage();
+
+  Row row_;
+  Page page_;
+  size_t index_in_page_ = 0;
+  Buffer key_;
+
+  const CursorOptions options_;
+  const Table* table_ = nullptr;
+  size_t chunk_ = 0;
+  std::shared_ptr<const PageIndex> index_;  // of chunk_, or null
+  size_t page_number_ = 0;
+  size_t pages_since_seek_ = 0;
+
+  Buffer stored_;  // as in the file: pages stored_first_ to stored_end_ - 1 of the chunk
+  size_t stored_first_ = 0;
+  size_t stored_end_ = 0;
+  Status status_;
+  Scratch page_bytes_;
+};
+
+}  // namespace tamis::internal

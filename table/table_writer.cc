@@ -1,0 +1,137 @@
+#include "table/table_writer.h"
+
+#include <algorithm>
+#include <cassert>
+#include <utility>
+
+#include "table/piece.h"
+#include "util/error.h"
+#include "util/hash.h"
+#include "util/keys.h"
+
+namespace tamis::internal {
+namespace {
+
+constexpr size_t kWriteSize = size_t{256} << 10;
+
+}  // namespace
+
+Result<std::unique_ptr<TableWriter>> TableWriter::Create(TableContext& context,
+                                                         const std::filesystem::path& path,
+                                                         const FamilyOptions& options,
+                                                         uint64_t file_id, TableOrigin origin) {
+  TAMIS_ASSIGN_OR_RETURN(auto file, context.file_system->CreateFile(path, WriteMode::kPlain));
+  auto writer = std::make_unique<TableWriter>(context, path, std::move(file), options);
+  writer->metadata_.file_id = file_id;
+  writer->metadata_.properties.origin = std::move(origin);
+  return writer;
+}
+
+TableWriter::TableWriter(TableContext& context, std::filesystem::path path,
+                         std::unique_ptr<WritableFile> file, const FamilyOptions& options)
+    : context_(context),
+      path_(std::move(path)),
+      file_(std::move(file)),
+      options_(options),
+      page_size_(std::min(kPageSize, options.block_size)),
+      buffers_(context.budget, MemoryUse::kBuffers) {}
+
+Status TableWriter::Add(const Row& row) {
+  if (!page_.empty() && page_.size() + PageBuilder::SizeOf(row) > page_size_) {
+    EndPage();
+    if (pending_.size() >= kWriteSize) TAMIS_RETURN_IF_ERROR(WritePending());
+  }
+  TableProperties& properties = metadata_.properties;
+  // A chunk never ends inside a key's versions, so one probe answers for the whole file.
+  if (!row.older) {
+    if (chunk_full_ || chunk_.keys == kMaxChunkKeys) EndChunk();
+    if (options_.filter != FilterKind::kNone) hashes_.push_back(HashKey(row.key));
+    ++chunk_.keys;
+    ++properties.keys;
+  }
+  if (page_.empty()) {
+    StartPage(row);
+  } else {
+    assert(row.older ? row.key == page_.last_key() : row.key > page_.last_key());
+  }
+  page_.Add(row);
+
+  ++properties.rows;
+  properties.deletes += row.kind == RowKind::kDelete ? 1 : 0;
+  properties.raw_bytes += row.key.size() + row.value.size();
+  properties.oldest_sequence = std::min(properties.oldest_sequence, row.sequence);
+  properties.newest_sequence = std::max(properties.newest_sequence, row.sequence);
+  return {};
+}
+
+void TableWriter::StartPage(const Row& first) {
+  TableProperties& properties = metadata_.properties;
+  std::string_view separator = first.key;
+  if (properties.rows == 0) {
+    properties.smallest_key = first.key;
+  } else {
+    assert(first.older ? first.key == properties.largest_key : first.key > properties.largest_key);
+    separator = Separator(properties.largest_key, first.key);
+  }
+  if (chunk_.pages++ == 0) metadata_.separators.emplace_back(separator);
+  if (block_bytes_ == 0) ++chunk_.blocks;
+  index_.StartPage(separator, block_bytes_ == 0, first.older);
+}
+
+void TableWriter::EndPage() {
+  metadata_.properties.largest_key = page_.last_key();
+  block_bytes_ += page_.size();
+  index_.EndPage(Append(page_.Finish(), options_.compression));
+  if (block_bytes_ + page_size_ / 2 >= options_.block_size) {
+    block_bytes_ = 0;
+    chunk_full_ = chunk_.keys >= kChunkKeys || chunk_.blocks >= kChunkBlocks;
+  }
+}
+
+void TableWriter::EndChunk() {
+  if (!page_.empty()) EndPage();
+  chunk_.data_size = offset() - chunk_.offset;
+  if (!hashes_.empty()) {
+    filters_.push_back(FilterChunk::Build(hashes_, options_.bits_per_key, context_.budget));
+    chunk_.filter = filters_.back()->shape();
+    chunk_.filter_size = Append(filters_.back()->bytes(), Compression::kNone);
+  }
+  chunk_.index_size = Append(index_.Finish(), Compression::kNone);
+  metadata_.chunks.push_back(chunk_);
+
+  chunk_ = {};
+  chunk_.offset = offset();
+  chunk_full_ = false;
+  block_bytes_ = 0;
+  hashes_.clear();
+  buffers_.Resize(pending_.capacity() + hashes_.capacity() * sizeof(uint64_t));
+  context_.cache.Trim();
+}
+
+// Returns the stored size.
+uint32_t TableWriter::Append(std::string_view contents, Compression compression) {
+  const uint64_t start = offset();
+  AppendPiece(pending_, contents, compression, metadata_.file_id, start);
+  return static_cast<uint32_t>(offset() - start);
+}
+
+Status TableWriter::WritePending() {
+  TAMIS_RETURN_IF_ERROR(file_->Append(pending_.view()));
+  written_ += pending_.size();
+  pending_.Clear();
+  return {};
+}
+
+Result<std::shared_ptr<Table>> TableWriter::Finish() {
+  EndChunk();
+  AppendMetadata(pending_, metadata_);
+  TAMIS_RETURN_IF_ERROR(WritePending());
+  TAMIS_RETURN_IF_ERROR(file_->Sync());
+  TAMIS_RETURN_IF_ERROR(file_->Close());
+  buffers_.Resize(0);
+  auto table = std::make_shared<Table>(context_, path_, written_, std::move(metadata_));
+  for (size_t i = 0; i < filters_.size(); ++i) table->OfferFilter(i, std::move(filters_[i]));
+  return table;
+}
+
+}  // namespace tamis::internal

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "table/metadata.h"
+#include "table/page.h"
+#include "table/page_index.h"
+#include "table/table.h"
+#include "tamis/options.h"
+#include "tamis/status.h"
+
+namespace tamis::internal {
+
+// A chunk ends with the block in which it reaches either of the first two counts. At the third it
+// ends that block early, which bounds the writer's memory and the cost of paging a chunk in.
+inline constexpr size_t kChunkKeys = 8192;
+inline constexpr size_t kChunkBlocks = 128;
+inline constexpr size_t kMaxChunkKeys = 2 * kChunkKeys;
+
+// Writes one table from rows in order. After an error the caller removes the file.
+class TableWriter {
+ public:
+  static Result<std::unique_ptr<TableWriter>> Create(TableContext& context,
+                                                     const std::filesystem::path& path,
+                                                     const FamilyOptions& options, uint64_t file_id,
+                                                     TableOrigin origin);
+  TableWriter(TableContext& context, std::filesystem::path path, std::unique_ptr<WritableFile> file,
+              const FamilyOptions& options);
+
+  // `row.older` must be right: it is how the writer knows that a key repeats.
+  Status Add(const Row& row);
+
+  // About how large the file would be if it ended now.
+  uint64_t size() const { return offset() + page_.size(); }
+
+  // Syncs and closes the file, which has at least one row. The table's chunks are resident.
+  Result<std::shared_ptr<Table>> Finish();
+
+ private:
+  uint64_t offset() const { return written_ + pending_.size(); }
+  void StartPage(const Row& first);
+  void EndPage();
+  void EndChunk();
+  uint32_t Append(std::string_view contents, Compression compression);
+  Status WritePending();
+
+  TableContext& context_;
+  const std::filesystem::path path_;
+  const std::unique_ptr<WritableFile> file_;
+  const FamilyOptions options_;
+  const size_t page_size_;
+  Charge buffers_;
+
+  TableMetadata metadata_;  // largest_key is that of the last finished page
+  std::vector<std::shared_ptr<FilterChunk>> filters_;
+  Buffer pending_;
+  uint64_t written_ = 0;
+
+  ChunkLayout chunk_;
+  bool chunk_full_ = false;
+  std::vector<uint64_t> hashes_;
+  PageIndexBuilder index_;
+  size_t block_bytes_ = 0;
+  PageBuilder page_;
+};
+
+}  // namespace tamis::internal
