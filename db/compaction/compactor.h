@@ -1,0 +1,72 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "db/compaction/merge.h"
+#include "db/compaction/picker.h"
+#include "db/context.h"
+#include "db/version/catalog.h"
+#include "tamis/key_range.h"
+#include "util/mutex.h"
+
+namespace tamis::internal {
+
+// Chooses merges and runs their steps, taking the families in turn. Between two steps of a long
+// merge it looks at the runs that were flushed since, and merges those first if they are due. So
+// one thread is enough to keep the count of runs down.
+class Compactor {
+ public:
+  Compactor(Context& context, Catalog& catalog) : context_(context), catalog_(catalog) {}
+
+  // The bodies of Context::compaction and Context::quiet_check, which share a lane.
+  Status Step();
+  Status CheckQuiet();
+
+  // Any thread may call these. They wait for the work.
+  Status Compact(FamilyState& family, const KeyRange& range) TAMIS_EXCLUDES(mutex_);
+  Status Settle();
+
+  // After the executor has stopped.
+  void Close() { work_.clear(); }
+
+ private:
+  struct Request {
+    uint32_t family;
+    KeyRange range;
+    Status status;
+    std::atomic<bool> done = false;
+  };
+
+  struct Work {
+    // Each merge is of newer runs than the one before it, which waits.
+    std::vector<Merge> merges;
+    std::shared_ptr<Request> request;  // served by the first merge
+    // The family's counts when it began to wait for quiet.
+    std::optional<Statistics> waiting_since;
+    // It was found quiet after this many flushes, and is so until the next.
+    std::optional<uint64_t> quiet_at;
+  };
+
+  bool Choose(FamilyState& family, Work& work);
+  void TakeRequest(const FamilyState& family, const Runs& runs, Work& work) TAMIS_EXCLUDES(mutex_);
+  Status Advance(FamilyState& family, Work& work);
+
+  Context& context_;
+  Catalog& catalog_;
+  std::atomic<uint32_t> settlers_ = 0;
+
+  // Of the lane's thread.
+  std::map<uint32_t, Work> work_;
+  size_t turn_ = 0;
+
+  Mutex mutex_;
+  std::deque<std::shared_ptr<Request>> requests_ TAMIS_GUARDED_BY(mutex_);
+};
+
+}  // namespace tamis::internal

@@ -1,0 +1,175 @@
+#include "db/compaction/merge.h"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "db/compaction/table_output.h"
+#include "db/read/merger.h"
+#include "db/read/run_cursor.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+// The keys from `smallest` to `largest`, widened to hold files.
+struct Hull {
+  void Add(std::span<const FileRef> files) {
+    if (files.empty()) return;
+    smallest = empty ? files.front().smallest() : std::min(smallest, files.front().smallest());
+    largest = std::max(largest, files.back().largest());
+    empty = false;
+  }
+
+  bool empty = true;
+  std::string_view smallest;
+  std::string_view largest;
+};
+
+// Far smaller than a flush gives, so worth joining to a neighbour.
+bool IsTiny(const FileRef& file, const FamilyOptions& options) {
+  return file.table->size() < std::min(options.file_size, options.memstore_size) / 64;
+}
+
+}  // namespace
+
+Merge Merge::OfRuns(std::span<const std::shared_ptr<const Run>> runs) {
+  Merge merge;
+  for (const auto& run : runs)
+    merge.inputs_.push_back({run->id(), {run->files().begin(), run->files().end()}});
+  return merge;
+}
+
+std::optional<Merge> Merge::OfRange(const Runs& runs, const KeyRange& range) {
+  // A row may only move down together with all the older versions that it passes. So each run gives
+  // the files that overlap the range or anything taken from a newer run.
+  Merge merge;
+  merge.rewrite_all_ = true;
+  Hull hull;
+  for (const auto& run : runs) {
+    hull.Add(run->Overlapping(range));
+    if (hull.empty) continue;
+    const std::span<const FileRef> files = run->Overlapping(hull.smallest, hull.largest);
+    hull.Add(files);
+    if (!files.empty()) merge.inputs_.push_back({run->id(), {files.begin(), files.end()}});
+  }
+  if (merge.inputs_.empty()) return std::nullopt;
+  return merge;
+}
+
+bool Merge::done() const {
+  return std::ranges::all_of(inputs_, [](const Input& input) { return input.files.empty(); });
+}
+
+// Extends `counts` by the next file in key order and all that overlap it, directly or through
+// others. Returns that first file, or null at the end, and says how many files it took.
+const FileRef* Merge::TakeCluster(std::vector<size_t>& counts, size_t& files) const {
+  const FileRef* first = nullptr;
+  std::string_view end;
+  for (files = 0;; ++files) {
+    const FileRef* next = nullptr;
+    size_t from = 0;
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      if (counts[i] == inputs_[i].files.size()) continue;
+      const FileRef& file = inputs_[i].files[counts[i]];
+      if (next == nullptr || file.smallest() < next->smallest()) {
+        next = &file;
+        from = i;
+      }
+    }
+    if (next == nullptr || (first != nullptr && next->smallest() > end)) return first;
+    if (first == nullptr) first = next;
+    end = std::max(end, next->largest());
+    ++counts[from];
+  }
+}
+
+// As many clusters as can be moved, or else as many as must be rewritten.
+Merge::Plan Merge::PlanStep(const FamilyOptions& options, const Runs& runs) const {
+  Plan plan{std::vector<size_t>(inputs_.size())};
+  std::vector<size_t> counts = plan.counts;
+  size_t clusters = 0;
+  bool only_tiny = false;
+  for (size_t files = 0; const FileRef* file = TakeCluster(counts, files); ++clusters) {
+    const TableProperties& properties = file->table->properties();
+    const bool has_garbage = (properties.deletes > 0 || properties.rows > properties.keys) &&
+                             !AnyOlderOverlaps(runs, target(), file->smallest(), file->largest());
+    const bool sound = files == 1 && !rewrite_all_ && file->floor.empty() && !has_garbage;
+    const bool move = sound && !IsTiny(*file, options);
+    if (clusters > 0 && move != plan.move) break;
+    plan = {counts, move};
+    only_tiny = clusters == 0 && sound;
+  }
+  // Alone, a tiny file would come out as it went in.
+  plan.move |= only_tiny;
+  return plan;
+}
+
+Status Merge::Step(Context& context, Catalog& catalog, FamilyState& family) {
+  std::shared_ptr<const View> view = family.PinView();
+  if (view == nullptr) return Closed();
+  const Plan plan = PlanStep(family.options(), view->runs);
+  if (plan.move) return Move(plan, catalog, family);
+  Hull hull;
+  for (size_t i = 0; i < inputs_.size(); ++i)
+    hull.Add(std::span(inputs_[i].files).first(plan.counts[i]));
+  const bool bottom = !AnyOlderOverlaps(view->runs, target(), hull.smallest, hull.largest);
+  view.reset();  // it would keep memstores alive
+  return Rewrite(plan, context, catalog, family, bottom);
+}
+
+Status Merge::Move(const Plan& plan, Catalog& catalog, FamilyState& family) {
+  TreeChange change;
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    std::vector<FileRef>& files = inputs_[i].files;
+    for (size_t j = 0; j < plan.counts[i] && inputs_[i].run != target(); ++j)
+      change.placed.push_back({target(), files[j]});
+    files.erase(files.begin(), files.begin() + static_cast<ptrdiff_t>(plan.counts[i]));
+  }
+  return change.placed.empty() ? Status() : catalog.Commit(family, change, {});
+}
+
+Status Merge::Rewrite(const Plan& plan, Context& context, Catalog& catalog, FamilyState& family,
+                      bool bottom) {
+  const OutputSpec spec{family.id(), {family.name(), family.options()}, bottom, /*most_files=*/1};
+  std::vector<FileRef> written;
+  std::optional<std::string> reached;
+  {
+    PerThread<Counters> reads;
+    Merger rows;
+    Charge buffers(context.budget, MemoryUse::kBuffers);
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      if (plan.counts[i] == 0) continue;
+      rows.Add(NewRunCursor(std::span(inputs_[i].files).first(plan.counts[i]), kAllVersions,
+                            {reads, /*fill_cache=*/false, /*sequential=*/true}));
+      buffers.Resize(buffers.bytes() + std::min(spec.family.options.block_size,
+                                                inputs_[i].files.front().table->size()));
+    }
+    rows.Seek({});
+    TAMIS_ASSIGN_OR_RETURN(written, WriteTables(context, spec, rows));
+    if (rows.row() != nullptr) reached = rows.row()->key;
+    family.counters().Local().Add(Metric::kCompactionBytesRead,
+                                  reads.Local().Get(Metric::kBytesRead));
+    family.counters().Local().Add(Metric::kBytesCompacted, TotalBytes(written));
+  }
+
+  TreeChange change;
+  for (const FileRef& file : written) change.placed.push_back({target(), file});
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    std::vector<FileRef>& files = inputs_[i].files;
+    const auto planned = files.begin() + static_cast<ptrdiff_t>(plan.counts[i]);
+    const auto passed =
+        reached ? std::ranges::lower_bound(files.begin(), planned, *reached, {}, &FileRef::largest)
+                : planned;
+    if (reached && passed != planned && passed->smallest() < *reached) {
+      passed->floor = *reached;
+      change.placed.push_back({inputs_[i].run, *passed});
+    }
+    change.removed.insert(change.removed.end(), files.begin(), passed);
+    files.erase(files.begin(), passed);
+  }
+  return catalog.Commit(family, change, written);
+}
+
+}  // namespace tamis::internal

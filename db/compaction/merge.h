@@ -1,0 +1,61 @@
+// One compaction: files of several runs become part of the oldest of those runs.
+//
+// It goes from the lowest key to the highest in steps, and commits each. A step writes one table,
+// or moves files that overlap no other input. An input that a step ends inside of gets a floor
+// there, and is deleted once the merge has passed it. So the tree is whole after every step, a
+// merge can be left off at any of them, and it needs room for a file for each run, not for a second
+// copy of all.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "db/context.h"
+#include "db/version/catalog.h"
+#include "db/version/view.h"
+#include "tamis/key_range.h"
+#include "tamis/status.h"
+
+namespace tamis::internal {
+
+class Merge {
+ public:
+  // Of whole runs that are neighbours, newest first.
+  static Merge OfRuns(std::span<const std::shared_ptr<const Run>> runs);
+  // Rewrites every file that overlaps `range`, and whatever lies beneath those. Nullopt if none
+  // does.
+  static std::optional<Merge> OfRange(const Runs& runs, const KeyRange& range);
+
+  // No other merge may touch this run or an older one until this merge has ended.
+  uint64_t newest_run() const { return inputs_.front().run; }
+  bool done() const;
+
+  // After an error the merge must be dropped.
+  Status Step(Context& context, Catalog& catalog, FamilyState& family);
+
+ private:
+  struct Input {
+    uint64_t run;
+    std::vector<FileRef> files;  // those not yet passed
+  };
+  // So many files from the front of each input.
+  struct Plan {
+    std::vector<size_t> counts;
+    bool move = false;
+  };
+
+  uint64_t target() const { return inputs_.back().run; }
+  const FileRef* TakeCluster(std::vector<size_t>& counts, size_t& files) const;
+  Plan PlanStep(const FamilyOptions& options, const Runs& runs) const;
+  Status Move(const Plan& plan, Catalog& catalog, FamilyState& family);
+  Status Rewrite(const Plan& plan, Context& context, Catalog& catalog, FamilyState& family,
+                 bool bottom);
+
+  std::vector<Input> inputs_;  // newest first
+  bool rewrite_all_ = false;
+};
+
+}  // namespace tamis::internal

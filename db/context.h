@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <utility>
+
+#include "db/file_names.h"
+#include "db/read/snapshot_list.h"
+#include "table/row.h"
+#include "table/table_context.h"
+#include "tamis/clock.h"
+#include "util/counters.h"
+#include "util/cpu.h"
+#include "util/executor.h"
+#include "util/task.h"
+
+namespace tamis::internal {
+
+// What all the parts of an open database share. Each member is constant or safe for any thread.
+// Parts start each other's work by waking a task, so none needs to know the ones after it.
+struct Context : TableContext {
+  Context(std::filesystem::path folder, const Options& options,
+          std::shared_ptr<Executor> background)
+      : TableContext(options),
+        directory(std::move(folder)),
+        map_log(options.map_log),
+        clock(options.clock != nullptr ? options.clock : Clock::Default()),
+        executor(std::move(background)) {}
+
+  std::filesystem::path PathOf(FileType type, uint64_t number) const {
+    return directory / FileName(type, number);
+  }
+
+  const std::filesystem::path directory;
+  const bool map_log;
+  const std::shared_ptr<Clock> clock;
+  const std::shared_ptr<Executor> executor;
+
+  std::atomic<bool> closing = false;
+  std::atomic<uint64_t> next_file_number = 1;
+  PerThread<Counters> counters;  // those that belong to no family
+  SnapshotList snapshots;
+
+  Task flush{*executor, Lane::kFlush, closing};
+  Task compaction{*executor, Lane::kCompaction, closing};
+  Task quiet_check{*executor, Lane::kCompaction, closing};
+  Task spare_log{*executor, Lane::kChores, closing};
+  Task cleanup{*executor, Lane::kChores, closing};
+
+  // Writes up to this one are visible. It moves only between batches.
+  alignas(kCacheLineSize) std::atomic<Sequence> last_sequence = 0;
+};
+
+}  // namespace tamis::internal

@@ -1,0 +1,127 @@
+#include "tamis/db.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "db/engine.h"
+#include "db/limits.h"
+#include "db/report.h"
+#include "util/error.h"
+
+namespace tamis {
+
+using internal::Closed;
+using internal::Engine;
+using internal::FamilyState;
+
+namespace {
+
+bool IsOpen(const std::shared_ptr<Engine>& engine) {
+  return engine != nullptr && !engine->context().closing;
+}
+
+Result<std::shared_ptr<FamilyState>> OpenState(const std::shared_ptr<Engine>& engine,
+                                               std::string_view name,
+                                               const std::optional<FamilyOptions>& options) {
+  if (!IsOpen(engine)) return Closed();
+  TAMIS_RETURN_IF_ERROR(internal::CheckFamilyName(name));
+  if (options) TAMIS_RETURN_IF_ERROR(internal::CheckOptions(*options));
+  return engine->catalog().OpenFamily(name, options);
+}
+
+}  // namespace
+
+Result<Db> Db::Open(const std::filesystem::path& path, const Options& options) {
+  return Engine::Open(path, options, internal::Executor::NewThreaded());
+}
+
+Db::Db(const std::shared_ptr<Engine>& engine)
+    : default_(engine, engine->catalog().families()->front()) {}
+
+Db& Db::operator=(Db&& other) noexcept {
+  Db replaced(std::move(other));
+  std::swap(default_, replaced.default_);
+  return *this;
+}
+
+Db::~Db() {
+  if (const Status status = Close(); !status.ok()) {
+    default_.engine_->context().Log(LogLevel::kError, "closing failed: ", status.ToString());
+  }
+}
+
+Result<Family> Db::OpenFamily(std::string_view name) const {
+  TAMIS_ASSIGN_OR_RETURN(auto state, OpenState(default_.engine_, name, std::nullopt));
+  return Family(default_.engine_, std::move(state));
+}
+
+Result<Family> Db::OpenFamily(std::string_view name, const FamilyOptions& options) const {
+  TAMIS_ASSIGN_OR_RETURN(auto state, OpenState(default_.engine_, name, options));
+  return Family(default_.engine_, std::move(state));
+}
+
+Result<Family> Db::FindFamily(std::string_view name) const {
+  if (!IsOpen(default_.engine_)) return Closed();
+  TAMIS_RETURN_IF_ERROR(internal::CheckFamilyName(name));
+  std::shared_ptr<FamilyState> state = default_.engine_->catalog().Find(name);
+  if (state == nullptr)
+    return internal::Error(StatusCode::kNotFound, "there is no family named \"", name, "\"");
+  return Family(default_.engine_, std::move(state));
+}
+
+Result<std::vector<std::string>> Db::ListFamilies() const {
+  if (!IsOpen(default_.engine_)) return Closed();
+  std::vector<std::string> names;
+  const auto families = default_.engine_->catalog().families();
+  for (const std::shared_ptr<FamilyState>& family : *families) names.push_back(family->name());
+  std::ranges::sort(names);
+  return names;
+}
+
+Status Db::DropFamily(std::string_view name) const {
+  TAMIS_ASSIGN_OR_RETURN(const Family family, FindFamily(name));
+  if (family.state_ == default_.state_)
+    return internal::InvalidArgument("the default family cannot be dropped");
+  TAMIS_RETURN_IF_ERROR(family.engine_->writer().DropFamily(*family.state_));
+  // Its merges hold its files, and writers may be stalled on its account.
+  family.engine_->context().compaction.Wake();
+  family.engine_->context().cleanup.Wake();
+  return {};
+}
+
+Status Db::Write(const WriteBatch& batch, const WriteOptions& options) const {
+  if (default_.engine_ == nullptr) return Closed();
+  TAMIS_RETURN_IF_ERROR(batch.status());
+  FamilyState* const default_state = default_.state_.get();
+  std::vector<FamilyState*> named;
+  for (const Family& family : batch.families_) {
+    if (family.engine_ != default_.engine_) {
+      return internal::InvalidArgument(
+          "the batch names a family of another database, or of an earlier open");
+    }
+    named.push_back(family.state_.get());
+  }
+  std::span<FamilyState* const> families(&default_state, 1);
+  if (!named.empty()) {
+    named.push_back(default_state);
+    families = named;
+  }
+  return default_.engine_->writer().Write({batch.encoded_, batch.count_, families}, options.sync);
+}
+
+Snapshot Db::GetSnapshot() const { return Engine::NewSnapshot(default_.engine_.get()); }
+
+Statistics Db::GetStatistics() const {
+  if (default_.engine_ == nullptr) return {};
+  return StatisticsOf(default_.engine_->context(), default_.engine_->catalog());
+}
+
+Status Db::WaitForIdle() const {
+  return IsOpen(default_.engine_) ? default_.engine_->WaitForIdle() : Closed();
+}
+
+Status Db::Close() const {
+  return default_.engine_ != nullptr ? default_.engine_->Close() : Status();
+}
+
+}  // namespace tamis

@@ -1,0 +1,56 @@
+#include "tamis/iterator.h"
+
+#include <utility>
+
+#include "db/read/range_reader.h"
+#include "util/keys.h"
+
+namespace tamis {
+
+// An iterator that was moved from has no reader, and answers "closed".
+Iterator::Iterator(std::unique_ptr<internal::RangeReader> reader) : reader_(std::move(reader)) {}
+Iterator::Iterator(Iterator&&) noexcept = default;
+Iterator& Iterator::operator=(Iterator&&) noexcept = default;
+Iterator::~Iterator() = default;
+
+bool Iterator::Valid() const {
+  return reader_ != nullptr && reader_->row(/*check=*/true) != nullptr;
+}
+
+void Iterator::SeekToFirst() { Seek({}); }
+
+void Iterator::SeekToLast() {
+  if (reader_ != nullptr) reader_->SeekBefore(std::nullopt);
+}
+
+void Iterator::Seek(std::string_view key) {
+  if (reader_ != nullptr) reader_->Seek(key);
+}
+
+void Iterator::SeekForPrev(std::string_view key) {
+  if (reader_ != nullptr) reader_->SeekBefore(internal::KeyAfter(key));
+}
+
+void Iterator::Next() {
+  if (reader_ != nullptr) reader_->Step(/*forward=*/true);
+}
+
+void Iterator::Prev() {
+  if (reader_ != nullptr) reader_->Step(/*forward=*/false);
+}
+
+std::string_view Iterator::key() const {
+  const internal::Row* row = reader_ != nullptr ? reader_->row(/*check=*/false) : nullptr;
+  return row != nullptr ? row->key : std::string_view();
+}
+
+std::string_view Iterator::value() const {
+  const internal::Row* row = reader_ != nullptr ? reader_->row(/*check=*/false) : nullptr;
+  return row != nullptr ? row->value : std::string_view();
+}
+
+Status Iterator::status() const {
+  return reader_ != nullptr ? reader_->status() : internal::Closed();
+}
+
+}  // namespace tamis

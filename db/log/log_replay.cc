@@ -1,0 +1,100 @@
+#include "db/log/log_replay.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+
+#include "db/log/record_file.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+class Replay {
+ public:
+  Replay(const Context& context, const Edit& state, const ReplayOperation& apply)
+      : context_(context),
+        state_(state),
+        apply_(apply),
+        last_(state.log_base),
+        synced_(state.durable) {}
+
+  Result<Sequence> Run() {
+    end_.path = context_.directory / kManifestName;
+    for (const auto& [number, limit] : state_.logs)
+      TAMIS_RETURN_IF_ERROR(MissingIsCorruption(ReadLog(number, limit)));
+    if (last_ < synced_) {
+      return Corruption(end_.path, end_.offset,
+                        Concat("the log is damaged or cut short: writes up to number ", synced_,
+                               " were synced, but it can be read only to number ", last_));
+    }
+    if (end_.damaged && apply_) {
+      context_.Log(LogLevel::kWarning, end_.path, " at offset ", end_.offset,
+                   ": dropped a torn tail that was never synced");
+    }
+    return last_;
+  }
+
+ private:
+  // Where history seems to stop.
+  struct End {
+    std::filesystem::path path;
+    uint64_t offset = 0;
+    bool damaged = false;
+  };
+
+  Status ReadLog(uint64_t number, Sequence limit) {
+    const std::filesystem::path path = context_.PathOf(FileType::kLog, number);
+    TAMIS_ASSIGN_OR_RETURN(RecordReader reader,
+                           RecordReader::Open(*context_.file_system, path, LogId(number)));
+    const Sequence before = last_;
+    for (;;) {
+      TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, reader.Next());
+      if (!record) break;
+      if (record->type == Record::Type::kMarker) {
+        synced_ = std::max(synced_, record->number);
+      } else if (record->number <= last_) {
+        return Corruption(path, record->offset, "a write is out of order");
+      } else if (record->number == last_ + 1 && record->number <= limit) {
+        TAMIS_RETURN_IF_ERROR(ReadBatch(*record, path));
+      }
+    }
+    if (last_ != before || (reader.damaged() && !end_.damaged) ||
+        number == state_.logs.begin()->first) {
+      end_ = {path, reader.offset(), reader.damaged() && last_ < limit};
+    }
+    TAMIS_ASSIGN_OR_RETURN(const Sequence vouched, reader.HighestLaterMarker());
+    synced_ = std::max(synced_, vouched);
+    return {};
+  }
+
+  Status ReadBatch(const Record& record, const std::filesystem::path& path) {
+    Decoder in(record.payload);
+    do {
+      const Operation operation = DecodeOperation(in);
+      if (!in.ok() || operation.family >= state_.next_family_id || last_ == kMaxSequence) {
+        return Corruption(path, record.offset,
+                          "a write is malformed, or names a family that the manifest lacks");
+      }
+      ++last_;
+      if (apply_) TAMIS_RETURN_IF_ERROR(apply_(last_, operation));
+    } while (!in.done());
+    return {};
+  }
+
+  const Context& context_;
+  const Edit& state_;
+  const ReplayOperation& apply_;
+  Sequence last_;
+  Sequence synced_;
+  End end_;
+};
+
+}  // namespace
+
+Result<Sequence> ReplayLogs(const Context& context, const Edit& state,
+                            const ReplayOperation& apply) {
+  return Replay(context, state, apply).Run();
+}
+
+}  // namespace tamis::internal

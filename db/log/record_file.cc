@@ -1,0 +1,153 @@
+#include "db/log/record_file.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+
+#include "util/coding.h"
+#include "util/descriptor_cache.h"
+#include "util/error.h"
+#include "util/hash.h"
+
+namespace tamis::internal {
+namespace {
+
+constexpr uint32_t kVersion = 1;
+constexpr size_t kFileHeaderSize = 24;
+constexpr size_t kHeaderSize = 20;
+constexpr size_t kReadSize = size_t{256} << 10;
+
+uint32_t FileHeaderChecksum(RecordFileId id, uint32_t version, uint64_t salt) {
+  std::string covered(id.magic);
+  PutFixed(covered, version);
+  PutFixed(covered, salt);
+  return Checksum(covered, id.number);
+}
+
+// The seed of the payload's checksum. Its top 24 bits are the check of the header.
+uint64_t SeedOf(uint64_t salt, uint64_t offset, uint8_t type, uint32_t size, uint64_t number) {
+  return Scramble(Scramble(Scramble(salt + offset) ^ number) ^ (uint64_t{size} << 8 | type));
+}
+
+uint32_t FirstWord(uint64_t seed, uint8_t type) {
+  return static_cast<uint32_t>(seed >> 40) << 8 | type;
+}
+
+}  // namespace
+
+Result<RecordWriter> RecordWriter::Create(FileSystem& file_system,
+                                          const std::filesystem::path& path, RecordFileId id,
+                                          uint64_t salt, WriteMode mode) {
+  TAMIS_ASSIGN_OR_RETURN(auto file, file_system.CreateFile(path, mode));
+  std::string header(id.magic);
+  PutFixed(header, kVersion);
+  PutFixed(header, FileHeaderChecksum(id, kVersion, salt));
+  PutFixed(header, salt);
+  TAMIS_RETURN_IF_ERROR(file->Append(header));
+  RecordWriter writer(std::move(file), salt);
+  writer.size_ = header.size();
+  return writer;
+}
+
+Status RecordWriter::Write(Record::Type type, uint64_t number, std::string_view payload) {
+  const auto size = static_cast<uint32_t>(payload.size());
+  const uint64_t seed = SeedOf(salt_, size_, static_cast<uint8_t>(type), size, number);
+  char record[8192];
+  Store(record, FirstWord(seed, static_cast<uint8_t>(type)));
+  Store(record + 4, size);
+  Store(record + 8, number);
+  Store(record + 16, Checksum(payload, seed));
+  if (size <= sizeof(record) - kHeaderSize) {
+    std::ranges::copy(payload, record + kHeaderSize);
+    TAMIS_RETURN_IF_ERROR(file_->Append({record, kHeaderSize + size}));
+  } else {
+    TAMIS_RETURN_IF_ERROR(file_->Append({record, kHeaderSize}));
+    TAMIS_RETURN_IF_ERROR(file_->Append(payload));
+  }
+  size_ += kHeaderSize + size;
+  return {};
+}
+
+Result<RecordReader> RecordReader::Open(FileSystem& file_system, const std::filesystem::path& path,
+                                        RecordFileId id) {
+  TAMIS_ASSIGN_OR_RETURN(auto file, file_system.OpenFile(path));
+  TAMIS_ASSIGN_OR_RETURN(const uint64_t size, file_system.FileSize(path));
+  std::array<char, kFileHeaderSize> header{};
+  TAMIS_RETURN_IF_ERROR(ReadExactly(*file, path, 0, header));
+  Decoder in({header.data(), header.size()});
+  if (in.Bytes(id.magic.size()) != id.magic)
+    return Corruption(path, 0, Concat("the file does not start with ", id.magic));
+  const auto version = in.Fixed<uint32_t>();
+  if (version > kVersion) return UnsupportedFormat(path, Concat("format version ", version));
+  const auto checksum = in.Fixed<uint32_t>();
+
+  RecordReader reader(std::move(file), path, size);
+  reader.salt_ = in.Fixed<uint64_t>();
+  reader.offset_ = kFileHeaderSize;
+  if (checksum != FileHeaderChecksum(id, version, reader.salt_))
+    return Corruption(path, 0, "the file's header is damaged");
+  return reader;
+}
+
+// Cut short at the end of the file.
+Result<std::string_view> RecordReader::BytesAt(uint64_t offset, size_t size) {
+  const uint64_t left = size_ - std::min(size_, offset);
+  size = std::min(size, left);
+  if (offset < window_offset_ || offset + size > window_offset_ + window_.size()) {
+    window_offset_ = offset;
+    TAMIS_RETURN_IF_ERROR(ReadExactly(*file_, path_, offset,
+                                      window_.Reset(std::min(std::max(size, kReadSize), left))));
+  }
+  return window_.view().substr(offset - window_offset_, size);
+}
+
+Result<std::optional<Record>> RecordReader::RecordAt(uint64_t offset) {
+  const std::optional<Record> none;
+  TAMIS_ASSIGN_OR_RETURN(const std::string_view header, BytesAt(offset, kHeaderSize));
+  Decoder in(header);
+  const auto first_word = in.Fixed<uint32_t>();
+  const auto size = in.Fixed<uint32_t>();
+  const auto number = in.Fixed<uint64_t>();
+  const auto checksum = in.Fixed<uint32_t>();
+  const auto type = static_cast<uint8_t>(first_word);
+  const uint64_t seed = SeedOf(salt_, offset, type, size, number);
+  if (!in.ok() || type == 0 || first_word != FirstWord(seed, type) ||
+      size > size_ - offset - kHeaderSize)
+    return none;
+  TAMIS_ASSIGN_OR_RETURN(const std::string_view payload, BytesAt(offset + kHeaderSize, size));
+  if (checksum != Checksum(payload, seed)) return none;
+  if (type > static_cast<uint8_t>(Record::Type::kMarker))
+    return UnsupportedFormat(path_, Concat("a record of type ", type));
+  return std::optional(Record{static_cast<Record::Type>(type), number, payload, offset});
+}
+
+Result<std::optional<Record>> RecordReader::Next() {
+  TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, RecordAt(offset_));
+  if (record) {
+    offset_ += kHeaderSize + record->payload.size();
+  } else {
+    TAMIS_ASSIGN_OR_RETURN(const std::string_view header, BytesAt(offset_, kHeaderSize));
+    damaged_ = header.find_first_not_of('\0') != std::string_view::npos;
+  }
+  return record;
+}
+
+Result<uint64_t> RecordReader::HighestLaterMarker() {
+  // Every marker has a type, three bytes of check, and a size of zero.
+  uint64_t highest = 0;
+  for (uint64_t offset = offset_; offset + kHeaderSize <= size_; ++offset) {
+    TAMIS_ASSIGN_OR_RETURN(const std::string_view header, BytesAt(offset, kHeaderSize));
+    if (header[0] != static_cast<char>(Record::Type::kMarker)) {
+      const size_t next =
+          window_.view().find(static_cast<char>(Record::Type::kMarker), offset - window_offset_);
+      offset = window_offset_ + std::min(next, window_.size()) - 1;
+    } else if (Load<uint32_t>(header.data() + 4) == 0) {
+      TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> marker, RecordAt(offset));
+      if (marker) highest = std::max(highest, marker->number);
+    }
+  }
+  return highest;
+}
+
+}  // namespace tamis::internal

@@ -1,0 +1,283 @@
+#include "db/memstore/btree.h"
+
+#include <algorithm>
+#include <new>
+#include <thread>
+
+#include "util/cpu.h"
+#include "util/keys.h"
+
+namespace tamis::internal {
+namespace {
+
+// A word that the writer changes while readers look, with the memory orders of the header's rule.
+template <class T>
+class Shared {
+ public:
+  T get() const { return value_.load(std::memory_order_acquire); }
+  void set(T value) { value_.store(value, std::memory_order_release); }
+
+ private:
+  std::atomic<T> value_{};
+};
+
+struct Place {
+  size_t index;  // of the first key that is not below the one sought
+  bool equal;
+};
+
+}  // namespace
+
+// Heads are taken after `prefix` bytes. Between two separators, that is a prefix of both, which any
+// key sent here shares. A node on an edge of the tree is `open`: its prefix is that of its own
+// keys, and a search must check it.
+struct alignas(kCacheLineSize) BTree::Node {
+  explicit Node(bool is_leaf) : leaf(is_leaf) { Truncate(0); }
+
+  uint32_t StableVersion() const {
+    for (;; std::this_thread::yield()) {
+      if (const uint32_t seen = version.get(); seen % 2 == 0) return seen;
+    }
+  }
+  // Before a change, and again after it.
+  void Tick() { version.set(version.get() + 1); }
+
+  // During a change the answer is nonsense, but within bounds.
+  [[gnu::always_inline]] Place Search(std::string_view key) const {
+    const size_t size = count.get();
+    const size_t skip = prefix.get();
+    if (open.get() && size > 0) {
+      const int order = CompareToPrefix(key, keys[0].get()->key().substr(0, skip));
+      if (order != 0) return {order < 0 ? 0 : size, false};
+    }
+    const uint64_t head = KeyHead(key, skip);
+    size_t index = 0;
+    for (size_t step = (kNodeKeys + 1) / 2; step > 0; step /= 2) {
+      index += step & -static_cast<size_t>(heads[index + step - 1].get() < head);
+    }
+    if (index >= size) return {size, false};
+    return heads[index].get() != head ? Place{index, false} : BreakTie(key, head, index, size);
+  }
+
+  Place BreakTie(std::string_view key, uint64_t head, size_t low, size_t size) const {
+    size_t high = low + 1;
+    while (high < size && heads[high].get() == head) ++high;
+    while (low < high) {
+      const size_t middle = (low + high) / 2;
+      const int order = CompareKeys(keys[middle].get()->key(), key);
+      if (order == 0) return {middle, true};
+      if (order < 0) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return {low, false};
+  }
+
+  void InsertKey(size_t index, const MemEntry& entry) {
+    const size_t size = count.get();
+    for (size_t i = size; i > index; --i) {
+      heads[i].set(heads[i - 1].get());
+      keys[i].set(keys[i - 1].get());
+    }
+    heads[index].set(KeyHead(entry.key(), prefix.get()));
+    keys[index].set(&entry);
+    count.set(static_cast<uint32_t>(size + 1));
+    if (open.get() && (index == 0 || index == size)) {
+      if (const size_t shared = OwnPrefix(); shared != prefix.get()) TakeHeads(shared);
+    }
+  }
+
+  void Truncate(size_t size) {
+    count.set(static_cast<uint32_t>(size));
+    for (size_t i = size; i < kNodeKeys; ++i) heads[i].set(UINT64_MAX);
+  }
+
+  // After a split has narrowed the node to the keys between `low` and `high`.
+  void Narrow(const MemEntry* low, const MemEntry* high) {
+    const bool was_open = open.get();
+    open.set(low == nullptr || high == nullptr);
+    // New heads cost a cache miss a key, and the old ones stay right.
+    bool ties = false;
+    for (size_t i = 1; i < count.get(); ++i) ties |= heads[i - 1].get() == heads[i].get();
+    if (!was_open && !ties) return;
+    const size_t shared = open.get() ? OwnPrefix() : SharedPrefixSize(low->key(), high->key());
+    if (shared != prefix.get()) TakeHeads(shared);
+  }
+
+  size_t OwnPrefix() const {
+    return SharedPrefixSize(keys[0].get()->key(), keys[count.get() - 1].get()->key());
+  }
+
+  void TakeHeads(size_t skip) {
+    prefix.set(static_cast<uint32_t>(skip));
+    for (size_t i = 0; i < count.get(); ++i) heads[i].set(KeyHead(keys[i].get()->key(), skip));
+  }
+
+  Shared<uint32_t> version;
+  Shared<uint32_t> count;
+  Shared<uint32_t> prefix;
+  Shared<bool> open;
+  const bool leaf;
+  std::array<Shared<uint64_t>, kNodeKeys> heads;  // UINT64_MAX from `count` on
+  std::array<Shared<const MemEntry*>, kNodeKeys> keys;
+};
+
+struct BTree::Inner : Node {
+  Inner() : Node(false) {}
+  std::array<Shared<Node*>, kNodeKeys + 1> children;
+};
+
+// The separators on either side of a node; null on an edge of the tree.
+struct BTree::Fences {
+  const MemEntry* low = nullptr;
+  const MemEntry* high = nullptr;
+};
+
+BTree::Node& BTree::NewNode(bool leaf) {
+  const size_t size = leaf ? sizeof(Node) : sizeof(Inner);
+  node_bytes_ += size;
+  char* memory = arena_.Allocate(size, alignof(Node));
+  Node& node = leaf ? *new (memory) Node(true) : *new (memory) Inner;
+  node.open.set(true);
+  return node;
+}
+
+void BTree::Insert(MemEntry& entry) {
+  const std::string_view key = entry.key();
+  if (root_.load() == nullptr) root_.store(&NewNode(/*leaf=*/true));
+  // A full node is split on the way down, so its parent always has room.
+  for (;;) {
+    Inner* parent = nullptr;
+    size_t slot = 0;
+    Fences fences;
+    Node* node = root_.load();
+    while (node->count.get() < kNodeKeys) {
+      const Place place = node->Search(key);
+      if (node->leaf) {
+        if (place.equal) {
+          entry.older = node->keys[place.index].get();
+          node->keys[place.index].set(&entry);
+        } else {
+          node->Tick();
+          node->InsertKey(place.index, entry);
+          node->Tick();
+        }
+        return;
+      }
+      parent = static_cast<Inner*>(node);
+      slot = place.index + (place.equal ? 1 : 0);
+      node = parent->children[slot].get();
+      Prefetch(node, sizeof(Node));
+      if (slot > 0) fences.low = parent->keys[slot - 1].get();
+      if (slot < parent->count.get()) fences.high = parent->keys[slot].get();
+    }
+    Split(parent, slot, *node, fences, key);
+  }
+}
+
+void BTree::Split(Inner* parent, size_t slot, Node& node, const Fences& fences,
+                  std::string_view key) {
+  // Keys that come in order would leave every node half empty.
+  const bool appending = fences.high == nullptr && node.Search(key).index == kNodeKeys;
+  const size_t middle = appending ? kNodeKeys - 2 : kNodeKeys / 2;
+  const MemEntry& separator = *node.keys[middle].get();
+
+  Node& right = NewNode(node.leaf);
+  const size_t first = node.leaf ? middle : middle + 1;
+  for (size_t i = first; i < kNodeKeys; ++i) {
+    right.heads[i - first].set(node.heads[i].get());
+    right.keys[i - first].set(node.keys[i].get());
+  }
+  for (size_t i = first; !node.leaf && i <= kNodeKeys; ++i) {
+    static_cast<Inner&>(right).children[i - first].set(static_cast<Inner&>(node).children[i].get());
+  }
+  right.count.set(static_cast<uint32_t>(kNodeKeys - first));
+  right.prefix.set(node.prefix.get());
+  right.open.set(node.open.get());
+  right.Narrow(&separator, fences.high);
+
+  Inner& above = parent != nullptr ? *parent : static_cast<Inner&>(NewNode(/*leaf=*/false));
+  above.Tick();
+  node.Tick();
+  for (size_t i = above.count.get(); i > slot; --i)
+    above.children[i + 1].set(above.children[i].get());
+  above.children[slot].set(&node);
+  above.children[slot + 1].set(&right);
+  above.InsertKey(slot, separator);
+  node.Truncate(middle);
+  node.Narrow(fences.low, &separator);
+  if (parent == nullptr) root_.store(&above);
+  node.Tick();
+  above.Tick();
+}
+
+// Goes down by the child that `choose` picks in each inner node, and calls `read` with the leaf and
+// the first key after it, again and again until one call has seen the leaf whole.
+template <class Choose, class Read>
+void BTree::ReadLeaf(Choose choose, Read read) const {
+  for (;;) {
+    const Node* node = root_.load();
+    if (node == nullptr) return;
+    uint32_t version = node->StableVersion();
+    bool whole = root_.load() == node;
+    const MemEntry* next = nullptr;
+    while (whole && !node->leaf) {
+      const size_t slot = choose(*node);
+      const Node* child = static_cast<const Inner*>(node)->children[slot].get();
+      Prefetch(child, sizeof(Node));
+      if (slot < node->count.get()) next = node->keys[slot].get();
+      const uint32_t child_version = child->StableVersion();
+      whole = node->version.get() == version;
+      node = child;
+      version = child_version;
+    }
+    if (!whole) continue;
+    read(*node, next);
+    if (node->version.get() == version) return;
+  }
+}
+
+namespace {
+
+size_t ChildOf(const BTree::Node& node, std::string_view key) {
+  const Place place = node.Search(key);
+  return place.index + (place.equal ? 1 : 0);
+}
+
+void Copy(const BTree::Node& leaf, size_t position, const MemEntry* next, BTree::LeafCopy& copy) {
+  copy.count = leaf.count.get();
+  for (size_t i = 0; i < copy.count; ++i) copy.entries[i] = leaf.keys[i].get();
+  copy.position = position;
+  copy.next = next;
+}
+
+}  // namespace
+
+const MemEntry* BTree::Find(std::string_view key) const {
+  const MemEntry* found = nullptr;
+  ReadLeaf([&](const Node& node) { return ChildOf(node, key); },
+           [&](const Node& leaf, const MemEntry*) {
+             const Place place = leaf.Search(key);
+             found = place.equal ? leaf.keys[place.index].get() : nullptr;
+           });
+  return found;
+}
+
+void BTree::CopyLeafOf(std::string_view key, LeafCopy& copy) const {
+  ReadLeaf([&](const Node& node) { return ChildOf(node, key); },
+           [&](const Node& leaf, const MemEntry* next) {
+             Copy(leaf, leaf.Search(key).index, next, copy);
+           });
+}
+
+void BTree::CopyLeafBefore(std::optional<std::string_view> key, LeafCopy& copy) const {
+  const auto below = [&](const Node& node) {
+    return key ? node.Search(*key).index : size_t{node.count.get()};
+  };
+  ReadLeaf(below,
+           [&](const Node& leaf, const MemEntry* next) { Copy(leaf, below(leaf), next, copy); });
+}
+
+}  // namespace tamis::internal

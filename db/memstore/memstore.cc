@@ -1,0 +1,137 @@
+#include "db/memstore/memstore.h"
+
+#include <algorithm>
+#include <new>
+
+#include "util/hash.h"
+
+namespace tamis::internal {
+namespace {
+
+// About twenty bits a key for rows of a hundred bytes, and seven for the smallest.
+constexpr size_t kBytesForEachFilterWord = 512;
+
+const MemEntry* VisibleAt(const MemEntry* entry, Sequence sequence) {
+  while (entry != nullptr && entry->sequence() > sequence) entry = entry->older;
+  return entry;
+}
+
+// Works from copies of leaves. A row that is added after a copy is above the cursor's sequence.
+class MemstoreCursor final : public Cursor {
+ public:
+  MemstoreCursor(const BTree& tree, Sequence sequence) : tree_(tree), sequence_(sequence) {}
+
+  const Row* Seek(std::string_view key) override {
+    tree_.CopyLeafOf(key, leaf_);
+    return Forward();
+  }
+
+  const Row* Next() override {
+    if (sequence_ == kAllVersions && entry_->older != nullptr)
+      return Land(*entry_->older, /*older=*/true);
+    return Forward();
+  }
+
+  const Row* SeekBefore(std::optional<std::string_view> key) override {
+    tree_.CopyLeafBefore(key, leaf_);
+    return leaf_.position == 0 ? nullptr : Prev();
+  }
+
+  const Row* Prev() override {
+    for (;;) {
+      if (leaf_.position == 0) {
+        tree_.CopyLeafBefore(leaf_.entries[0]->key(), leaf_);
+        if (leaf_.position == 0) return nullptr;
+        PrefetchLeaf();
+      }
+      if (const MemEntry* entry = VisibleAt(leaf_.entries[--leaf_.position], sequence_))
+        return Land(*entry);
+    }
+  }
+
+ private:
+  const Row* Forward() {
+    for (;;) {
+      if (leaf_.position == leaf_.count) {
+        if (leaf_.next == nullptr) return nullptr;
+        tree_.CopyLeafOf(leaf_.next->key(), leaf_);
+        PrefetchLeaf();
+      }
+      if (const MemEntry* entry = VisibleAt(leaf_.entries[leaf_.position++], sequence_))
+        return Land(*entry);
+    }
+  }
+
+  // Entries lie in the order of their writing, so each would be a cache miss of its own.
+  void PrefetchLeaf() const {
+    for (size_t i = 0; i < leaf_.count; ++i) Prefetch(leaf_.entries[i], 3 * kCacheLineSize);
+  }
+
+  const Row* Land(const MemEntry& entry, bool older = false) {
+    entry_ = &entry;
+    row_ = {.key = entry.key(),
+            .value = entry.value(),
+            .sequence = entry.sequence(),
+            .kind = entry.kind(),
+            .older = older};
+    return &row_;
+  }
+
+  const BTree& tree_;
+  const Sequence sequence_;
+  BTree::LeafCopy leaf_{};
+  const MemEntry* entry_ = nullptr;
+  Row row_;
+};
+
+}  // namespace
+
+Memstore::Memstore(MemoryBudget& budget, size_t expected_bytes)
+    : filter_words_(expected_bytes / kBytesForEachFilterWord + 1), arena_(budget) {}
+
+Memstore::Word* Memstore::Start(Sequence sequence) {
+  Word* filter =
+      reinterpret_cast<Word*>(arena_.Allocate(filter_words_ * sizeof(Word), alignof(Word)));
+  std::uninitialized_value_construct_n(filter, filter_words_);
+  first_sequence_.store(sequence);
+  filter_.store(filter);
+  return filter;
+}
+
+void Memstore::Add(Sequence sequence, RowKind kind, std::string_view key, std::string_view value) {
+  Word* filter = filter_.load(std::memory_order_relaxed);
+  if (filter == nullptr) [[unlikely]]
+    filter = Start(sequence);
+  const uint64_t hash = HashKey(key);
+  Word& word = filter[WordOf(hash)];
+  Prefetch(&word);
+
+  const size_t size = sizeof(MemEntry) + key.size() + value.size();
+  char* memory = arena_.Allocate(size, alignof(MemEntry));
+  MemEntry& entry = *new (memory) MemEntry{nullptr, sequence << 8 | static_cast<uint8_t>(kind),
+                                           static_cast<uint32_t>(key.size()),
+                                           static_cast<uint32_t>(value.size())};
+  std::ranges::copy(value, std::ranges::copy(key, memory + sizeof(MemEntry)).out);
+  tree_.Insert(entry);
+
+  word.store(word.load(std::memory_order_relaxed) | BitsOf(hash), std::memory_order_relaxed);
+  entry_bytes_ += size;
+  last_sequence_.store(sequence, std::memory_order_relaxed);
+  bytes_.store(entry_bytes_ + tree_.node_bytes(), std::memory_order_relaxed);
+  reserved_bytes_.store(arena_.reserved_bytes(), std::memory_order_relaxed);
+}
+
+Match Memstore::Find(const Query& query) const {
+  const MemEntry* newest = tree_.Find(query.key);
+  if (newest == nullptr) return Match::kNone;
+  const MemEntry* entry = VisibleAt(newest, query.sequence);
+  if (entry == nullptr) return Match::kTooNew;
+  if (entry->kind() == RowKind::kPut && query.value != nullptr) query.value->assign(entry->value());
+  return MatchOf(entry->kind());
+}
+
+std::unique_ptr<Cursor> Memstore::NewCursor(Sequence sequence) const {
+  return std::make_unique<MemstoreCursor>(tree_, sequence);
+}
+
+}  // namespace tamis::internal

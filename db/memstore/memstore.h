@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "db/memstore/btree.h"
+#include "db/read/cursor.h"
+#include "table/row.h"
+#include "table/table.h"
+#include "util/cpu.h"
+#include "util/memory/arena.h"
+
+namespace tamis::internal {
+
+// The recent writes of one family, sorted in memory behind a Bloom filter. One thread at a time
+// adds, with rising sequences; any thread reads. A reader sees every row up to a sequence that it
+// learnt from Context::last_sequence, which is what orders the relaxed accesses here.
+class Memstore {
+ public:
+  // `expected_bytes` sizes the filter. No memory is taken before the first row.
+  Memstore(MemoryBudget& budget, size_t expected_bytes);
+
+  void Add(Sequence sequence, RowKind kind, std::string_view key, std::string_view value);
+
+  bool empty() const { return filter_.load(std::memory_order_acquire) == nullptr; }
+  // Above every sequence while it is empty.
+  Sequence first_sequence() const { return first_sequence_.load(); }
+  Sequence last_sequence() const { return last_sequence_.load(std::memory_order_relaxed); }
+  // Of the rows and their index, which is what memstore_size limits.
+  size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
+  // All that it has taken from the budget.
+  size_t reserved_bytes() const { return reserved_bytes_.load(std::memory_order_relaxed); }
+
+  void PrefetchFilter(uint64_t hash) const {
+    if (const Word* filter = filter_.load(std::memory_order_acquire))
+      Prefetch(&filter[WordOf(hash)]);
+  }
+  bool MayContain(uint64_t hash) const {
+    const Word* filter = filter_.load(std::memory_order_acquire);
+    return filter != nullptr &&
+           (~filter[WordOf(hash)].load(std::memory_order_relaxed) & BitsOf(hash)) == 0;
+  }
+  Match Find(const Query& query) const;
+
+  // The memstore must outlive it.
+  std::unique_ptr<Cursor> NewCursor(Sequence sequence) const;
+
+ private:
+  // All the bits of a key lie in one word, so that it can change while readers look.
+  using Word = std::atomic<uint64_t>;
+  size_t WordOf(uint64_t hash) const { return ((hash >> 32) * filter_words_) >> 32; }
+  static uint64_t BitsOf(uint64_t hash) {
+    const auto bit = [hash](int shift) { return uint64_t{1} << ((hash >> shift) & 63); };
+    return bit(0) | bit(6) | bit(12) | bit(18) | bit(24);
+  }
+  Word* Start(Sequence sequence);
+
+  const size_t filter_words_;
+  std::atomic<Word*> filter_ = nullptr;
+  std::atomic<Sequence> first_sequence_ = kMaxSequence + 1;
+  BTree tree_{arena_};
+
+  // What changes with every row lies apart from what readers need.
+  alignas(kCacheLineSize) Arena arena_;
+  size_t entry_bytes_ = 0;
+  std::atomic<Sequence> last_sequence_ = 0;
+  std::atomic<size_t> bytes_ = 0;
+  std::atomic<size_t> reserved_bytes_ = 0;
+};
+
+}  // namespace tamis::internal

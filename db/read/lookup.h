@@ -1,0 +1,31 @@
+// The point read.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/context.h"
+#include "db/version/family_state.h"
+#include "tamis/inspect.h"
+#include "tamis/status.h"
+
+namespace tamis::internal {
+
+struct LookupRequest {
+  std::string_view key;
+  std::optional<Sequence> snapshot;
+  bool fill_cache;
+  std::string* value;  // receives the value, unless null
+};
+
+// Whether the key is present. If resident filters reject it, this takes no lock, allocates nothing
+// and makes no system call.
+Result<bool> Lookup(Context& context, FamilyState& family, const LookupRequest& request);
+
+// The same read, which also says what it did.
+Result<bool> Lookup(Context& context, FamilyState& family, const LookupRequest& request,
+                    std::vector<ReadStep>& steps);
+
+}  // namespace tamis::internal

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "db/context.h"
+#include "db/read/merger.h"
+#include "db/version/family_state.h"
+#include "tamis/key_range.h"
+#include "tamis/status.h"
+
+namespace tamis::internal {
+
+// The inside of an Iterator: the live keys of one view, within a range.
+class RangeReader {
+ public:
+  // One that has failed from the start.
+  explicit RangeReader(Status error) : started_(true), status_(std::move(error)) {}
+  RangeReader(std::shared_ptr<Context> context, std::shared_ptr<FamilyState> family, KeyRange range,
+              std::optional<Sequence> snapshot, bool fill_cache);
+
+  // Null unless valid. It notices a close only if `check` is set, so that a row that Valid promised
+  // can still be read.
+  const Row* row(bool check) {
+    if (!started_) [[unlikely]]
+      Seek({});
+    if (check && row_ != nullptr && !family_->live()) [[unlikely]]
+      Fail(Closed());
+    return row_;
+  }
+  Status status();
+
+  void Seek(std::string_view key);
+  // To the last key of the range below `key`, or to the last of all.
+  void SeekBefore(std::optional<std::string_view> key);
+
+  void Step(bool forward) {
+    if (row(/*check=*/true) == nullptr) return;
+    if (forward != merger_.forward()) [[unlikely]]
+      return Turn();
+    merger_.Advance();
+    Settle();
+  }
+
+ private:
+  bool BeginSeek();
+  void Turn();
+  void Settle();
+  void Fail(Status status);
+
+  // The context outlives the view, and the view the cursors.
+  std::shared_ptr<Context> context_;
+  std::shared_ptr<FamilyState> family_;
+  std::shared_ptr<const View> view_;
+  KeyRange range_;
+  std::string target_;  // of the last seek
+  Merger merger_;
+  const Row* row_ = nullptr;
+  bool started_ = false;
+  Status status_;
+};
+
+}  // namespace tamis::internal

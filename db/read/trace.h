@@ -1,0 +1,44 @@
+// The two listeners of a lookup. Explain runs the same code as Get, so it cannot drift from it.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "db/version/view.h"
+#include "tamis/inspect.h"
+#include "tamis/statistics.h"
+#include "util/counters.h"
+
+namespace tamis::internal {
+
+struct NoTrace {
+  static void Begin(const View& /*view*/, const Counters& /*counters*/) {}
+  static void NoteMemstore(size_t /*memstore*/, ReadStep::Outcome /*outcome*/) {}
+  static void BeginRun(size_t /*run*/, const FileRef* /*file*/, size_t /*chunk*/) {}
+  static ReadStep* step() { return nullptr; }
+  static void EndTable(ReadStep::Outcome /*outcome*/, bool /*filtered*/) {}
+};
+
+class StepTrace {
+ public:
+  explicit StepTrace(std::vector<ReadStep>& steps) : steps_(steps) {}
+
+  // `counters` are the calling thread's, so their growth is this read's alone.
+  void Begin(const View& view, const Counters& counters);
+  void NoteMemstore(size_t memstore, ReadStep::Outcome outcome);
+  // Runs come in order. `file` is null if the key is outside all of the run's files.
+  void BeginRun(size_t run, const FileRef* file, size_t chunk);
+  // These are about that file.
+  ReadStep* step() const { return step_; }
+  void EndTable(ReadStep::Outcome outcome, bool filtered);
+
+ private:
+  std::vector<ReadStep>& steps_;
+  const View* view_ = nullptr;
+  const Counters* counters_ = nullptr;
+  size_t next_step_ = 0;
+  ReadStep* step_ = nullptr;
+  Statistics before_;
+};
+
+}  // namespace tamis::internal

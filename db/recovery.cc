@@ -1,0 +1,194 @@
+#include "db/recovery.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "db/compaction/table_output.h"
+#include "db/file_names.h"
+#include "db/folder.h"
+#include "db/log/batch_format.h"
+#include "db/log/log_replay.h"
+#include "db/version/catalog.h"
+#include "db/version/janitor.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+Edit NewDatabase(const Options& options) {
+  Edit state;
+  state.next_file_number = 1;
+  state.next_family_id = kDefaultFamilyId + 1;
+  state.families[kDefaultFamilyId] = {std::string(kDefaultFamilyName),
+                                      options.family.value_or(FamilyOptions{})};
+  return state;
+}
+
+Result<FileRef> OpenTable(Context& context, uint64_t number, const TableRecord& record) {
+  const std::filesystem::path path = context.PathOf(FileType::kTable, number);
+  const Result<std::shared_ptr<Table>> table = Table::Open(context, path, record.size);
+  if (!table.ok()) return MissingIsCorruption(table.status());
+  const TableProperties& properties = (*table)->properties();
+  if ((*table)->file_id() != record.file_id || record.floor > properties.largest_key) {
+    return Corruption(path, 0, "this is not the table that the manifest lists");
+  }
+  return FileRef{number, *table, record.floor};
+}
+
+Result<std::map<uint32_t, Runs>> OpenTables(Context& context, const Edit& state) {
+  const Status inconsistent =
+      Corruption(context.directory / kManifestName, 0, "its families and runs do not fit together");
+  if (!state.families.contains(kDefaultFamilyId)) return inconsistent;
+  std::map<uint32_t, TreeChange> trees;
+  for (const auto& [number, record] : state.tables) {
+    if (!state.families.contains(record.family)) return inconsistent;
+    TAMIS_ASSIGN_OR_RETURN(FileRef file, OpenTable(context, number, record));
+    trees[record.family].placed.push_back({record.run, std::move(file)});
+  }
+  const auto overlap = [](const FileRef& a, const FileRef& b) {
+    return a.largest() >= b.smallest();
+  };
+  std::map<uint32_t, Runs> runs;
+  for (const auto& [family, tree] : trees) {
+    runs[family] = ApplyChange({}, tree);
+    for (const auto& run : runs[family]) {
+      if (std::ranges::adjacent_find(run->files(), overlap) != run->files().end())
+        return inconsistent;
+    }
+  }
+  return runs;
+}
+
+// A log gets its first record only after the manifest lists it. So a later log with a record means
+// that the manifest has lost its end, and the files that it does not list are not leftovers.
+Status CheckNoLaterLog(Context& context, const Edit& state,
+                       const std::vector<NumberedFile>& files) {
+  for (const auto& [type, number] : files) {
+    if (type != FileType::kLog || (!state.logs.empty() && number <= state.logs.rbegin()->first))
+      continue;
+    const std::filesystem::path path = context.PathOf(type, number);
+    Result<RecordReader> reader = RecordReader::Open(*context.file_system, path, LogId(number));
+    if (reader.status().code() == StatusCode::kCorruption)
+      continue;  // a crash cut its creation short
+    TAMIS_RETURN_IF_ERROR(reader.status());
+    TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, reader->Next());
+    if (!record) continue;
+    const std::filesystem::path manifest = context.directory / kManifestName;
+    TAMIS_ASSIGN_OR_RETURN(const uint64_t size, context.file_system->FileSize(manifest));
+    return Corruption(
+        manifest, size,
+        Concat("it has lost its end: it does not list ", path, ", which holds writes"));
+  }
+  return {};
+}
+
+// Gathers replayed writes in memstores, and writes those out within the memory budget.
+class Rebuilder {
+ public:
+  Rebuilder(Context& context, Edit& state, std::map<uint32_t, Runs>& runs)
+      : context_(context), state_(state), runs_(runs) {}
+
+  Status Apply(Sequence sequence, const Operation& operation) {
+    const auto family = state_.families.find(operation.family);
+    if (family == state_.families.end() || sequence <= state_.flushed[operation.family]) return {};
+    Memstore& memstore = memstores_.try_emplace(operation.family, context_.budget, 0).first->second;
+    memstore.Add(sequence, operation.kind, operation.key, operation.value);
+    if (context_.budget.used(MemoryUse::kMemstores) >= context_.budget.limit() / 2)
+      return FlushAll();
+    return memstore.bytes() >= family->second.options.memstore_size ? Flush(operation.family)
+                                                                    : Status();
+  }
+
+  Status FlushAll() {
+    while (!memstores_.empty()) TAMIS_RETURN_IF_ERROR(Flush(memstores_.begin()->first));
+    return {};
+  }
+
+  const std::vector<FileRef>& written() const { return written_; }
+
+ private:
+  Status Flush(uint32_t family) {
+    const Memstore& memstore = memstores_.at(family);
+    TAMIS_ASSIGN_OR_RETURN(
+        const std::vector<FileRef> files,
+        WriteMemstore(context_, {family, state_.families.at(family)}, memstore, runs_[family]));
+    TreeChange change;
+    for (const FileRef& file : files) {
+      change.placed.push_back({files.front().number, file});
+      state_.tables[file.number] = RecordOf(family, files.front().number, file);
+      written_.push_back(file);
+    }
+    runs_[family] = ApplyChange(runs_[family], change);
+    state_.flushed[family] = memstore.last_sequence();
+    memstores_.erase(family);
+    return {};
+  }
+
+  Context& context_;
+  Edit& state_;
+  std::map<uint32_t, Runs>& runs_;
+  std::map<uint32_t, Memstore> memstores_;
+  std::vector<FileRef> written_;
+};
+
+// Moves the logs' writes into tables, and gives `state` a new log in place of them.
+Result<NewLog> ReplaceLogs(Context& context, Edit& state, std::map<uint32_t, Runs>& runs,
+                           Sequence last) {
+  Rebuilder rebuilder(context, state, runs);
+  const auto rebuild = [&]() -> Result<NewLog> {
+    if (last > state.log_base) {
+      const auto apply = [&](Sequence sequence, const Operation& operation) {
+        return rebuilder.Apply(sequence, operation);
+      };
+      TAMIS_ASSIGN_OR_RETURN(last, ReplayLogs(context, state, apply));
+      TAMIS_RETURN_IF_ERROR(rebuilder.FlushAll());
+      context.Log(LogLevel::kInfo, "recovered ", last - state.log_base, " writes from the log");
+    }
+    return CreateLog(context);
+  };
+  Result<NewLog> log = rebuild();
+  if (!log.ok()) {
+    for (const FileRef& file : rebuilder.written()) RemoveUnlistedFile(context, file.table->path());
+    return log;
+  }
+  state.logs = {{log->number, kMaxSequence}};
+  state.durable = state.log_base = last;
+  return log;
+}
+
+}  // namespace
+
+Result<Recovered> Recover(Context& context, const Options& options) {
+  TAMIS_ASSIGN_OR_RETURN(Folder folder, LockFolder(*context.file_system, context.directory,
+                                                   options.create_if_missing));
+  Edit state = NewDatabase(options);
+  if (folder.has_manifest) {
+    TAMIS_ASSIGN_OR_RETURN(state, ReadManifest(*context.file_system, context.directory));
+  } else {
+    // First of all, so that a log or a table without a manifest always means damage.
+    TAMIS_RETURN_IF_ERROR(Manifest(context, state).Close());
+  }
+  TAMIS_ASSIGN_OR_RETURN(auto runs, OpenTables(context, state));
+  TAMIS_ASSIGN_OR_RETURN(const Sequence last, ReplayLogs(context, state, nullptr));
+  TAMIS_RETURN_IF_ERROR(CheckNoLaterLog(context, state, folder.files));
+
+  for (const NumberedFile& file : folder.files)
+    state.next_file_number = std::max(state.next_file_number, file.number + 1);
+  context.next_file_number = state.next_file_number;
+  if (options.family) state.families[kDefaultFamilyId].options = *options.family;
+  TAMIS_ASSIGN_OR_RETURN(NewLog log, ReplaceLogs(context, state, runs, last));
+  context.last_sequence = state.durable;
+  auto manifest = std::make_unique<Manifest>(context, state);
+  TAMIS_RETURN_IF_ERROR(manifest->Commit({}));
+
+  for (const auto& [type, number] : folder.files) {
+    if (type == FileType::kLog || !state.tables.contains(number))
+      RemoveUnlistedFile(context, context.PathOf(type, number));
+  }
+  return Recovered{std::move(folder.lock), std::move(manifest), std::move(state), std::move(runs),
+                   std::move(log)};
+}
+
+}  // namespace tamis::internal

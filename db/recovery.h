@@ -1,0 +1,34 @@
+// From a folder in any state that a crash can leave, to a database that is ready for use.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+
+#include "db/context.h"
+#include "db/log/log_set.h"
+#include "db/version/edit.h"
+#include "db/version/manifest.h"
+#include "db/version/view.h"
+#include "tamis/file_system.h"
+#include "tamis/options.h"
+#include "tamis/status.h"
+
+namespace tamis::internal {
+
+struct Recovered {
+  std::unique_ptr<FileLock> lock;
+  std::unique_ptr<Manifest> manifest;
+  Edit state;
+  std::map<uint32_t, Runs> runs;  // by family id
+  NewLog log;
+};
+
+// Locks the folder, creating the database if the options allow, and sets the context's counters.
+//
+// Everything is checked before anything is changed. Then the logs are replayed into tables, and one
+// new manifest swaps the old logs for those tables and an empty log. No old log is kept: after a
+// failed sync the kernel may hold bytes that it will never write, and syncing again would not tell.
+Result<Recovered> Recover(Context& context, const Options& options);
+
+}  // namespace tamis::internal

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "db/context.h"
+#include "db/version/edit.h"
+#include "db/version/family_state.h"
+#include "db/version/janitor.h"
+#include "db/version/manifest.h"
+#include "db/version/view.h"
+#include "util/mutex.h"
+
+namespace tamis::internal {
+
+// The families and their files. A change goes to the manifest first, and only then to the views.
+// Any thread may call.
+class Catalog {
+ public:
+  using Families = std::vector<std::shared_ptr<FamilyState>>;
+
+  // `runs` is by family id.
+  Catalog(Context& context, Manifest& manifest, Janitor& janitor, const Edit& state,
+          std::map<uint32_t, Runs> runs);
+
+  // In order of id, so the default family is first. It never waits for I/O.
+  std::shared_ptr<const Families> families() const TAMIS_EXCLUDES(list_mutex_);
+  // Null if missing.
+  std::shared_ptr<FamilyState> Find(std::string_view name) const;
+
+  // Creates the family if it is missing, and stores `options` if they are given.
+  Result<std::shared_ptr<FamilyState>> OpenFamily(std::string_view name,
+                                                  const std::optional<FamilyOptions>& options)
+      TAMIS_EXCLUDES(change_mutex_);
+
+  // Commits `change` together with `edit`. `flushed`, unless null, leaves the view in the same
+  // step. Tables in `written` are new, and are discarded on failure.
+  Status Commit(FamilyState& family, const TreeChange& change, const std::vector<FileRef>& written,
+                Edit edit = {}, const Memstore* flushed = nullptr) TAMIS_EXCLUDES(change_mutex_);
+
+  // These are for the holder of the commit lock.
+  Status Drop(FamilyState& family) TAMIS_EXCLUDES(change_mutex_);
+  void DetachAll() TAMIS_EXCLUDES(change_mutex_);
+
+  // The counts of the families that were dropped.
+  Statistics DroppedCounts() const TAMIS_EXCLUDES(list_mutex_);
+
+ private:
+  void SetFamilies(Families families) TAMIS_REQUIRES(change_mutex_) TAMIS_EXCLUDES(list_mutex_);
+
+  Context& context_;
+  Manifest& manifest_;
+  Janitor& janitor_;
+
+  Mutex change_mutex_;  // held across the manifest's I/O
+  uint32_t next_family_id_ TAMIS_GUARDED_BY(change_mutex_);
+  bool closed_ TAMIS_GUARDED_BY(change_mutex_) = false;
+
+  mutable Mutex list_mutex_;
+  std::shared_ptr<const Families> families_ TAMIS_GUARDED_BY(list_mutex_);
+  Statistics dropped_counts_ TAMIS_GUARDED_BY(list_mutex_);
+};
+
+// What the manifest keeps of a table.
+TableRecord RecordOf(uint32_t family, uint64_t run, const FileRef& file);
+
+}  // namespace tamis::internal

@@ -1,0 +1,163 @@
+#include "db/version/edit.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "db/limits.h"
+#include "util/coding.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+// All odd: an edit is never read in part.
+enum class Section : uint8_t {
+  kCounters = 1,
+  kFamily = 3,
+  kFlushed = 5,
+  kTable = 7,
+  kLog = 9,
+  kDroppedFamily = 11,
+  kRemovedFile = 13,
+};
+
+template <class... Numbers>
+std::string Varints(Numbers... numbers) {
+  std::string body;
+  PutVarints(body, numbers...);
+  return body;
+}
+
+std::string EncodeFamily(uint32_t id, const FamilyRecord& family) {
+  const FamilyOptions& options = family.options;
+  std::string body = Varints(id);
+  PutString(body, family.name);
+  PutVarints(body, options.memstore_size, options.block_size, options.file_size,
+             options.compression, options.filter, std::bit_cast<uint64_t>(options.bits_per_key),
+             options.auto_compaction);
+  return body;
+}
+
+FamilyRecord DecodeFamily(Decoder& in) {
+  FamilyRecord family;
+  FamilyOptions& options = family.options;
+  family.name = in.String();
+  options.memstore_size = in.Varint();
+  options.block_size = in.Varint();
+  options.file_size = in.Varint();
+  options.compression = static_cast<Compression>(in.VarintUpTo<uint8_t>(UINT8_MAX));
+  options.filter = static_cast<FilterKind>(in.VarintUpTo<uint8_t>(UINT8_MAX));
+  options.bits_per_key = std::bit_cast<double>(in.Varint());
+  options.auto_compaction = in.Varint() != 0;
+  if (!CheckOptions(options).ok()) in.Fail();
+  return family;
+}
+
+TableRecord DecodeTable(Decoder& in) {
+  TableRecord table;
+  table.family = in.VarintUpTo(UINT32_MAX);
+  table.run = in.Varint();
+  table.size = in.Varint();
+  table.file_id = in.Varint();
+  table.floor = in.String();
+  return table;
+}
+
+// False if the tag is unknown.
+bool DecodeSection(uint64_t tag, Decoder& in, Edit& edit) {
+  if (tag > UINT8_MAX) return false;
+  switch (static_cast<Section>(tag)) {
+    case Section::kCounters:
+      edit.next_file_number = in.Varint();
+      edit.next_family_id = in.VarintUpTo(UINT32_MAX);
+      edit.durable = in.VarintUpTo(kMaxSequence);
+      edit.log_base = in.VarintUpTo(kMaxSequence);
+      return true;
+    case Section::kFamily: {
+      FamilyRecord& family = edit.families[in.VarintUpTo(UINT32_MAX)];
+      family = DecodeFamily(in);
+      return true;
+    }
+    case Section::kFlushed: {
+      Sequence& flushed = edit.flushed[in.VarintUpTo(UINT32_MAX)];
+      flushed = in.VarintUpTo(kMaxSequence);
+      return true;
+    }
+    case Section::kTable: {
+      TableRecord& table = edit.tables[in.Varint()];
+      table = DecodeTable(in);
+      return true;
+    }
+    case Section::kLog: {
+      Sequence& limit = edit.logs[in.Varint()];
+      limit = in.VarintUpTo(kMaxSequence);
+      return true;
+    }
+    case Section::kDroppedFamily:
+      edit.dropped_families.insert(in.VarintUpTo(UINT32_MAX));
+      return true;
+    case Section::kRemovedFile:
+      edit.removed_files.insert(in.Varint());
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void Edit::Apply(const Edit& edit) {
+  next_file_number = std::max(next_file_number, edit.next_file_number);
+  next_family_id = std::max(next_family_id, edit.next_family_id);
+  durable = std::max(durable, edit.durable);
+  log_base = std::max(log_base, edit.log_base);
+  for (const auto& [id, family] : edit.families) families[id] = family;
+  for (const auto& [id, sequence] : edit.flushed) flushed[id] = sequence;
+  for (const auto& [number, table] : edit.tables) tables[number] = table;
+  for (const auto& [number, limit] : edit.logs) logs[number] = limit;
+  for (const uint32_t id : edit.dropped_families) {
+    families.erase(id);
+    flushed.erase(id);
+    std::erase_if(tables, [id](const auto& table) { return table.second.family == id; });
+  }
+  for (const uint64_t number : edit.removed_files) {
+    tables.erase(number);
+    logs.erase(number);
+  }
+}
+
+std::string Edit::Encode() const {
+  std::string out;
+  PutSection(out, Section::kCounters, Varints(next_file_number, next_family_id, durable, log_base));
+  for (const auto& [id, family] : families)
+    PutSection(out, Section::kFamily, EncodeFamily(id, family));
+  for (const auto& [id, sequence] : flushed)
+    PutSection(out, Section::kFlushed, Varints(id, sequence));
+  for (const auto& [number, table] : tables) {
+    std::string body = Varints(number, table.family, table.run, table.size, table.file_id);
+    PutString(body, table.floor);
+    PutSection(out, Section::kTable, body);
+  }
+  for (const auto& [number, limit] : logs) PutSection(out, Section::kLog, Varints(number, limit));
+  for (const uint32_t id : dropped_families) PutSection(out, Section::kDroppedFamily, Varints(id));
+  for (const uint64_t number : removed_files)
+    PutSection(out, Section::kRemovedFile, Varints(number));
+  return out;
+}
+
+Result<Edit> Edit::Decode(std::string_view bytes, const std::filesystem::path& path,
+                          uint64_t offset) {
+  Edit edit;
+  Decoder sections(bytes);
+  while (!sections.done()) {
+    const uint64_t tag = sections.Varint();
+    Decoder in(sections.String());
+    if (sections.ok() && !DecodeSection(tag, in, edit) && !MaySkipSection(tag)) {
+      return UnsupportedFormat(path, Concat("section ", tag));
+    }
+    if (!in.ok()) sections.Fail();
+  }
+  if (!sections.ok()) return Corruption(path, offset, "an edit is malformed");
+  return edit;
+}
+
+}  // namespace tamis::internal

@@ -1,0 +1,65 @@
+// What the manifest records.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "table/row.h"
+#include "tamis/options.h"
+#include "tamis/status.h"
+
+namespace tamis::internal {
+
+struct FamilyRecord {
+  std::string name;
+  FamilyOptions options;
+
+  friend bool operator==(const FamilyRecord&, const FamilyRecord&) = default;
+};
+
+struct TableRecord {
+  uint32_t family = 0;
+  uint64_t run = 0;  // a higher one is newer
+  uint64_t size = 0;
+  uint64_t file_id = 0;
+  std::string floor;  // rows below this key have been merged into another run
+
+  friend bool operator==(const TableRecord&, const TableRecord&) = default;
+};
+
+// A change to the database's files, applied whole or not at all. The state of a database is the
+// edit that would make it from nothing.
+struct Edit {
+  // These only rise; zero leaves one as it is.
+  uint64_t next_file_number = 0;
+  uint32_t next_family_id = 0;
+  Sequence durable = 0;   // every write up to this one is in a table or a synced log
+  Sequence log_base = 0;  // the oldest log starts after this write
+
+  // Added or replaced.
+  std::map<uint32_t, FamilyRecord> families;
+  std::map<uint32_t, Sequence> flushed;    // by family: its writes up to this one are in tables
+  std::map<uint64_t, TableRecord> tables;  // by file number
+  // By file number: records above this sequence belong to a write that failed.
+  std::map<uint64_t, Sequence> logs;
+
+  std::set<uint32_t> dropped_families;  // with their tables
+  std::set<uint64_t> removed_files;     // tables and logs
+
+  // For a state.
+  void Apply(const Edit& edit);
+
+  std::string Encode() const;
+  // `path` and `offset` are for the error.
+  static Result<Edit> Decode(std::string_view bytes, const std::filesystem::path& path,
+                             uint64_t offset);
+
+  friend bool operator==(const Edit&, const Edit&) = default;
+};
+
+}  // namespace tamis::internal

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "db/context.h"
+#include "db/memstore/memstore.h"
+#include "db/version/edit.h"
+#include "db/version/view.h"
+#include "util/counters.h"
+#include "util/mutex.h"
+
+namespace tamis::internal {
+
+// One column family in memory. Any thread may call. Handles keep it after it has been detached,
+// when it holds no view and no longer touches the context.
+class FamilyState {
+ public:
+  // `family_count` is how many families share the memory budget.
+  FamilyState(Context& context, uint32_t id, FamilyRecord record, Runs runs, size_t family_count);
+
+  uint32_t id() const { return id_; }
+  const std::string& name() const { return name_; }
+  FamilyOptions options() const TAMIS_EXCLUDES(mutex_);
+  void SetOptions(const FamilyOptions& options) TAMIS_EXCLUDES(mutex_);
+  PerThread<Counters>& counters() { return counters_; }
+
+  // These give null once detached. The first needs an epoch guard, and lasts as long as that does.
+  const View* view() const { return view_.load(); }
+  std::shared_ptr<const View> PinView() const;
+  bool live() const { return view() != nullptr; }
+
+  // Publishes a copy of the view as `change` leaves it. It does nothing once detached.
+  void Update(const std::function<void(View&)>& change) TAMIS_EXCLUDES(mutex_);
+
+  // The rest is for the holder of the commit lock.
+
+  // The memstore that takes the writes. The family must be live.
+  Memstore& memstore() const { return *memstore_; }
+  // Puts an empty one in front of it.
+  void SealMemstore(size_t family_count);
+  void Detach() TAMIS_EXCLUDES(mutex_);
+
+  // The writer looks at the family's memory again when the memstore has this many bytes.
+  size_t review_at = 0;
+
+ private:
+  std::shared_ptr<Memstore> NewMemstore(size_t family_count, size_t last_bytes);
+  void Publish(std::shared_ptr<const View> view) TAMIS_REQUIRES(mutex_);
+
+  Context& context_;
+  const uint32_t id_;
+  const std::string name_;
+  std::atomic<const View*> view_ = nullptr;
+  Memstore* memstore_ = nullptr;
+  PerThread<Counters> counters_;
+
+  mutable Mutex mutex_;
+  FamilyOptions options_ TAMIS_GUARDED_BY(mutex_);
+  std::shared_ptr<const View> owner_ TAMIS_GUARDED_BY(mutex_);
+};
+
+}  // namespace tamis::internal

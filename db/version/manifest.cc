@@ -1,0 +1,98 @@
+#include "db/version/manifest.h"
+
+#include <utility>
+
+#include "db/file_names.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+constexpr uint64_t kEditAllowance = uint64_t{16} << 10;
+
+}  // namespace
+
+Result<Edit> ReadManifest(FileSystem& file_system, const std::filesystem::path& directory) {
+  const std::filesystem::path path = directory / kManifestName;
+  TAMIS_ASSIGN_OR_RETURN(RecordReader reader, RecordReader::Open(file_system, path, ManifestId()));
+  Edit state;
+  uint64_t edits = 0;
+  for (;;) {
+    TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, reader.Next());
+    if (!record) break;
+    if (record->type == Record::Type::kMarker) continue;
+    if (record->number != ++edits)
+      return Corruption(path, record->offset, "an edit is out of order");
+    TAMIS_ASSIGN_OR_RETURN(const Edit edit, Edit::Decode(record->payload, path, record->offset));
+    state.Apply(edit);
+  }
+  TAMIS_ASSIGN_OR_RETURN(const uint64_t synced, reader.HighestLaterMarker());
+  // The first record is synced before the file gets its name.
+  if (edits == 0 || synced > edits)
+    return Corruption(path, reader.offset(), "a synced edit is damaged or missing");
+  return state;
+}
+
+Status Manifest::Commit(Edit edit) {
+  const MutexLock lock(mutex_);
+  if (closed_) return Closed();
+  edit.next_file_number = context_.next_file_number;
+  if (writer_ && writer_->size() < rewrite_at_) {
+    TAMIS_RETURN_IF_ERROR(Append(*std::exchange(writer_, std::nullopt), edit));
+  } else {
+    Edit next = state_;
+    next.Apply(edit);
+    TAMIS_RETURN_IF_ERROR(Rewrite(next));
+  }
+  state_.Apply(edit);
+  return {};
+}
+
+// Puts `writer` back only if the file is still sound.
+Status Manifest::Append(RecordWriter writer, const Edit& edit) {
+  TAMIS_RETURN_IF_ERROR(writer.Append(++records_, edit.Encode()));
+  TAMIS_RETURN_IF_ERROR(writer.Sync());
+  // The edit stands whether or not its marker can be written.
+  marker_synced_ = false;
+  if (writer.AppendMarker(records_).ok()) writer_ = std::move(writer);
+  return {};
+}
+
+Status Manifest::Rewrite(const Edit& state) {
+  FileSystem& file_system = *context_.file_system;
+  const std::filesystem::path temporary = context_.directory / kNewManifestName;
+  writer_.reset();
+  TAMIS_ASSIGN_OR_RETURN(RecordWriter writer,
+                         RecordWriter::Create(file_system, temporary, ManifestId(),
+                                              context_.executor->Random(), WriteMode::kPlain));
+  records_ = 1;
+  TAMIS_RETURN_IF_ERROR(writer.Append(records_, state.Encode()));
+  TAMIS_RETURN_IF_ERROR(writer.Sync());
+  TAMIS_RETURN_IF_ERROR(file_system.RenameFile(temporary, context_.directory / kManifestName));
+  TAMIS_RETURN_IF_ERROR(file_system.SyncDirectory(context_.directory));
+  rewrite_at_ = 2 * writer.size() + kEditAllowance;
+  marker_synced_ = true;
+  writer_ = std::move(writer);
+  return {};
+}
+
+Status Manifest::Confirm() {
+  const MutexLock lock(mutex_);
+  if (closed_) return Closed();
+  if (!writer_) return Rewrite(state_);
+  if (std::exchange(marker_synced_, true)) return {};
+  const Status status = writer_->Sync();
+  if (!status.ok()) writer_.reset();
+  return status;
+}
+
+Status Manifest::Close() {
+  Status status = Confirm();
+  const MutexLock lock(mutex_);
+  closed_ = true;
+  if (writer_ && status.ok()) status = writer_->Close();
+  writer_.reset();
+  return status;
+}
+
+}  // namespace tamis::internal

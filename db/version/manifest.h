@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+#include "db/context.h"
+#include "db/log/record_file.h"
+#include "db/version/edit.h"
+#include "tamis/status.h"
+#include "util/mutex.h"
+
+namespace tamis::internal {
+
+// The state that a database's manifest holds.
+Result<Edit> ReadManifest(FileSystem& file_system, const std::filesystem::path& directory);
+
+// Keeps the file MANIFEST: the whole state, then the edits since. It is written afresh, and renamed
+// into place, at the first commit, when the edits outweigh the state, and after any failure. So a
+// file whose write or sync failed is never relied on again. Any thread may call.
+class Manifest {
+ public:
+  Manifest(Context& context, Edit state) : context_(context), state_(std::move(state)) {}
+
+  // On success the edit survives power loss. On failure it is not part of the state, but may be in
+  // the file until Confirm or a later commit succeeds.
+  Status Commit(Edit edit) TAMIS_EXCLUDES(mutex_);
+
+  // Makes sure that no crash and no damage brings back another state than the present one, so that
+  // files outside it may be deleted.
+  Status Confirm() TAMIS_EXCLUDES(mutex_);
+
+  // Confirms, and refuses all later calls.
+  Status Close() TAMIS_EXCLUDES(mutex_);
+
+ private:
+  Status Append(RecordWriter writer, const Edit& edit) TAMIS_REQUIRES(mutex_);
+  Status Rewrite(const Edit& state) TAMIS_REQUIRES(mutex_);
+
+  Context& context_;
+  Mutex mutex_;
+  Edit state_ TAMIS_GUARDED_BY(mutex_);
+  std::optional<RecordWriter> writer_ TAMIS_GUARDED_BY(mutex_);  // absent if it must be rewritten
+  uint64_t records_ TAMIS_GUARDED_BY(mutex_) = 0;
+  uint64_t rewrite_at_ TAMIS_GUARDED_BY(mutex_) = 0;
+  bool marker_synced_ TAMIS_GUARDED_BY(mutex_) = true;
+  bool closed_ TAMIS_GUARDED_BY(mutex_) = false;
+};
+
+}  // namespace tamis::internal

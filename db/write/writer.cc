@@ -1,0 +1,173 @@
+#include "db/write/writer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "db/log/batch_format.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+// Sealed logs may hold this many times what the memstores do, before the oldest writes are flushed.
+constexpr size_t kLogAllowance = 4;
+
+bool AllLive(const Batch& batch) { return std::ranges::all_of(batch.families, &FamilyState::live); }
+
+}  // namespace
+
+Writer::Writer(Context& context, Catalog& catalog, LogSet& logs)
+    : context_(context),
+      catalog_(catalog),
+      logs_(logs),
+      throttle_(context, catalog),
+      review_step_(std::min(context.budget.limit() / 1024, size_t{256} << 10)) {}
+
+Status Writer::Write(const Batch& batch, bool sync) {
+  TAMIS_RETURN_IF_ERROR(throttle_.Admit(*batch.families.front()));
+  if (sync) return WriteSynced(batch);
+  const MutexLock lock(commit_mutex_);
+  if (!AllLive(batch)) return Closed();
+  if (batch.count == 0) return {};
+  TAMIS_RETURN_IF_ERROR(logs_.Append(context_.last_sequence + 1, batch.operations));
+  Apply(batch);
+  ReviewIfDue(batch);
+  return {};
+}
+
+Status Writer::WriteSynced(const Batch& batch) {
+  Waiter self{batch, {}};
+  {
+    const MutexLock lock(queue_mutex_);
+    queue_.push_back(&self);
+    while (has_leader_ && !self.done) group_done_.Wait(queue_mutex_);
+    if (self.done) return self.status;
+    has_leader_ = true;
+  }
+  std::vector<Waiter*> group;
+  {
+    const MutexLock lock(commit_mutex_);
+    {
+      const MutexLock queue_lock(queue_mutex_);
+      group.swap(queue_);
+    }
+    CommitGroup(group);
+  }
+  const MutexLock lock(queue_mutex_);
+  for (Waiter* waiter : group) waiter->done = true;
+  has_leader_ = false;
+  group_done_.NotifyAll();
+  return self.status;
+}
+
+// If the log fails, the whole group does.
+void Writer::CommitGroup(std::span<Waiter* const> group) {
+  std::vector<Waiter*> accepted;
+  Sequence last = context_.last_sequence;
+  Status status;
+  for (Waiter* waiter : group) {
+    if (!AllLive(waiter->batch)) {
+      waiter->status = Closed();
+      continue;
+    }
+    accepted.push_back(waiter);
+    if (status.ok() && waiter->batch.count > 0)
+      status = logs_.Append(last + 1, waiter->batch.operations);
+    last += waiter->batch.count;
+  }
+  if (status.ok() && !accepted.empty()) status = logs_.Sync(last);
+  for (Waiter* waiter : accepted) waiter->status = status;
+  if (!status.ok()) return;
+  // A review may seal the log, so all that it holds is applied first.
+  for (const Waiter* waiter : accepted) Apply(waiter->batch);
+  for (const Waiter* waiter : accepted) ReviewIfDue(waiter->batch);
+}
+
+// Running out of memory half-way ends the process: the log has the batch, and the memstores cannot
+// give it back.
+void Writer::Apply(const Batch& batch) noexcept {
+  Sequence sequence = context_.last_sequence;
+  FamilyState* family = batch.families.front();
+  for (Decoder in(batch.operations); !in.done();) {
+    const Operation operation = DecodeOperation(in);
+    if (operation.family != family->id())
+      family = *std::ranges::find(batch.families, operation.family, &FamilyState::id);
+    family->memstore().Add(++sequence, operation.kind, operation.key, operation.value);
+    family->counters().Local().Add(Metric::kKeysWritten);
+  }
+  // Release: a reader that sees the sequence sees the rows. Nothing here waits on a reader.
+  context_.last_sequence.store(sequence, std::memory_order_release);
+}
+
+void Writer::ReviewIfDue(const Batch& batch) {
+  for (FamilyState* family : batch.families) {
+    if (family->memstore().bytes() > family->review_at) [[unlikely]]
+      Review(*family);
+  }
+}
+
+void Writer::Review(FamilyState& family) {
+  const size_t bytes = family.memstore().bytes();
+  const size_t threshold = family.options().memstore_size;
+  throttle_.NoteGrowth(std::min(review_step_, threshold) + bytes - family.review_at);
+  family.review_at = std::min(bytes + review_step_, threshold - 1);
+  if (bytes >= threshold) SealLocked(family);
+
+  // Sealed memstores are on their way out, so only the others can be made to give more room.
+  const size_t limit = context_.budget.limit();
+  if (context_.budget.used(MemoryUse::kMemstores) >= limit / 2) {
+    const auto families = catalog_.families();
+    const auto reserved = [](const auto& other) { return other->memstore().reserved_bytes(); };
+    size_t unsealed = 0;
+    for (const auto& other : *families) unsealed += reserved(other);
+    if (unsealed >= limit / 4) SealLocked(**std::ranges::max_element(*families, {}, reserved));
+  }
+  context_.cache.Trim();
+}
+
+void Writer::SealLocked(FamilyState& family) {
+  if (family.memstore().empty()) return;
+  const auto families = catalog_.families();
+  size_t bytes = 0;
+  for (const auto& other : *families) bytes += other->memstore().bytes();
+  family.SealMemstore(families->size());
+  logs_.Rotate();
+
+  // A family that is seldom written would keep every later log alive.
+  const Sequence overdue = logs_.Overdue(kLogAllowance * bytes + review_step_);
+  for (const auto& other : *families) {
+    if (other->memstore().first_sequence() <= overdue) other->SealMemstore(families->size());
+  }
+  context_.flush.Wake();
+}
+
+Result<Sequence> Writer::Seal(FamilyState& family) {
+  const MutexLock lock(commit_mutex_);
+  if (!family.live()) return Closed();
+  SealLocked(family);
+  return context_.last_sequence.load();
+}
+
+Status Writer::SealLogThrough(Sequence sequence) {
+  if (logs_.SealedThrough() >= sequence) return {};
+  // Outside the lock, so that writers need not wait for it.
+  TAMIS_RETURN_IF_ERROR(logs_.PrepareSpare());
+  const MutexLock lock(commit_mutex_);
+  return logs_.SealedThrough() >= sequence ? Status() : logs_.ForceRotate();
+}
+
+Status Writer::DropFamily(FamilyState& family) {
+  const MutexLock lock(commit_mutex_);
+  if (!family.live()) return Closed();
+  // A drop takes its place in history: rows that were first copied elsewhere must not be lost.
+  TAMIS_RETURN_IF_ERROR(logs_.Sync(context_.last_sequence));
+  return catalog_.Drop(family);
+}
+
+Status Writer::Close() {
+  const MutexLock lock(commit_mutex_);
+  catalog_.DetachAll();
+  return logs_.Close();
+}
+
+}  // namespace tamis::internal

@@ -1,0 +1,75 @@
+// The commit path.
+//
+// One thread at a time holds the commit lock. It appends to the log, adds to the memstores, and
+// then moves Context::last_sequence, which makes the whole batch visible at once. An unsynced write
+// does that for itself: it takes less time than handing it to another thread would. Synced writes
+// queue, and the first commits all that have gathered with one sync. They are not visible before.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "db/context.h"
+#include "db/log/log_set.h"
+#include "db/version/catalog.h"
+#include "db/version/family_state.h"
+#include "db/write/throttle.h"
+#include "util/mutex.h"
+
+namespace tamis::internal {
+
+// Encoded operations, which may be none.
+struct Batch {
+  std::string_view operations;
+  size_t count;
+  std::span<FamilyState* const> families;  // all that they name, and at least one
+};
+
+// Any thread may call.
+class Writer {
+ public:
+  Writer(Context& context, Catalog& catalog, LogSet& logs);
+
+  Status Write(const Batch& batch, bool sync) TAMIS_EXCLUDES(commit_mutex_);
+
+  // Hands the family's memstore to the flusher, and returns the last sequence so far.
+  Result<Sequence> Seal(FamilyState& family) TAMIS_EXCLUDES(commit_mutex_);
+  // Makes sure that the writes up to `sequence` are in sealed logs.
+  Status SealLogThrough(Sequence sequence) TAMIS_EXCLUDES(commit_mutex_);
+
+  Status DropFamily(FamilyState& family) TAMIS_EXCLUDES(commit_mutex_);
+  // Detaches every family and closes the logs. Later calls answer "closed".
+  Status Close() TAMIS_EXCLUDES(commit_mutex_);
+
+ private:
+  struct Waiter {
+    const Batch& batch;
+    Status status;
+    bool done = false;
+  };
+
+  Status WriteSynced(const Batch& batch) TAMIS_EXCLUDES(commit_mutex_, queue_mutex_);
+  void CommitGroup(std::span<Waiter* const> group) TAMIS_REQUIRES(commit_mutex_);
+  void Apply(const Batch& batch) noexcept TAMIS_REQUIRES(commit_mutex_);
+  void ReviewIfDue(const Batch& batch) TAMIS_REQUIRES(commit_mutex_);
+  void Review(FamilyState& family) TAMIS_REQUIRES(commit_mutex_);
+  void SealLocked(FamilyState& family) TAMIS_REQUIRES(commit_mutex_);
+
+  Context& context_;
+  Catalog& catalog_;
+  LogSet& logs_;
+  Throttle throttle_;
+  const size_t review_step_;
+
+  Mutex commit_mutex_;
+
+  Mutex queue_mutex_;
+  CondVar group_done_;
+  std::vector<Waiter*> queue_ TAMIS_GUARDED_BY(queue_mutex_);
+  bool has_leader_ TAMIS_GUARDED_BY(queue_mutex_) = false;
+};
+
+}  // namespace tamis::internal
