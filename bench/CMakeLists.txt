@@ -1,0 +1,36 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+
+# All of db_bench but main(), so that tests can run it on an engine that lies.
+add_library(tamis_bench STATIC
+  benchmarks.cc checker.cc command.cc dataset.cc flags.cc folder.cc model.cc report.cc runner.cc
+  engines/registry.cc engines/tamis_engine.cc)
+target_include_directories(tamis_bench PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(tamis_bench PRIVATE TAMIS_BENCH_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tamis_bench PUBLIC fmt::fmt PRIVATE tamis::tamis CLI11::CLI11)
+
+# The peers' libraries are not instrumented, so a sanitizer would report their synchronization.
+set(engines tamis)
+if(NOT TAMIS_SANITIZE)
+  find_package(Threads REQUIRED)
+  find_package(leveldb CONFIG QUIET)
+  find_package(RocksDB CONFIG QUIET)
+  if(leveldb_FOUND)
+    list(APPEND engines leveldb)
+    target_sources(tamis_bench PRIVATE engines/leveldb_engine.cc)
+    target_compile_definitions(tamis_bench PRIVATE TAMIS_BENCH_LEVELDB)
+    target_link_libraries(tamis_bench PRIVATE leveldb::leveldb)
+  endif()
+  if(RocksDB_FOUND)
+    list(APPEND engines rocksdb)
+    target_sources(tamis_bench PRIVATE engines/rocksdb_engine.cc)
+    target_compile_definitions(tamis_bench PRIVATE TAMIS_BENCH_ROCKSDB)
+    target_link_libraries(tamis_bench PRIVATE RocksDB::rocksdb-shared)
+  endif()
+endif()
+list(JOIN engines "," engines)
+message(STATUS "db_bench engines: ${engines}")
+
+add_executable(db_bench main.cc)
+target_link_libraries(db_bench PRIVATE tamis_bench)
+set_target_properties(db_bench PROPERTIES TAMIS_BENCH_ENGINES ${engines})

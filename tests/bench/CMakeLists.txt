@@ -1,0 +1,10 @@
+tamis_add_test(bench_test
+  checker_test.cc dataset_test.cc engines_test.cc flags_test.cc folder_test.cc report_test.cc
+  workload_test.cc)
+target_link_libraries(bench_test PRIVATE tamis_bench GTest::gmock)
+
+find_package(Python3 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME Compare COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compare_test.py
+    $<TARGET_FILE:db_bench> $<TARGET_PROPERTY:db_bench,TAMIS_BENCH_ENGINES>)
+endif()

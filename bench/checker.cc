@@ -1,0 +1,40 @@
+#include "bench/checker.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <string>
+
+#include "bench/errors.h"
+
+namespace tamis::bench {
+namespace {
+
+std::string Difference(std::string_view key, std::string_view answer, std::string_view expected) {
+  return fmt::format("key {:?} has a wrong value: {} bytes for {}, differing from byte {}", key,
+                     answer.size(), expected.size(),
+                     std::ranges::mismatch(answer, expected).in1 - answer.begin());
+}
+
+std::string Place(const std::optional<Row>& row) {
+  return row ? fmt::format("key {:?}", row->key) : "the end";
+}
+
+}  // namespace
+
+void FailGet(std::string_view key, std::optional<std::string_view> answer,
+             std::optional<std::string_view> expected) {
+  if (!answer) throw WrongAnswer(fmt::format("key {:?} is stored, but was not found", key));
+  if (!expected) throw WrongAnswer(fmt::format("key {:?} is not stored, but was found", key));
+  throw WrongAnswer(Difference(key, *answer, *expected));
+}
+
+void FailScan(std::optional<Row> answer, std::optional<Row> expected) {
+  if (answer && expected && answer->key == expected->key) {
+    throw WrongAnswer(Difference(answer->key, answer->value, expected->value));
+  }
+  throw WrongAnswer(
+      fmt::format("the iterator is at {}, but should be at {}", Place(answer), Place(expected)));
+}
+
+}  // namespace tamis::bench

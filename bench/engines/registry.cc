@@ -1,0 +1,106 @@
+#include "bench/engines/registry.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+#include <optional>
+#include <string_view>
+
+#include "bench/engines/adapters.h"
+#include "bench/errors.h"
+
+namespace tamis::bench {
+namespace {
+
+using Opener = std::unique_ptr<Engine> (*)(const Settings&);
+
+#ifdef TAMIS_BENCH_LEVELDB
+constexpr Opener kOpenLevelDb = OpenLevelDb;
+#else
+constexpr Opener kOpenLevelDb = nullptr;
+#endif
+#ifdef TAMIS_BENCH_ROCKSDB
+constexpr Opener kOpenRocksDb = OpenRocksDb;
+#else
+constexpr Opener kOpenRocksDb = nullptr;
+#endif
+
+void CheckRange(const Settings& settings, std::string_view flag, std::optional<size_t> value,
+                size_t low, size_t high) {
+  if (value && (*value < low || *value > high)) {
+    throw Error(
+        fmt::format("{} takes a {} of {} to {}, not {}", settings.engine, flag, low, high, *value));
+  }
+}
+
+void CheckPlainLog(const Settings& settings) {
+  if (settings.map_log.value_or(false)) {
+    throw Error(fmt::format("{} has no mapped log, so --map_log must be 0", settings.engine));
+  }
+}
+
+// The peers clamp options to these ranges in silence.
+void CheckLevelDb(const Settings& settings) {
+  CheckPlainLog(settings);
+  CheckRange(settings, "--write_buffer_size", settings.write_buffer_size, 64 << 10, 1 << 30);
+  CheckRange(settings, "--max_file_size", settings.max_file_size, 1 << 20, 1 << 30);
+  CheckRange(settings, "--block_size", settings.block_size, 1 << 10, 4 << 20);
+  CheckRange(settings, "--open_files", settings.open_files, 74, kLevelDbMaxOpenFiles);
+  if (!settings.auto_compaction) throw Error("leveldb cannot run with --auto_compaction=0");
+  if (settings.bloom_bits != std::floor(settings.bloom_bits)) {
+    throw Error("leveldb takes only a whole number for --bloom_bits");
+  }
+}
+
+void CheckRocksDb(const Settings& settings) {
+  CheckPlainLog(settings);
+  CheckRange(settings, "--write_buffer_size", settings.write_buffer_size, 64 << 10,
+             size_t{64} << 30);
+  CheckRange(settings, "--open_files", settings.open_files, 20, 1'000'000);
+}
+
+struct EngineKind {
+  std::string_view name;
+  Opener open;                     // null if it is not in this build
+  void (*check)(const Settings&);  // null if it takes all that the flags allow
+};
+
+constexpr auto kEngines = std::to_array<EngineKind>({
+    {"tamis", OpenTamis, nullptr},
+    {"leveldb", kOpenLevelDb, CheckLevelDb},
+    {"rocksdb", kOpenRocksDb, CheckRocksDb},
+});
+
+const EngineKind& FindEngine(std::string_view name) {
+  for (const EngineKind& kind : kEngines) {
+    if (kind.name != name) continue;
+    if (kind.open != nullptr) return kind;
+    throw Error(fmt::format(
+        "{0} is not in this build: install lib{0}-dev and run cmake again, without sanitizers",
+        name));
+  }
+  throw Error(fmt::format("unknown --engine {:?}; this build has {}", name,
+                          fmt::join(BuiltEngines(), ", ")));
+}
+
+}  // namespace
+
+std::vector<std::string> BuiltEngines() {
+  std::vector<std::string> names;
+  for (const EngineKind& kind : kEngines) {
+    if (kind.open != nullptr) names.emplace_back(kind.name);
+  }
+  return names;
+}
+
+void CheckEngine(const Settings& settings) {
+  const EngineKind& kind = FindEngine(settings.engine);
+  if (kind.check != nullptr) kind.check(settings);
+}
+
+std::unique_ptr<Engine> OpenEngine(const Settings& settings) {
+  return FindEngine(settings.engine).open(settings);
+}
+
+}  // namespace tamis::bench

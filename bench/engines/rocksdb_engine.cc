@@ -1,0 +1,193 @@
+#include <fmt/format.h>
+#include <rocksdb/cache.h>
+#include <rocksdb/db.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/perf_level.h>
+#include <rocksdb/statistics.h>
+#include <rocksdb/table.h>
+#include <rocksdb/version.h>
+#include <rocksdb/write_batch.h>
+
+#include <chrono>
+#include <thread>
+
+#include "bench/engines/adapters.h"
+#include "bench/engines/peer_client.h"
+#include "bench/errors.h"
+
+namespace tamis::bench {
+namespace {
+
+struct Api {
+  using Db = rocksdb::DB;
+  using Iterator = rocksdb::Iterator;
+  using ReadOptions = rocksdb::ReadOptions;
+  using Slice = rocksdb::Slice;
+  using WriteBatch = rocksdb::WriteBatch;
+  using WriteOptions = rocksdb::WriteOptions;
+
+  static void Check(const rocksdb::Status& status) {
+    if (!status.ok()) throw Error("rocksdb: " + status.ToString());
+  }
+};
+
+class RocksDbClient final : public PeerClient<Api> {
+ public:
+  RocksDbClient(rocksdb::DB& db, bool sync) : PeerClient(db, sync) {
+    // Otherwise this thread would count events that nobody reads.
+    rocksdb::SetPerfLevel(rocksdb::kDisable);
+  }
+
+  std::optional<std::string_view> Get(std::string_view key) override {
+    value_.Reset();
+    const rocksdb::Status status = db().Get(read_options(), family_, ToSlice(key), &value_);
+    if (status.IsNotFound()) return std::nullopt;
+    Api::Check(status);
+    return ToView(value_);
+  }
+
+ private:
+  rocksdb::ColumnFamilyHandle* family_ = db().DefaultColumnFamily();
+  rocksdb::PinnableSlice value_;
+};
+
+rocksdb::BlockBasedTableOptions MakeTableOptions(const Settings& settings) {
+  rocksdb::BlockBasedTableOptions table;
+  table.block_size = settings.block_size.value_or(table.block_size);
+  table.block_cache =
+      rocksdb::HyperClockCacheOptions(settings.cache_size(), table.block_size).MakeSharedCache();
+  table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
+  if (settings.bloom_bits > 0) {
+    table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(settings.bloom_bits));
+  }
+  // An open table holds its filter and index outside the cache, where they cost no lookup. When
+  // tables may be closed, the cache is the only place where they outlive the descriptor.
+  table.cache_index_and_filter_blocks = settings.open_files.has_value();
+  return table;
+}
+
+rocksdb::Options MakeOptions(const Settings& settings,
+                             const rocksdb::BlockBasedTableOptions& table) {
+  rocksdb::Options options;
+  options.create_if_missing = !settings.use_existing_db;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  options.write_buffer_size = settings.write_buffer_size;
+  options.max_write_buffer_number = 2;
+  options.target_file_size_base = settings.max_file_size.value_or(options.target_file_size_base);
+  options.max_open_files = settings.open_files.value_or(-1);
+  options.compression =
+      settings.compression ? rocksdb::kSnappyCompression : rocksdb::kNoCompression;
+  options.disable_auto_compactions = !settings.auto_compaction;
+  // Tamis keeps its memstore's filter whatever the tables have.
+  options.memtable_whole_key_filtering = true;
+  options.memtable_prefix_bloom_size_ratio = 0.02;
+  if (settings.statistics) {
+    options.statistics = rocksdb::CreateDBStatistics();
+    options.statistics->set_stats_level(rocksdb::kExceptHistogramOrTimers);
+  }
+  return options;
+}
+
+std::unique_ptr<rocksdb::DB> Open(const rocksdb::Options& options, const std::string& path) {
+#if ROCKSDB_MAJOR >= 10
+  std::unique_ptr<rocksdb::DB> db;
+  Api::Check(rocksdb::DB::Open(options, path, &db));
+  return db;
+#else
+  rocksdb::DB* db = nullptr;
+  Api::Check(rocksdb::DB::Open(options, path, &db));
+  return std::unique_ptr<rocksdb::DB>(db);
+#endif
+}
+
+class RocksDbEngine final : public Engine {
+ public:
+  explicit RocksDbEngine(const Settings& settings)
+      : sync_(settings.sync),
+        cache_size_(settings.cache_size()),
+        table_(MakeTableOptions(settings)),
+        options_(MakeOptions(settings, table_)),
+        db_(Open(options_, settings.db)) {}
+
+  std::unique_ptr<Client> NewClient() override {
+    return std::make_unique<RocksDbClient>(*db_, sync_);
+  }
+
+  void Flush() override { Api::Check(db_->Flush({})); }
+
+  void Compact() override {
+    rocksdb::CompactRangeOptions all;
+    all.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+    Api::Check(db_->CompactRange(all, nullptr, nullptr));
+  }
+
+  // The properties are read one by one, so work that changes hands can escape one look.
+  void Settle() override {
+    while (Busy() || Busy()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+
+  void Close() override { Api::Check(db_->Close()); }
+
+  std::string Describe() override {
+    return fmt::format("RocksDB {}; block_size={} max_file_size={} open_files={} cache_size={}",
+                       rocksdb::GetRocksVersionAsString(), table_.block_size,
+                       options_.target_file_size_base, db_->GetDBOptions().max_open_files,
+                       cache_size_);
+  }
+
+  std::string Stats() override {
+    std::string text;
+    if (!db_->GetProperty(Properties::kStats, &text)) throw Error("rocksdb: no rocksdb.stats");
+    return text;
+  }
+
+  std::optional<ReadCounts> CountReads() override {
+    return ReadCounts{
+        .data_reads = Ticks(rocksdb::BLOCK_CACHE_DATA_HIT) + Ticks(rocksdb::BLOCK_CACHE_DATA_MISS),
+        .bytes_read =
+            Ticks(rocksdb::LAST_LEVEL_READ_BYTES) + Ticks(rocksdb::NON_LAST_LEVEL_READ_BYTES),
+        .files_opened = Ticks(rocksdb::NO_FILE_OPENS)};
+  }
+
+  BytesWritten CountWrites() override {
+    return {Ticks(rocksdb::WAL_FILE_BYTES) + Ticks(rocksdb::FLUSH_WRITE_BYTES) +
+                Ticks(rocksdb::COMPACT_WRITE_BYTES),
+            "RocksDB's tickers for log, flushes and compactions"};
+  }
+
+ private:
+  using Properties = rocksdb::DB::Properties;
+
+  uint64_t Ticks(rocksdb::Tickers ticker) const {
+    return options_.statistics->getTickerCount(ticker);
+  }
+
+  bool Any(const std::string& property) {
+    uint64_t count = 0;
+    if (!db_->GetIntProperty(property, &count)) throw Error("rocksdb: no " + property);
+    return count > 0;
+  }
+
+  bool Busy() {
+    if (Any(Properties::kBackgroundErrors)) {
+      throw Error("rocksdb: a flush or compaction failed; the cause is in its LOG file");
+    }
+    return Any(Properties::kNumImmutableMemTable) || Any(Properties::kNumRunningFlushes) ||
+           (!options_.disable_auto_compactions && Any(Properties::kCompactionPending)) ||
+           Any(Properties::kNumRunningCompactions);
+  }
+
+  bool sync_;
+  size_t cache_size_;
+  rocksdb::BlockBasedTableOptions table_;
+  rocksdb::Options options_;
+  std::unique_ptr<rocksdb::DB> db_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> OpenRocksDb(const Settings& settings) {
+  return std::make_unique<RocksDbEngine>(settings);
+}
+
+}  // namespace tamis::bench

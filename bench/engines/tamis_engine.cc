@@ -1,0 +1,171 @@
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "bench/engines/adapters.h"
+#include "bench/errors.h"
+#include "tamis/db.h"
+
+namespace tamis::bench {
+namespace {
+
+void Check(const Status& status) {
+  if (!status.ok()) throw Error("tamis: " + status.ToString());
+}
+
+class TamisClient final : public Client {
+ public:
+  TamisClient(const Db& db, WriteOptions write) : db_(db), write_(write) {}
+
+  void Put(std::string_view key, std::string_view value) override {
+    Check(db_.Put(key, value, write_));
+  }
+  void Delete(std::string_view key) override { Check(db_.Delete(key, write_)); }
+
+  void BatchPut(std::string_view key, std::string_view value) override { batch_.Put(key, value); }
+  void BatchDelete(std::string_view key) override { batch_.Delete(key); }
+  void Commit() override {
+    Check(db_.Write(batch_, write_));
+    batch_.Clear();
+  }
+
+  std::optional<std::string_view> Get(std::string_view key) override {
+    const Result<bool> found = db_.GetInto(key, value_);
+    Check(found.status());
+    if (!*found) return std::nullopt;
+    return value_;
+  }
+
+  std::optional<Row> First() override {
+    NewIterator().SeekToFirst();
+    return Current();
+  }
+  std::optional<Row> Last() override {
+    NewIterator().SeekToLast();
+    return Current();
+  }
+  std::optional<Row> Seek(std::string_view key) override {
+    NewIterator().Seek(key);
+    return Current();
+  }
+  std::optional<Row> Next() override {
+    iterator().Next();
+    return Current();
+  }
+  std::optional<Row> Prev() override {
+    iterator().Prev();
+    return Current();
+  }
+
+ private:
+  Iterator& NewIterator() {
+    iterator_.reset();
+    return iterator_.emplace(db_.NewIterator());
+  }
+
+  Iterator& iterator() {
+    if (!iterator_) throw Error("a step before any seek");
+    return *iterator_;
+  }
+
+  std::optional<Row> Current() {
+    const Iterator& it = iterator();
+    if (it.Valid()) return Row{it.key(), it.value()};
+    Check(it.status());
+    return std::nullopt;
+  }
+
+  const Db& db_;
+  WriteOptions write_;
+  WriteBatch batch_;
+  std::string value_;
+  std::optional<Iterator> iterator_;
+};
+
+Options MakeOptions(const Settings& settings) {
+  FamilyOptions family;
+  family.memstore_size = settings.write_buffer_size;
+  family.block_size = settings.block_size.value_or(family.block_size);
+  family.file_size = settings.max_file_size.value_or(family.file_size);
+  family.compression = settings.compression ? Compression::kSnappy : Compression::kNone;
+  family.auto_compaction = settings.auto_compaction;
+  if (settings.bloom_bits > 0) {
+    family.bits_per_key = settings.bloom_bits;
+  } else {
+    family.filter = FilterKind::kNone;
+  }
+
+  Options options;
+  options.create_if_missing = !settings.use_existing_db;
+  options.memory_budget = settings.memory_budget;
+  if (settings.open_files) options.max_open_files = static_cast<size_t>(*settings.open_files);
+  options.map_log = settings.map_log.value_or(options.map_log);
+  options.family = family;
+  return options;
+}
+
+Db Open(const std::filesystem::path& path, const Options& options) {
+  Result<Db> db = Db::Open(path, options);
+  Check(db.status());
+  return std::move(db).value();
+}
+
+class TamisEngine final : public Engine {
+ public:
+  explicit TamisEngine(const Settings& settings)
+      : options_(MakeOptions(settings)),
+        write_{.sync = settings.sync},
+        db_(Open(settings.db, options_)) {}
+
+  std::unique_ptr<Client> NewClient() override {
+    return std::make_unique<TamisClient>(db_, write_);
+  }
+
+  void Flush() override { Check(db_.Flush()); }
+  void Compact() override { Check(db_.Compact()); }
+  void Settle() override { Check(db_.WaitForIdle()); }
+  void Close() override { Check(db_.Close()); }
+
+  std::string Describe() override {
+    const FamilyOptions family = db_.options();
+    return fmt::format("Tamis {}; block_size={} max_file_size={} open_files={} map_log={:d}",
+                       TAMIS_BENCH_VERSION, family.block_size, family.file_size,
+                       options_.max_open_files, options_.map_log);
+  }
+
+  std::string Stats() override {
+    std::string text;
+    for (const auto& [name, value] : db_.GetStatistics().Entries()) {
+      text += fmt::format("{:<24} {:>14}\n", name, value);
+    }
+    return text;
+  }
+
+  std::optional<ReadCounts> CountReads() override {
+    const Statistics counts = db_.GetStatistics();
+    return ReadCounts{.data_reads = counts[Metric::kDataReads],
+                      .bytes_read = counts[Metric::kBytesRead],
+                      .files_opened = counts[Metric::kFilesOpened]};
+  }
+
+  // The kernel's count of bytes passed to write() would miss a mapped log.
+  BytesWritten CountWrites() override {
+    const Statistics counts = db_.GetStatistics();
+    return {
+        counts[Metric::kLogBytes] + counts[Metric::kBytesFlushed] + counts[Metric::kBytesCompacted],
+        "Tamis's counters for log, flushes and compactions"};
+  }
+
+ private:
+  Options options_;
+  WriteOptions write_;
+  Db db_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> OpenTamis(const Settings& settings) {
+  return std::make_unique<TamisEngine>(settings);
+}
+
+}  // namespace tamis::bench

@@ -1,0 +1,190 @@
+#include "bench/flags.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <ranges>
+#include <vector>
+
+#include "bench/benchmarks.h"
+#include "bench/errors.h"
+#include "tamis/options.h"
+
+namespace tamis::bench {
+namespace {
+
+constexpr int64_t kKiB = 1 << 10;
+constexpr int64_t kMiB = 1 << 20;
+constexpr int64_t kGiB = 1 << 30;
+constexpr int64_t kMaxCount = 4'000'000'000;
+constexpr int64_t kMinBudget = 256 * kKiB;
+constexpr int64_t kMaxBudget = 1024 * kGiB;
+
+// The flags whose meaning depends on others.
+struct Unresolved {
+  std::string benchmarks =
+      "fillseq,filluniquerandom,overwrite,readrandom,readmissing,readseq,"
+      "readreverse,seekrandom";
+  int64_t reads = -1;
+  std::optional<size_t> write_buffer_size;
+  std::optional<size_t> cache_size;
+};
+
+CLI::Validator Between(int64_t low, int64_t high) { return CLI::Range(low, high); }
+
+// CLI::Range lets NaN through.
+CLI::Validator RealBetween(double low, double high) {
+  return CLI::Range(low, high) &
+         CLI::Validator(
+             [](const std::string& text) {
+               return std::isnan(std::strtod(text.c_str(), nullptr)) ? "Value is not a number" : "";
+             },
+             "");
+}
+
+void AddSwitch(CLI::App& app, const std::string& name, auto& value, const std::string& help) {
+  app.add_option(name, value, help)
+      ->check(CLI::IsMember({"0", "1"}).description(""))
+      ->type_name("0|1");
+}
+
+CLI::Option* AddSize(CLI::App& app, const std::string& name, auto& value, int64_t low, int64_t high,
+                     const std::string& help) {
+  return app.add_option(name, value, help)
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+      ->check(Between(low, high).description(""))
+      ->type_name("SIZE");
+}
+
+void AddRunFlags(CLI::App& app, Settings& settings, Unresolved& rest) {
+  app.option_defaults()->group("The run");
+  app.add_option("--engine", settings.engine, "tamis, leveldb or rocksdb");
+  app.add_option("--benchmarks", rest.benchmarks, "Names, with commas between");
+  app.add_option("--db", settings.db, "The database's folder, which is emptied first");
+  AddSwitch(app, "--use_existing_db", settings.use_existing_db, "Keep an earlier run's database");
+  AddSwitch(app, "--statistics", settings.statistics, "Print reads, bytes written and disk use");
+}
+
+void AddWorkFlags(CLI::App& app, Settings& settings, Unresolved& rest) {
+  app.option_defaults()->group("The work");
+  app.add_option("--num", settings.num, "Keys, and writes by each thread")
+      ->check(Between(1, kMaxCount));
+  app.add_option("--reads", rest.reads, "Reads by each thread; -1 means --num")
+      ->check(Between(-1, kMaxCount));
+  app.add_option("--threads", settings.threads, "Each does the full count")
+      ->check(Between(1, 1024));
+  app.add_option("--batch_size", settings.batch_size, "Puts or deletes in one write")
+      ->check(Between(1, kMaxBatchCount));
+  app.add_option("--seek_nexts", settings.seek_nexts, "Steps after each seek")
+      ->check(Between(0, kMaxCount));
+  app.add_option("--seed", settings.seed, "Chooses the order of keys")
+      ->check(Between(0, INT64_MAX).description(""));
+  // An absent key is up to four bytes longer than a stored one.
+  AddSize(app, "--key_size", settings.key_size, 1, kMaxKeySize - sizeof(Gap::nth), "Of each key");
+  AddSize(app, "--value_size", settings.value_size, 0, kMaxValueSize, "Of each value");
+  app.add_option("--compression_ratio", settings.compression_ratio, "What values compress to")
+      ->check(RealBetween(0, 1));
+  AddSwitch(app, "--sync", settings.sync, "Sync the log on every write");
+}
+
+void AddEngineFlags(CLI::App& app, Settings& settings, Unresolved& rest) {
+  app.option_defaults()->group("The engine");
+  CLI::Option* budget = AddSize(app, "--memory_budget", settings.memory_budget, kMinBudget,
+                                kMaxBudget, "Write buffers and cache together");
+  AddSize(app, "--cache_size", rest.cache_size, 0, kMaxBudget,
+          "Makes the budget this plus two write buffers")
+      ->excludes(budget);
+  AddSize(app, "--write_buffer_size", rest.write_buffer_size, kKiB, 64 * kGiB,
+          "Default: 64 MiB, or a quarter of the budget if that is less");
+  AddSize(app, "--max_file_size", settings.max_file_size, kKiB, 64 * kGiB,
+          "Default: the engine's own");
+  AddSize(app, "--block_size", settings.block_size, 64, 64 * kMiB, "Default: the engine's own");
+  app.add_option("--open_files", settings.open_files, "Default: 128 for Tamis, all for the peers")
+      ->check(Between(1, 1'000'000));
+  app.add_option("--bloom_bits", settings.bloom_bits, "Filter bits a key; 0 means no filter")
+      ->check(RealBetween(0, 64));
+  AddSwitch(app, "--compression", settings.compression, "Snappy, or none");
+  AddSwitch(app, "--auto_compaction", settings.auto_compaction, "Compact in the background");
+  AddSwitch(app, "--map_log", settings.map_log, "Default: 1 for Tamis; the peers have only 0");
+}
+
+std::vector<std::string> SplitBenchmarks(std::string_view list) {
+  std::vector<std::string> names;
+  for (const auto part : std::views::split(list, ',')) {
+    const std::string_view name(part.begin(), part.end());
+    if (!name.empty()) names.emplace_back(FindBenchmark(name).name);
+  }
+  if (names.empty()) throw Error("--benchmarks names no benchmark");
+  return names;
+}
+
+void ResolveMemory(const Unresolved& rest, Settings& settings) {
+  settings.write_buffer_size = rest.write_buffer_size.value_or(
+      std::min(settings.write_buffer_size, settings.memory_budget / 4));
+  const size_t buffers = 2 * settings.write_buffer_size;
+  if (rest.cache_size) {
+    settings.memory_budget = *rest.cache_size + buffers;
+    if (settings.memory_budget < kMinBudget || settings.memory_budget > kMaxBudget) {
+      throw Error(fmt::format("--cache_size and two write buffers make {} bytes, not {} to {}",
+                              settings.memory_budget, kMinBudget, kMaxBudget));
+    }
+  } else if (buffers > settings.memory_budget) {
+    throw Error(fmt::format("two buffers of --write_buffer_size={} exceed --memory_budget={}",
+                            settings.write_buffer_size, settings.memory_budget));
+  }
+}
+
+void CheckTogether(const Settings& settings) {
+  if (settings.db.empty()) throw Error("--db names no folder");
+  if (settings.reads == 0) throw Error("--reads must be -1, or 1 or more");
+  if (const size_t digits = fmt::formatted_size("{}", settings.num - 1);
+      settings.key_size < digits) {
+    throw Error(fmt::format("--num={} needs a --key_size of {} or more", settings.num, digits));
+  }
+  if (settings.bloom_bits > 0 && settings.bloom_bits < 1) {
+    throw Error("--bloom_bits must be 0, or 1 to 64");
+  }
+  if (settings.batch_size * (settings.key_size + settings.value_size) > kMaxBatchSize) {
+    throw Error(fmt::format("--batch_size={} makes a batch of more than {} bytes",
+                            settings.batch_size, kMaxBatchSize));
+  }
+}
+
+}  // namespace
+
+std::optional<Settings> ParseFlags(std::span<const std::string> arguments, std::ostream& out) {
+  Settings settings;
+  settings.db = std::filesystem::temp_directory_path() / fmt::format("tamis-db_bench-{}", getuid());
+  Unresolved rest;
+
+  CLI::App app("Times Tamis, LevelDB or RocksDB on the same keys, and checks every answer.",
+               "db_bench");
+  app.footer(
+      fmt::format("A SIZE is in bytes, or has a unit: 64KiB, 256MiB.\nBenchmarks: {}",
+                  fmt::join(AllBenchmarks() | std::views::transform(&Benchmark::name), ", ")));
+  // Scripts override a common list of flags by adding to its end.
+  app.option_defaults()->always_capture_default()->take_last();
+  AddRunFlags(app, settings, rest);
+  AddWorkFlags(app, settings, rest);
+  AddEngineFlags(app, settings, rest);
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::CallForHelp&) {
+    out << app.help();
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw Error(error.what());
+  }
+
+  settings.benchmarks = SplitBenchmarks(rest.benchmarks);
+  settings.reads = rest.reads < 0 ? settings.num : static_cast<uint32_t>(rest.reads);
+  ResolveMemory(rest, settings);
+  CheckTogether(settings);
+  return settings;
+}
+
+}  // namespace tamis::bench

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+namespace tamis::bench {
+
+struct DiskUse {
+  uint64_t bytes = 0;
+  uint64_t table_bytes = 0;
+  uint64_t tables = 0;
+};
+
+// Where the Model of the database in `folder` is kept between runs.
+std::filesystem::path ModelFile(const std::filesystem::path& folder);
+
+// Leaves `folder` existing and empty. If it holds anything but a database of one of the engines,
+// throws Error and removes nothing.
+void EmptyFolder(const std::filesystem::path& folder);
+
+// The sizes of the engine's files.
+DiskUse MeasureFolder(const std::filesystem::path& folder);
+
+}  // namespace tamis::bench

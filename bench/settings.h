@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tamis::bench {
+
+// One run of db_bench. A field has the name of its flag; an absent one is the engine's to choose.
+struct Settings {
+  std::string engine = "tamis";
+  std::vector<std::string> benchmarks;
+  std::filesystem::path db;
+  bool use_existing_db = false;
+  bool statistics = false;
+
+  uint32_t num = 1'000'000;
+  uint32_t reads = num;
+  uint32_t threads = 1;
+  uint32_t batch_size = 1;
+  uint32_t seek_nexts = 0;
+  uint64_t seed = 0;
+  size_t key_size = 16;
+  size_t value_size = 100;
+  double compression_ratio = 0.5;
+
+  size_t memory_budget = size_t{256} << 20;
+  size_t write_buffer_size = size_t{64} << 20;
+  std::optional<size_t> max_file_size;
+  std::optional<size_t> block_size;
+  std::optional<int> open_files;
+  std::optional<bool> map_log;
+  double bloom_bits = 10;
+  bool compression = true;
+  bool sync = false;
+  bool auto_compaction = true;
+
+  // A peer fills one write buffer while it flushes another, and caches blocks in what is left.
+  size_t cache_size() const { return memory_budget - (2 * write_buffer_size); }
+};
+
+}  // namespace tamis::bench

@@ -1,0 +1,106 @@
+// The real engines. db_bench checks their answers itself, so a run that succeeds has read back what
+// it wrote.
+#include <gmock/gmock.h>
+
+#include "bench/benchmarks.h"
+#include "bench/folder.h"
+#include "tests/bench/bench_fixture.h"
+
+namespace tamis::bench {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::Gt;
+using testing::HasSubstr;
+using testing::Lt;
+
+// The number that follows the last `label`.
+double Figure(const std::string& out, const std::string& label) {
+  return std::stod(out.substr(out.rfind(label)).substr(label.size()));
+}
+
+class Engines : public BenchFixture, public testing::WithParamInterface<std::string> {
+ protected:
+  // Small buffers, so that flushes and compactions happen.
+  std::string Small(const std::string& flags) const {
+    return Succeed("--engine=" + GetParam() + " --num=3000 --write_buffer_size=64KiB " + flags);
+  }
+
+  uint64_t TableBytes(const std::string& flags) const {
+    Small("--benchmarks=fillseq,compact " + flags);
+    return MeasureFolder(db()).table_bytes;
+  }
+};
+
+TEST_P(Engines, RunEveryBenchmark) {
+  for (const Benchmark& benchmark : AllBenchmarks()) {
+    if (std::holds_alternative<Inspection>(benchmark.work)) continue;
+    const std::string name(benchmark.name);
+    const std::string out =
+        Small("--num=1500 --seek_nexts=3 --benchmarks=overwrite," + name + ",readreverse");
+    EXPECT_THAT(out, ContainsRegex("wait\n" + name + " +: +[0-9]+\\.[0-9]{3} micros/op;" +
+                                   "( +[0-9]+\\.[0-9] MB/s| \\([0-9]+ of 1500 found\\))?\n"));
+  }
+}
+
+TEST_P(Engines, PrintTheirOwnStats) {
+  EXPECT_THAT(Small("--benchmarks=fillrandom,stats"), ContainsRegex("compactions  |Compaction"));
+}
+
+TEST_P(Engines, EveryThreadDoesTheFullCount) {
+  const std::string out = Small(
+      "--threads=3 --batch_size=7 --reads=500 "
+      "--benchmarks=filluniquerandom,overwrite,readrandom,readmissing,deleterandom,readseq");
+  EXPECT_THAT(out, AllOf(HasSubstr("(1500 of 1500 found)"), HasSubstr("(0 of 1500 found)")));
+}
+
+TEST_P(Engines, TakeOddSizes) {
+  Small("--num=1 --key_size=1 --value_size=0");
+  Small("--num=20 --key_size=300 --value_size=70000 --sync=1 --map_log=0");
+  Small("--num=500 --block_size=1KiB --max_file_size=1MiB --open_files=80 --cache_size=128KiB");
+}
+
+TEST_P(Engines, KeepTheDatabaseOnRequest) {
+  Small("--benchmarks=fillseq");
+  const std::string out = Small("--use_existing_db=1 --benchmarks=fillrandom,readrandom,deleteseq");
+  EXPECT_THAT(out, AllOf(HasSubstr("fillrandom   : skipped"), HasSubstr("(3000 of 3000 found)")));
+  EXPECT_THAT(Small("--use_existing_db=1 --benchmarks=readrandom"), HasSubstr("(0 of 3000 found)"));
+}
+
+TEST_P(Engines, FlushMakesATable) {
+  Small("--write_buffer_size=8MiB --benchmarks=fillseq");
+  EXPECT_EQ(MeasureFolder(db()).tables, 0);
+  Small("--write_buffer_size=8MiB --benchmarks=fillseq,flush");
+  EXPECT_EQ(MeasureFolder(db()).tables, 1);
+}
+
+TEST_P(Engines, CompressAsTheFlagsSay) {
+  constexpr uint64_t kValueBytes = 300'000;
+  EXPECT_THAT(TableBytes(""), AllOf(Gt(kValueBytes / 2), Lt(kValueBytes * 3 / 4)));
+  EXPECT_GT(TableBytes("--compression=0"), kValueBytes);
+  EXPECT_GT(TableBytes("--compression_ratio=1"), kValueBytes);
+}
+
+TEST_P(Engines, HaveFiltersByDefault) {
+  EXPECT_GT(TableBytes("--compression=0"), TableBytes("--compression=0 --bloom_bits=0") + 3000);
+}
+
+TEST_P(Engines, CountWhatTheyWriteAndRead) {
+  const std::string flags = "--statistics=1 --benchmarks=fillseq,compact,readmissing";
+  const std::string out = Small(flags);
+  EXPECT_GT(Figure(out, "written:"), (3000 * 116) + Figure(out, "of which"));
+  EXPECT_GT(Figure(out, "of which"), 3000 * 50);
+  if (GetParam() == "leveldb") return;  // which does not count its reads
+
+  EXPECT_LT(Figure(out, "per op:"), 0.05);
+  const std::string unfiltered = Small(flags + " --bloom_bits=0");
+  EXPECT_GT(Figure(unfiltered, "per op:"), 0.9);
+  EXPECT_GT(Figure(unfiltered, "data reads,"), 10);
+}
+
+INSTANTIATE_TEST_SUITE_P(Built, Engines, testing::ValuesIn(BuiltEngines()),
+                         [](const auto& engine) { return engine.param; });
+
+}  // namespace
+}  // namespace tamis::bench

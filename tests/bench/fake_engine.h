@@ -1,0 +1,138 @@
+// An engine on a std::map, which records its calls and can be made to lie. For one thread.
+#pragma once
+
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "bench/engine.h"
+#include "bench/runner.h"
+
+namespace tamis::bench {
+
+enum class Lie : uint8_t {
+  kNone,
+  kWrongValue,    // the last byte of one value
+  kShortValue,    // one value lacks its last byte
+  kStaleValue,    // one key keeps its first value
+  kLostKey,       // one key is never stored
+  kLostDelete,    // one key cannot be deleted
+  kFalsePresent,  // a get of an absent key gives the next row's value
+  kSkippedRow,    // a step passes over one key
+  kRepeatedRow,   // a step stays on one key
+  kEarlyEnd,      // a step ends the scan at one key
+  kExtraRow,      // a row follows the last
+  kLateSeek,      // a seek passes over an equal key
+};
+
+struct FakeState {
+  Lie lie = Lie::kNone;
+  std::map<std::string, std::string, std::less<>> rows;
+  std::vector<std::string> puts;
+  std::vector<std::string> gets;
+  int commits = 0;
+  int steps = 0;
+  int unsettled_reads = 0;
+  bool settled = true;
+};
+
+class FakeClient final : public Client {
+ public:
+  static constexpr std::string_view kVictim = "0000000000000500";
+
+  explicit FakeClient(FakeState& state) : state_(state) {}
+
+  void Put(std::string_view key, std::string_view value) override {
+    state_.settled = false;
+    state_.puts.emplace_back(key);
+    if (Lies(Lie::kLostKey, key)) return;
+    if (Lies(Lie::kStaleValue, key) && state_.rows.contains(key)) return;
+    std::string& stored = state_.rows[std::string(key)] = value;
+    if (Lies(Lie::kWrongValue, key)) stored.back() ^= 1;
+    if (Lies(Lie::kShortValue, key)) stored.pop_back();
+    if (Lies(Lie::kExtraRow, key)) state_.rows["extra"] = value;
+  }
+  void Delete(std::string_view key) override {
+    if (!Lies(Lie::kLostDelete, key)) state_.rows.erase(std::string(key));
+  }
+  void BatchPut(std::string_view key, std::string_view value) override { Put(key, value); }
+  void BatchDelete(std::string_view key) override { Delete(key); }
+  void Commit() override { ++state_.commits; }
+
+  std::optional<std::string_view> Get(std::string_view key) override {
+    state_.gets.emplace_back(key);
+    const std::optional<Row> row = MoveTo(state_.rows.lower_bound(key));
+    if (!row || (row->key != key && state_.lie != Lie::kFalsePresent)) return std::nullopt;
+    return row->value;
+  }
+
+  std::optional<Row> First() override { return MoveTo(state_.rows.begin()); }
+  std::optional<Row> Last() override { return MoveTo(Before(state_.rows.end())); }
+  std::optional<Row> Seek(std::string_view key) override {
+    return MoveTo(state_.lie == Lie::kLateSeek ? state_.rows.upper_bound(key)
+                                               : state_.rows.lower_bound(key));
+  }
+  std::optional<Row> Next() override {
+    return Step([](Place place) { return std::next(place); });
+  }
+  std::optional<Row> Prev() override {
+    return Step([this](Place place) { return Before(place); });
+  }
+
+ private:
+  using Place = decltype(FakeState::rows)::iterator;
+
+  bool Lies(Lie lie, std::string_view key) const { return state_.lie == lie && key == kVictim; }
+
+  Place Before(Place place) {
+    return place == state_.rows.begin() ? state_.rows.end() : std::prev(place);
+  }
+
+  std::optional<Row> Step(auto after) {
+    ++state_.steps;
+    if (Lies(Lie::kSkippedRow, place_->first)) return MoveTo(after(after(place_)));
+    if (Lies(Lie::kRepeatedRow, place_->first)) return MoveTo(place_);
+    if (Lies(Lie::kEarlyEnd, place_->first)) return std::nullopt;
+    return MoveTo(after(place_));
+  }
+
+  std::optional<Row> MoveTo(Place place) {
+    if (!state_.settled) ++state_.unsettled_reads;
+    place_ = place;
+    if (place == state_.rows.end()) return std::nullopt;
+    return Row{place->first, place->second};
+  }
+
+  FakeState& state_;
+  Place place_;
+};
+
+class FakeEngine final : public Engine {
+ public:
+  // Every engine that it opens has the same rows, as if the folder were never emptied.
+  static EngineOpener On(FakeState& state) {
+    return [&state](const Settings&) { return std::make_unique<FakeEngine>(state); };
+  }
+
+  explicit FakeEngine(FakeState& state) : state_(state) {}
+
+  std::unique_ptr<Client> NewClient() override { return std::make_unique<FakeClient>(state_); }
+  void Flush() override {}
+  void Compact() override {}
+  void Settle() override { state_.settled = true; }
+  void Close() override {}
+  std::string Describe() override { return "a map"; }
+  std::string Stats() override { return ""; }
+  std::optional<ReadCounts> CountReads() override {
+    return ReadCounts{.data_reads = state_.gets.size(), .bytes_read = 7 * state_.gets.size()};
+  }
+  BytesWritten CountWrites() override { return {state_.puts.size(), "counting puts"}; }
+
+ private:
+  FakeState& state_;
+};
+
+}  // namespace tamis::bench

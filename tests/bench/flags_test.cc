@@ -1,0 +1,103 @@
+#include "bench/flags.h"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "tests/bench/bench_fixture.h"
+
+namespace tamis::bench {
+namespace {
+
+using testing::HasSubstr;
+
+class Flags : public BenchFixture {
+ protected:
+  void ExpectRefused(const std::string& flags, const std::string& cause) {
+    const Outcome outcome = Bench(flags);
+    EXPECT_EQ(outcome.status, 2) << flags;
+    EXPECT_THAT(outcome.err, HasSubstr(cause)) << flags;
+    EXPECT_EQ(outcome.out, "") << flags;
+    EXPECT_FALSE(std::filesystem::exists(db())) << flags;
+  }
+
+  // An engine that is not built is refused for that, whatever the flag.
+  void ExpectPeerRefuses(const std::string& engine, const std::string& flag) {
+    const bool built = std::ranges::count(BuiltEngines(), engine) > 0;
+    ExpectRefused("--engine=" + engine + " " + flag,
+                  built ? flag.substr(0, flag.find('=')) : "install lib" + engine + "-dev");
+  }
+
+  static Settings Parse(const std::vector<std::string>& arguments) {
+    std::ostringstream help;
+    const std::optional<Settings> settings = ParseFlags(arguments, help);
+    if (!settings) throw std::logic_error("no settings, but help: " + help.str());
+    return *settings;
+  }
+};
+
+TEST_F(Flags, BadOnesAreRefusedBeforeAnyWork) {
+  for (const std::string flag : {"--nonsense=1",
+                                 "--engine=bolt",
+                                 "--num=0",
+                                 "--num=-5",
+                                 "--num=ten",
+                                 "--num=5000000000",
+                                 "--reads=0",
+                                 "--reads=-2",
+                                 "--threads=0",
+                                 "--sync=2",
+                                 "--seed=-1",
+                                 "--key_size=2",
+                                 "--value_size=-1",
+                                 "--value_size=1GiB",
+                                 "--compression_ratio=1.5",
+                                 "--compression_ratio=nan",
+                                 "--bloom_bits=0.5",
+                                 "--bloom_bits=65",
+                                 "--batch_size=0",
+                                 "--batch_size=99000000",
+                                 "--block_size=1",
+                                 "--open_files=0",
+                                 "--memory_budget=1000",
+                                 "--write_buffer_size=200MiB",
+                                 "--benchmarks=,"}) {
+    ExpectRefused(flag, flag.substr(0, flag.find('=')));
+  }
+  ExpectRefused("--benchmarks=fillseq,readrandum", "unknown benchmark \"readrandum\"");
+  ExpectRefused("--cache_size=1MiB --memory_budget=8MiB", "excludes");
+  ExpectRefused("--cache_size=0 --write_buffer_size=1KiB", "two write buffers");
+}
+
+TEST_F(Flags, WhatAPeerWouldIgnoreIsRefused) {
+  for (const char* flag : {"--map_log=1", "--open_files=8", "--write_buffer_size=4KiB"}) {
+    ExpectPeerRefuses("leveldb", flag);
+    ExpectPeerRefuses("rocksdb", flag);
+  }
+  for (const char* flag :
+       {"--auto_compaction=0", "--bloom_bits=9.5", "--block_size=64", "--max_file_size=4KiB"}) {
+    ExpectPeerRefuses("leveldb", flag);
+  }
+}
+
+TEST_F(Flags, HelpDoesNoWork) {
+  EXPECT_THAT(Succeed("--help"), HasSubstr("filluniquerandom"));
+  EXPECT_FALSE(std::filesystem::exists(db()));
+}
+
+TEST_F(Flags, MemoryIsOneTotal) {
+  EXPECT_EQ(Parse({}).write_buffer_size, 64 << 20);
+  EXPECT_EQ(Parse({}).cache_size(), 128 << 20);
+  EXPECT_EQ(Parse({"--memory_budget=64MiB"}).write_buffer_size, 16 << 20);
+  EXPECT_EQ(Parse({"--memory_budget=1GiB"}).cache_size(), 896 << 20);
+  EXPECT_EQ(Parse({"--cache_size=8MiB", "--write_buffer_size=4194304"}).memory_budget, 16 << 20);
+}
+
+TEST_F(Flags, ReadsFollowNumAndTheLastFlagWins) {
+  EXPECT_EQ(Parse({"--num=7", "--num=9"}).reads, 9);
+  EXPECT_EQ(Parse({"--num=7", "--reads=3"}).reads, 3);
+}
+
+}  // namespace
+}  // namespace tamis::bench
