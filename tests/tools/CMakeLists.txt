@@ -1,0 +1,7 @@
+file(GLOB scripts CONFIGURE_DEPENDS scripts/*.txt)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  add_test(NAME Script.${name}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_script.sh $<TARGET_FILE_DIR:tamis_cli> ${script})
+  set_tests_properties(Script.${name} PROPERTIES TIMEOUT 300)
+endforeach()
