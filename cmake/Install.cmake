@@ -1,0 +1,41 @@
+# The library, its headers, the tamis command, a CMake package and a pkg-config file. The installed
+# tree names no absolute path of its own, so it works under any --prefix and can be moved.
+option(TAMIS_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
+if(NOT TAMIS_INSTALL)
+  return()
+endif()
+
+include(CMakePackageConfigHelpers)
+get_target_property(tamis_library_type tamis TYPE)
+
+install(TARGETS tamis EXPORT tamis-targets)
+install(DIRECTORY include/tamis TYPE INCLUDE)
+
+if(TARGET tamis_cli)
+  if(tamis_library_type STREQUAL "SHARED_LIBRARY")
+    file(RELATIVE_PATH tamis_bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_target_properties(tamis_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${tamis_bin_to_lib}")
+  endif()
+  install(TARGETS tamis_cli)
+endif()
+
+set(tamis_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tamis)
+configure_package_config_file(cmake/tamis-config.cmake.in tamis-config.cmake
+  INSTALL_DESTINATION ${tamis_package_dir})
+write_basic_package_version_file(tamis-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT tamis-targets NAMESPACE tamis:: DESTINATION ${tamis_package_dir})
+install(FILES
+  ${PROJECT_BINARY_DIR}/tamis-config.cmake
+  ${PROJECT_BINARY_DIR}/tamis-config-version.cmake
+  DESTINATION ${tamis_package_dir})
+
+# Users of a static library must link Snappy too, whether or not they ask for --static.
+if(tamis_library_type STREQUAL "STATIC_LIBRARY")
+  set(tamis_pc_requires Requires)
+else()
+  set(tamis_pc_requires Requires.private)
+endif()
+file(RELATIVE_PATH tamis_pc_to_include
+  ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/tamis.pc.in tamis.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/tamis.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
