@@ -54,8 +54,11 @@ class RocksDbClient final : public PeerClient<Api> {
 rocksdb::BlockBasedTableOptions MakeTableOptions(const Settings& settings) {
   rocksdb::BlockBasedTableOptions table;
   table.block_size = settings.block_size.value_or(table.block_size);
-  table.block_cache =
-      rocksdb::HyperClockCacheOptions(settings.cache_size(), table.block_size).MakeSharedCache();
+  // The clock cache is the faster one, but cannot be made with room for no block.
+  table.block_cache = settings.cache_size() < table.block_size
+                          ? rocksdb::NewLRUCache(settings.cache_size())
+                          : rocksdb::HyperClockCacheOptions(settings.cache_size(), table.block_size)
+                                .MakeSharedCache();
   table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
   if (settings.bloom_bits > 0) {
     table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(settings.bloom_bits));

@@ -59,6 +59,7 @@ TEST_P(Engines, TakeOddSizes) {
   Small("--num=1 --key_size=1 --value_size=0");
   Small("--num=20 --key_size=300 --value_size=70000 --sync=1 --map_log=0");
   Small("--num=500 --block_size=1KiB --max_file_size=1MiB --open_files=80 --cache_size=128KiB");
+  Small("--num=500 --cache_size=0 --write_buffer_size=128KiB");
 }
 
 TEST_P(Engines, KeepTheDatabaseOnRequest) {
