@@ -1,5 +1,17 @@
 add_library(tamis_test_support STATIC
   assertions.cc
-  temp_dir.cc)
+  blocking.cc
+  child_process.cc
+  files.cc
+  ledger.cc
+  model_cursor.cc
+  rows.cc
+  stepped_executor.cc
+  temp_dir.cc
+  test_db.cc
+  watched_file_system.cc)
 target_include_directories(tamis_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tamis_test_support PUBLIC tamis::tamis GTest::gtest)
+if(TAMIS_SANITIZE MATCHES "address|thread")
+  target_compile_definitions(tamis_test_support PUBLIC TAMIS_TEST_SANITIZED)
+endif()

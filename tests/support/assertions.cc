@@ -1,5 +1,7 @@
 #include "tests/support/assertions.h"
 
+#include <stdexcept>
+
 namespace tamis::test {
 
 testing::AssertionResult IsOk(const Status& status) {
@@ -19,6 +21,10 @@ testing::AssertionResult IsError(const Status& status, StatusCode code,
     }
   }
   return testing::AssertionSuccess();
+}
+
+void Must(const Status& status) {
+  if (!status.ok()) throw std::runtime_error(status.ToString());
 }
 
 }  // namespace tamis::test

@@ -5,6 +5,7 @@
 
 #include <initializer_list>
 #include <string_view>
+#include <utility>
 
 #include "tamis/status.h"
 
@@ -30,6 +31,15 @@ template <class T>
 testing::AssertionResult IsError(const Result<T>& result, StatusCode code,
                                  std::initializer_list<std::string_view> words = {}) {
   return IsError(result.status(), code, words);
+}
+
+// For steps that a test builds on. An error is thrown, which fails the test from any depth.
+void Must(const Status& status);
+
+template <class T>
+T Must(Result<T> result) {
+  Must(result.status());
+  return std::move(result).value();
 }
 
 }  // namespace tamis::test

@@ -1,0 +1,62 @@
+#include "tests/support/child_process.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <exception>
+#include <iostream>
+#include <system_error>
+
+namespace tamis::test {
+namespace {
+
+// Never returns, because the rest of the tests belong to the parent.
+[[noreturn]] void RunChild(const std::function<void(const ChildProcess::Report&)>& body, int pipe) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  try {
+    body([pipe](uint64_t number) {
+      if (write(pipe, &number, sizeof number) != sizeof number) _exit(EXIT_FAILURE);
+    });
+  } catch (const std::exception& error) {
+    std::cerr << "in the child process: " << error.what() << '\n';
+    _exit(EXIT_FAILURE);
+  }
+  _exit(EXIT_SUCCESS);
+}
+
+}  // namespace
+
+ChildProcess::ChildProcess(const std::function<void(const Report&)>& body) {
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
+  id_ = fork();
+  if (id_ < 0) throw std::system_error(errno, std::generic_category(), "fork");
+  if (id_ == 0) RunChild(body, ends[1]);
+  close(ends[1]);
+  reports_ = ends[0];
+}
+
+ChildProcess::~ChildProcess() {
+  Kill();
+  close(reports_);
+}
+
+std::optional<uint64_t> ChildProcess::NextReport() const {
+  uint64_t number = 0;
+  if (read(reports_, &number, sizeof number) != sizeof number) return std::nullopt;
+  return number;
+}
+
+void ChildProcess::Kill() {
+  if (id_ == 0) return;
+  kill(id_, SIGKILL);
+  waitpid(id_, nullptr, 0);
+  id_ = 0;
+}
+
+}  // namespace tamis::test

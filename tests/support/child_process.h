@@ -1,0 +1,32 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+namespace tamis::test {
+
+// A forked copy of this process, which must have no other thread. The child reports numbers to its
+// parent, and is killed at the latest by the destructor.
+class ChildProcess {
+ public:
+  using Report = std::function<void(uint64_t)>;
+
+  explicit ChildProcess(const std::function<void(const Report&)>& body);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  // Waits for the next report. Absent once the child has ended and all of them have been taken.
+  std::optional<uint64_t> NextReport() const;
+  // Sends SIGKILL and waits for the end.
+  void Kill();
+
+ private:
+  pid_t id_ = 0;
+  int reports_ = -1;
+};
+
+}  // namespace tamis::test
