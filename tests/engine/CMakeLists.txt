@@ -1,0 +1,24 @@
+tamis_add_test(engine_model_test
+  history.cc
+  history_inputs.cc
+  model_test.cc)
+
+# Apart from the others because it replaces the allocator.
+tamis_add_test(engine_lookup_cost_test
+  allocation_count.cc
+  lookup_cost_test.cc)
+
+tamis_add_test(engine_test
+  close_test.cc
+  compaction_test.cc
+  concurrency_test.cc
+  crash_test.cc
+  damage_test.cc
+  family_test.cc
+  filter_test.cc
+  io_error_test.cc
+  iterator_test.cc
+  limits_test.cc
+  open_test.cc
+  resource_test.cc
+  statistics_test.cc)

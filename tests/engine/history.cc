@@ -1,0 +1,330 @@
+#include "tests/engine/history.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <exception>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "tests/support/assertions.h"
+
+namespace tamis::test {
+namespace {
+
+constexpr size_t kMostSnapshots = 4;
+constexpr size_t kMostCursorsInFamily = 3;
+
+// Tables come by run and then by key, and those of one run share no key.
+testing::AssertionResult FormRuns(const std::vector<FileInfo>& files) {
+  const FileInfo* previous = nullptr;
+  for (const FileInfo& file : files) {
+    const bool follows = previous == nullptr || previous->run < file.run ||
+                         (previous->run == file.run && previous->largest_key < file.smallest_key);
+    if (!follows || file.smallest_key > file.largest_key) {
+      return testing::AssertionFailure() << file.name << " is out of order in run " << file.run;
+    }
+    previous = &file;
+  }
+  return testing::AssertionSuccess();
+}
+
+}  // namespace
+
+History::History(uint64_t seed, Scheduling scheduling)
+    : random_(seed),
+      inputs_(random_.Next()),
+      scheduling_(scheduling),
+      background_odds_(random_.OneOf<uint64_t>({1, 4, 50})),
+      db_(inputs_.NextOptions(), scheduling, seed) {
+  const std::string name(kDefaultFamilyName);
+  ModelFamily& family = families_[name];
+  family.options = inputs_.NextFamilyOptions();
+  family.handle = Must(db_->OpenFamily(name, family.options));
+}
+
+void History::Run(int steps) {
+  for (int step = 0; step < steps && !testing::Test::HasFailure(); ++step) {
+    const Action& action = NextAction();
+    SCOPED_TRACE("step " + std::to_string(step) + ": " + std::string(action.name));
+    // Caught here so that the failure carries the seed and the step.
+    try {
+      (this->*action.run)();
+      if (random_.OneIn(background_odds_)) RunBackgroundWork();
+      if (step + 1 == steps) CheckEverything();
+    } catch (const std::exception& error) {
+      FAIL() << error.what();
+    }
+  }
+}
+
+const History::Action& History::NextAction() {
+  static constexpr auto kActions = std::to_array<Action>({
+      {"put", 560, &History::Put},
+      {"delete", 160, &History::Delete},
+      {"delete many", 4, &History::DeleteMany},
+      {"batch", 160, &History::WriteAcrossFamilies},
+      {"open a family", 8, &History::OpenFamily},
+      {"drop a family", 4, &History::DropFamily},
+      {"lookup", 400, &History::Lookup},
+      {"explain", 40, &History::Explain},
+      {"scan", 16, &History::ScanRange},
+      {"take a snapshot", 20, &History::TakeSnapshot},
+      {"release a snapshot", 16, &History::ReleaseSnapshot},
+      {"new iterator", 40, &History::NewCursor},
+      {"move an iterator", 200, &History::MoveCursor},
+      {"flush", 20, &History::Flush},
+      {"compact", 10, &History::Compact},
+      {"wait for idle", 4, &History::WaitForIdle},
+      {"reopen", 2, &History::CloseAndReopen},
+      {"crash", 3, &History::CrashAndReopen},
+  });
+  uint64_t total = 0;
+  for (const Action& action : kActions) total += action.weight;
+  uint64_t ticket = random_.Below(total);
+  size_t chosen = 0;
+  while (ticket >= kActions.at(chosen).weight) ticket -= kActions.at(chosen++).weight;
+  return kActions.at(chosen);
+}
+
+// The default family gets the most, so that the others lag behind it in the log.
+History::ModelFamily& History::NextFamily() {
+  if (random_.OneIn(2)) return families_.at(std::string(kDefaultFamilyName));
+  return random_.Position(families_)->second;
+}
+
+History::Reading History::NextReading() {
+  ModelFamily& family = NextFamily();
+  const bool fill_cache = !random_.OneIn(4);
+  if (snapshots_.empty() || random_.OneIn(2)) {
+    return {family, {.fill_cache = fill_cache}, family.rows};
+  }
+  ModelSnapshot& snapshot = *random_.Position(snapshots_);
+  return {family,
+          {.snapshot = &snapshot.handle, .fill_cache = fill_cache},
+          snapshot.families[family.handle.name()]};
+}
+
+WriteOptions History::NextWriteOptions() { return {.sync = random_.OneIn(20)}; }
+
+void History::Put() {
+  ModelFamily& family = NextFamily();
+  const std::string key = inputs_.NextKey();
+  const std::string& value = family.rows[key] = inputs_.NextValue();
+  ASSERT_OK(family.handle.Put(key, value, NextWriteOptions()));
+}
+
+void History::Delete() {
+  ModelFamily& family = NextFamily();
+  const std::string key = inputs_.NextKey();
+  family.rows.erase(key);
+  ASSERT_OK(family.handle.Delete(key, NextWriteOptions()));
+}
+
+// Leaves whole blocks and tables of deletes, which single deletes rarely do.
+void History::DeleteMany() {
+  ModelFamily& family = NextFamily();
+  for (const auto& [key, value] : Within(family.rows, inputs_.NextRange())) {
+    family.rows.erase(key);
+    ASSERT_OK(family.handle.Delete(key));
+  }
+}
+
+void History::WriteAcrossFamilies() {
+  WriteBatch batch;
+  for (uint64_t left = random_.Below(random_.OneIn(20) ? 400 : 12); left > 0; --left) {
+    ModelFamily& family = NextFamily();
+    const std::string key = inputs_.NextKey();
+    if (random_.OneIn(4)) {
+      family.rows.erase(key);
+      batch.Delete(family.handle, key);
+    } else {
+      batch.Put(family.handle, key, family.rows[key] = inputs_.NextValue());
+    }
+  }
+  ASSERT_OK(db_->Write(batch, NextWriteOptions()));
+}
+
+void History::OpenFamily() {
+  const std::string name = random_.OneOf({"a", "b", "z", "default"});
+  ModelFamily& family = families_[name];
+  if (random_.OneIn(5)) {
+    family.handle = Must(db_->OpenFamily(name));
+  } else {
+    family.options = inputs_.NextFamilyOptions();
+    family.handle = Must(db_->OpenFamily(name, family.options));
+  }
+  ASSERT_TRUE(family.handle.options() == family.options);
+}
+
+void History::DropFamily() {
+  const std::string name = random_.OneOf({"a", "b", "z"});
+  const auto dropped = families_.extract(name);
+  if (dropped.empty()) {
+    ASSERT_ERROR(db_->DropFamily(name), StatusCode::kNotFound);
+    return;
+  }
+  ASSERT_OK(db_->DropFamily(name));
+  ASSERT_ERROR(dropped.mapped().handle.Get(""), StatusCode::kClosed);
+  for (ModelSnapshot& snapshot : snapshots_) snapshot.families.erase(name);
+}
+
+void History::Lookup() {
+  const auto [family, options, rows] = NextReading();
+  const std::string key = inputs_.NextProbe();
+  const std::optional<std::string> expected = Find(rows, key);
+  switch (random_.Below(3)) {
+    case 0:
+      ASSERT_EQ(Must(family.handle.Get(key, options)), expected) << Show(key);
+      break;
+    case 1:
+      ASSERT_EQ(Must(family.handle.Contains(key, options)), expected.has_value()) << Show(key);
+      break;
+    default:
+      std::string value = "untouched";
+      ASSERT_EQ(Must(family.handle.GetInto(key, value, options)), expected.has_value())
+          << Show(key);
+      ASSERT_EQ(value, expected.value_or("untouched")) << Show(key);
+  }
+}
+
+void History::Explain() {
+  using Outcome = ReadStep::Outcome;
+  const auto [family, options, rows] = NextReading();
+  const std::string key = inputs_.NextProbe();
+  const Explanation explanation = Must(family.handle.Explain(key, options));
+  ASSERT_EQ(explanation.value, Find(rows, key)) << Show(key);
+  const auto answer = std::ranges::find_if(explanation.steps, [](const ReadStep& step) {
+    return step.outcome == Outcome::kFound || step.outcome == Outcome::kDeleted;
+  });
+  const bool found = answer != explanation.steps.end() && answer->outcome == Outcome::kFound;
+  ASSERT_EQ(found, explanation.value.has_value()) << Show(key);
+  for (auto step = explanation.steps.begin(); step != explanation.steps.end(); ++step) {
+    if (step <= answer) {
+      ASSERT_NE(step->outcome, Outcome::kNotReached) << Show(key) << step->file;
+      continue;
+    }
+    // The tables of one run are ruled out together.
+    const bool same_run = answer->source == ReadStep::Source::kTable && step->run == answer->run;
+    ASSERT_EQ(step->outcome, same_run ? Outcome::kOutsideRange : Outcome::kNotReached)
+        << Show(key) << step->file;
+  }
+}
+
+void History::ScanRange() {
+  const auto [family, options, rows] = NextReading();
+  const KeyRange range = inputs_.NextRange();
+  ASSERT_TRUE(Holds(family.handle, Within(rows, range), options, range));
+}
+
+void History::TakeSnapshot() {
+  if (snapshots_.size() == kMostSnapshots) ReleaseSnapshot();
+  snapshots_.push_back({db_->GetSnapshot(), {}});
+  for (const auto& [name, family] : families_) snapshots_.back().families[name] = family.rows;
+}
+
+// Iterators made from the snapshot live on.
+void History::ReleaseSnapshot() {
+  if (!snapshots_.empty()) snapshots_.erase(random_.Position(snapshots_));
+}
+
+// It is not looked at yet, so that it finds its first row after later writes and compactions.
+void History::NewCursor() {
+  const auto [family, options, rows] = NextReading();
+  if (family.cursors.size() == kMostCursorsInFamily) {
+    family.cursors.erase(random_.Position(family.cursors));
+  }
+  const KeyRange range = inputs_.NextRange();
+  family.cursors.emplace_back(family.handle.NewIterator(range, options), Within(rows, range));
+}
+
+void History::MoveCursor() {
+  ModelFamily& family = NextFamily();
+  if (family.cursors.empty()) return;
+  ModelCursor& cursor = *random_.Position(family.cursors);
+  if (random_.OneIn(2)) {
+    ASSERT_TRUE(cursor.Agrees());
+  }
+  for (uint64_t left = 1 + random_.Below(12); left > 0; --left) {
+    const Move move =
+        random_.OneIn(4)
+            ? random_.OneOf({Move::kFirst, Move::kLast, Move::kSeek, Move::kSeekForPrev})
+            : random_.OneOf({Move::kNext, Move::kPrev});
+    const std::string target = inputs_.NextProbe();
+    cursor.Apply(move, target);
+    ASSERT_TRUE(cursor.Agrees()) << "move " << static_cast<int>(move) << ", " << Show(target);
+  }
+}
+
+void History::Flush() { ASSERT_OK(NextFamily().handle.Flush()); }
+
+void History::Compact() {
+  const Family& family = NextFamily().handle;
+  ASSERT_OK(family.Compact(inputs_.NextRange()));
+  ASSERT_TRUE(FormRuns(Must(family.ListFiles())));
+}
+
+void History::WaitForIdle() {
+  ASSERT_OK(db_->WaitForIdle());
+  CheckEverything();
+}
+
+void History::RunBackgroundWork() {
+  if (scheduling_ != Scheduling::kStepped) return;
+  if (random_.OneIn(200)) {
+    db_.executor().Sleep(std::chrono::seconds(5));
+  } else {
+    db_.executor().Step();
+  }
+}
+
+void History::CloseAndReopen() {
+  ASSERT_OK(db_->Close());
+  ASSERT_EQ(db_.files().open_files(), 0);
+  ChooseOptionsForReopen();
+  ASSERT_OK(db_.Reopen());
+  AttachToReopened();
+}
+
+void History::CrashAndReopen() {
+  ChooseOptionsForReopen();
+  ASSERT_OK(db_.Crash());
+  AttachToReopened();
+}
+
+void History::ChooseOptionsForReopen() {
+  db_.options() = inputs_.NextOptions();
+  if (random_.OneIn(2)) {
+    db_.options().family = families_.at(std::string(kDefaultFamilyName)).options =
+        inputs_.NextFamilyOptions();
+  }
+}
+
+void History::AttachToReopened() {
+  snapshots_.clear();
+  for (auto& [name, family] : families_) {
+    family.cursors.clear();
+    family.handle = Must(db_->FindFamily(name));
+  }
+  CheckEverything();
+}
+
+void History::CheckEverything() {
+  std::vector<std::string> names;
+  for (const auto& [name, family] : families_) {
+    SCOPED_TRACE("family " + name);
+    names.push_back(name);
+    ASSERT_TRUE(family.handle.options() == family.options);
+    ASSERT_TRUE(FormRuns(Must(family.handle.ListFiles())));
+    ASSERT_TRUE(Holds(family.handle, family.rows));
+    for (ModelSnapshot& snapshot : snapshots_) {
+      ASSERT_TRUE(Holds(family.handle, snapshot.families[name], {.snapshot = &snapshot.handle}));
+    }
+  }
+  ASSERT_EQ(Must(db_->ListFamilies()), names);
+}
+
+}  // namespace tamis::test

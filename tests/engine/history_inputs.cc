@@ -1,0 +1,103 @@
+#include "tests/engine/history_inputs.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "tests/support/rows.h"
+
+namespace tamis::test {
+
+HistoryInputs::HistoryInputs(uint64_t seed) : random_(seed), keys_{""} {
+  const auto count = random_.OneOf<size_t>({8, 60, 400, 3000});
+  while (keys_.size() < count) keys_.push_back(AwkwardKey());
+}
+
+std::string HistoryInputs::AwkwardKey() {
+  std::string key;
+  switch (random_.Below(6)) {
+    case 0:
+      return Key(random_.Below(5000));
+    case 1:
+      return random_.Bytes(random_.Below(20));
+    case 2:
+      key = *random_.Position(keys_);
+      break;
+    case 3:
+      // Lengths on both sides of the words that searches compare.
+      key.assign(random_.OneOf<size_t>({3, 4, 7, 8, 9, 15, 16, 300}), 'p');
+      break;
+    case 4:
+      key.assign(random_.Below(18), random_.OneOf({'\x00', '\xff'}));
+      break;
+    default:
+      break;
+  }
+  for (uint64_t more = 1 + random_.Below(4); more > 0; --more) {
+    key += random_.OneOf({'\x00', '\x01', 'a', '\x7f', '\x80', '\xfe', '\xff'});
+  }
+  return key;
+}
+
+std::string HistoryInputs::NextKey() { return *random_.Position(keys_); }
+
+std::string HistoryInputs::NextProbe() {
+  std::string key = NextKey();
+  switch (random_.Below(8)) {
+    case 0:
+      return key + '\x00';
+    case 1:
+      return key + '\xff';
+    case 2:
+      return key.substr(0, random_.Below(key.size() + 1));
+    default:
+      return key;
+  }
+}
+
+std::string HistoryInputs::NextValue() {
+  if (random_.OneIn(12)) return "";
+  if (random_.OneIn(12)) return random_.Bytes(random_.Below(300));
+  return Value(++values_made_, random_.Below(random_.OneIn(40) ? 9000 : 80));
+}
+
+KeyRange HistoryInputs::NextRange() {
+  const std::string one = NextProbe();
+  const std::string other = NextProbe();
+  switch (random_.Below(8)) {
+    case 0:
+      return KeyRange::From(one);
+    case 1:
+      return KeyRange::Before(one);
+    case 2:
+      return KeyRange::Prefix(std::string_view(one).substr(0, random_.Below(12)));
+    case 3:
+      return KeyRange::Between(one, other);
+    case 4:
+    case 5:
+      return KeyRange::Between(std::min(one, other), std::max(one, other));
+    default:
+      return {};
+  }
+}
+
+FamilyOptions HistoryInputs::NextFamilyOptions() {
+  return {
+      .memstore_size = random_.OneOf<size_t>({1 << 10, 4 << 10, 16 << 10, 1 << 20}),
+      .block_size = random_.OneOf<size_t>({64, 200, 1 << 10, 64 << 10}),
+      .file_size = random_.OneOf<size_t>({1 << 10, 4 << 10, 64 << 10}),
+      .compression = random_.OneOf({Compression::kNone, Compression::kSnappy}),
+      .filter = random_.OneOf({FilterKind::kNone, FilterKind::kAuto, FilterKind::kBloom}),
+      .bits_per_key = random_.OneOf({1.0, 3.5, 10.0, 64.0}),
+      .auto_compaction = !random_.OneIn(4),
+  };
+}
+
+Options HistoryInputs::NextOptions() {
+  return {
+      .memory_budget = random_.OneOf<size_t>({256 << 10, 1 << 20, 256 << 20}),
+      .max_open_files = random_.OneOf<size_t>({1, 3, 128}),
+      .map_log = random_.OneIn(2),
+  };
+}
+
+}  // namespace tamis::test

@@ -1,0 +1,58 @@
+// Random histories against std::map. TAMIS_SEEDS=1000 runs that many, from TAMIS_FIRST_SEED on.
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tests/engine/history.h"
+#include "tests/support/sanitizers.h"
+
+namespace tamis::test {
+namespace {
+
+constexpr int kSteps = 2000;
+
+uint64_t FromEnvironment(const char* name, uint64_t otherwise) {
+  const char* text = secure_getenv(name);
+  return text == nullptr ? otherwise : std::stoull(text);
+}
+
+void RunHistories(Scheduling scheduling, uint64_t usual_first, uint64_t usual_count) {
+  const uint64_t first = FromEnvironment("TAMIS_FIRST_SEED", usual_first);
+  const uint64_t count = FromEnvironment("TAMIS_SEEDS", usual_count);
+  for (uint64_t seed = first; seed < first + count && !testing::Test::HasFailure(); ++seed) {
+    SCOPED_TRACE("TAMIS_SEEDS=1 TAMIS_FIRST_SEED=" + std::to_string(seed));
+    History(seed, scheduling).Run(kSteps);
+  }
+}
+
+TEST(ModelTest, SteppedHistoriesMatch) {
+  RunHistories(Scheduling::kStepped, 1, kSanitized ? 6 : 24);
+}
+
+TEST(ModelTest, ThreadedHistoriesMatch) {
+  RunHistories(Scheduling::kThreaded, 1001, kSanitized ? 6 : 12);
+}
+
+TEST(ModelTest, ASeedReplaysEveryFileCallAndByte) {
+  const auto play = [](uint64_t seed) {
+    std::vector<std::pair<FileOp, std::string>> calls;
+    History history(seed, Scheduling::kStepped);
+    history.db().files().Intercept([&](const FileCall& call) {
+      calls.emplace_back(call.op, call.path.filename());
+      return Status();
+    });
+    history.Run(kSteps / 2);
+    return std::pair(calls, history.db().Photograph());
+  };
+  const auto first = play(7);
+  EXPECT_TRUE(play(7) == first);
+  EXPECT_FALSE(play(8) == first);
+}
+
+}  // namespace
+}  // namespace tamis::test
