@@ -1,9 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "db/file_names.h"
@@ -27,7 +29,19 @@ struct Context : TableContext {
         directory(std::move(folder)),
         map_log(options.map_log),
         clock(options.clock != nullptr ? options.clock : Clock::Default()),
-        executor(std::move(background)) {}
+        executor(std::move(background)) {
+    snapshots.on_oldest_released = [this] { WatchPace(); };
+  }
+
+  // The sequence that a read keeps to. The read takes its view first: the other way round, a
+  // compaction in between could drop a version that the sequence sees, since no snapshot protects
+  // it.
+  Sequence SequenceAfterView(std::optional<Sequence> snapshot) const {
+    return snapshot ? *snapshot : last_sequence.load();
+  }
+
+  // Has the compactor look again in a while, and go on looking until the writes pause.
+  void WatchPace() { pace_check.WakeAfter(std::chrono::seconds(1)); }
 
   std::filesystem::path PathOf(FileType type, uint64_t number) const {
     return directory / FileName(type, number);
@@ -45,9 +59,10 @@ struct Context : TableContext {
 
   Task flush{*executor, Lane::kFlush, closing};
   Task compaction{*executor, Lane::kCompaction, closing};
-  Task quiet_check{*executor, Lane::kCompaction, closing};
+  Task pace_check{*executor, Lane::kCompaction, closing};
   Task spare_log{*executor, Lane::kChores, closing};
   Task cleanup{*executor, Lane::kChores, closing};
+  Task paging_notice{*executor, Lane::kChores, closing};
 
   // Writes up to this one are visible. It moves only between batches.
   alignas(kCacheLineSize) std::atomic<Sequence> last_sequence = 0;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "db/limits.h"
+#include "db/report.h"
 #include "util/error.h"
 
 namespace tamis::internal {
@@ -34,14 +35,17 @@ Engine::Engine(std::shared_ptr<Context> context, Recovered recovered)
       logs_(*context_, *manifest_, janitor_, std::move(recovered.log)),
       writer_(*context_, catalog_, logs_),
       flusher_(*context_, catalog_, logs_, writer_),
-      compactor_(*context_, catalog_),
+      compactor_(*context_, catalog_, writer_),
       lock_(std::move(recovered.lock)) {
   context_->flush.Bind([this] { return flusher_.Step(); });
   context_->compaction.Bind([this] { return compactor_.Step(); });
-  context_->quiet_check.Bind([this] { return compactor_.CheckQuiet(); });
+  context_->pace_check.Bind([this] { return compactor_.CheckPace(); });
   context_->spare_log.Bind([this] { return logs_.PrepareSpare(); });
   context_->cleanup.Bind([this] { return janitor_.Sweep(); });
-  if (recovered.state.tables.size() > 1) context_->compaction.Wake();
+  context_->paging_notice.Bind(PagingNotice(*context_, catalog_));
+  context_->cache.on_filter_paging = [&notice = context_->paging_notice] { notice.Wake(); };
+  if (context_->cache.filter_evictions() > 0) context_->paging_notice.Wake();
+  if (!recovered.state.tables.empty()) context_->pace_check.Wake();
 }
 
 Snapshot Engine::NewSnapshot(const Engine* engine) {
@@ -66,7 +70,6 @@ Status Engine::Compact(FamilyState& family, const KeyRange& range) {
 }
 
 Status Engine::WaitForIdle() {
-  TAMIS_RETURN_IF_ERROR(context_->flush.RunUntilIdle());
   TAMIS_RETURN_IF_ERROR(compactor_.Settle());
   return context_->cleanup.RunUntilIdle();
 }

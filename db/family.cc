@@ -6,6 +6,7 @@
 #include "db/limits.h"
 #include "db/log/batch_format.h"
 #include "db/read/lookup.h"
+#include "db/read/multi_get.h"
 #include "db/read/range_reader.h"
 #include "db/report.h"
 #include "util/error.h"
@@ -32,12 +33,13 @@ Status WriteOne(Engine* engine, FamilyState* family, std::string_view key,
 
 // `steps` is nothing, or the vector for an explanation.
 template <class... Steps>
-Result<bool> ReadOne(Engine* engine, FamilyState* family, std::string_view key, std::string* value,
+Result<bool> ReadOne(Engine* engine, FamilyState* family, internal::LookupRequest request,
                      const ReadOptions& options, Steps&... steps) {
   if (engine == nullptr) return Closed();
-  TAMIS_RETURN_IF_ERROR(internal::CheckSizes(key));
-  TAMIS_ASSIGN_OR_RETURN(const auto snapshot, engine->SequenceOf(options));
-  return Lookup(engine->context(), *family, {key, snapshot, options.fill_cache, value}, steps...);
+  TAMIS_RETURN_IF_ERROR(internal::CheckSizes(request.key));
+  TAMIS_ASSIGN_OR_RETURN(request.snapshot, engine->SequenceOf(options));
+  request.fill_cache = options.fill_cache;
+  return Lookup(engine->context(), *family, request, steps...);
 }
 
 }  // namespace
@@ -63,18 +65,31 @@ Result<std::optional<std::string>> Family::Get(std::string_view key,
 
 Result<bool> Family::GetInto(std::string_view key, std::string& value,
                              const ReadOptions& options) const {
-  return ReadOne(engine_.get(), state_.get(), key, &value, options);
+  return ReadOne(engine_.get(), state_.get(), {.key = key, .value = &value}, options);
 }
 
 Result<bool> Family::Contains(std::string_view key, const ReadOptions& options) const {
-  return ReadOne(engine_.get(), state_.get(), key, nullptr, options);
+  return ReadOne(engine_.get(), state_.get(), {.key = key}, options);
+}
+
+Result<bool> Family::MayContain(std::string_view key, const ReadOptions& options) const {
+  return ReadOne(engine_.get(), state_.get(), {.key = key, .filters_only = true}, options);
+}
+
+Result<std::vector<std::optional<std::string>>> Family::MultiGet(
+    std::span<const std::string_view> keys, const ReadOptions& options) const {
+  if (engine_ == nullptr) return Closed();
+  for (const std::string_view key : keys) TAMIS_RETURN_IF_ERROR(internal::CheckSizes(key));
+  TAMIS_ASSIGN_OR_RETURN(const auto snapshot, engine_->SequenceOf(options));
+  return internal::MultiGet(engine_->context(), *state_, keys, snapshot, options.fill_cache);
 }
 
 Result<Explanation> Family::Explain(std::string_view key, const ReadOptions& options) const {
   Explanation explanation;
   std::string value;
-  TAMIS_ASSIGN_OR_RETURN(const bool found, ReadOne(engine_.get(), state_.get(), key, &value,
-                                                   options, explanation.steps));
+  TAMIS_ASSIGN_OR_RETURN(
+      const bool found, ReadOne(engine_.get(), state_.get(), {.key = key, .value = &value}, options,
+                                explanation.steps));
   if (found) explanation.value = std::move(value);
   return explanation;
 }

@@ -50,13 +50,14 @@ Status CheckOptions(const FamilyOptions& options) {
   TAMIS_RETURN_IF_ERROR(CheckSize("block_size", options.block_size, 64, 64 * kMiB));
   TAMIS_RETURN_IF_ERROR(CheckSize("file_size", options.file_size, kKiB, 64 * kGiB));
   TAMIS_RETURN_IF_ERROR(CheckNumber<double>("bits_per_key", options.bits_per_key, 1, 64));
+  TAMIS_RETURN_IF_ERROR(CheckSize("prefix_length", options.prefix_length, 0, kMaxKeySize));
   if (options.compression > Compression::kSnappy) {
     return InvalidArgument("compression is ", static_cast<int>(options.compression),
                            "; it must be kNone or kSnappy");
   }
-  if (options.filter > FilterKind::kBloom) {
+  if (options.filter > FilterKind::kRibbon) {
     return InvalidArgument("filter is ", static_cast<int>(options.filter),
-                           "; it must be kNone, kAuto or kBloom");
+                           "; it must be kNone, kAuto, kBloom or kRibbon");
   }
   return {};
 }

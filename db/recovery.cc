@@ -111,9 +111,9 @@ class Rebuilder {
  private:
   Status Flush(uint32_t family) {
     const Memstore& memstore = memstores_.at(family);
-    TAMIS_ASSIGN_OR_RETURN(
-        const std::vector<FileRef> files,
-        WriteMemstore(context_, {family, state_.families.at(family)}, memstore, runs_[family]));
+    TAMIS_ASSIGN_OR_RETURN(const std::vector<FileRef> files,
+                           WriteMemstore(context_, family, state_.families.at(family), memstore,
+                                         runs_[family], /*may_read=*/false));
     TreeChange change;
     for (const FileRef& file : files) {
       change.placed.push_back({files.front().number, file});

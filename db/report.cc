@@ -1,8 +1,16 @@
 #include "db/report.h"
 
+#include <algorithm>
 #include <memory>
 
 namespace tamis::internal {
+
+namespace {
+
+// Of a flush and a merge at once.
+constexpr uint64_t kBufferBytes = uint64_t{4} << 20;
+
+}  // namespace
 
 std::vector<FileInfo> DescribeFiles(const View& view) {
   std::vector<FileInfo> files;
@@ -19,6 +27,7 @@ std::vector<FileInfo> DescribeFiles(const View& view) {
       for (size_t chunk = 0; chunk < table.chunk_count(); ++chunk) {
         info.blocks += table.layout(chunk).blocks;
         info.filter_chunks += table.layout(chunk).filter_size > 0 ? 1U : 0U;
+        info.ribbon_chunks += table.layout(chunk).filter.kind == ChunkKind::kRibbon ? 1U : 0U;
       }
       info.filter_bytes = table.filter_bytes();
       info.smallest_key = file.smallest();
@@ -41,6 +50,10 @@ Statistics StatisticsOf(FamilyState& family) {
       statistics[Metric::kFileBytes] += file.table->size();
       statistics[Metric::kFileRows] += file.table->properties().rows;
       statistics[Metric::kFilterBytes] += file.table->filter_bytes();
+      const FilterTally& tally = file.table->tally();
+      statistics.files().push_back({family.name(), file.table->path().filename(),
+                                    file.table->properties().false_positive_rate,
+                                    tally.rejections(), tally.false_positives()});
     }
   }
   return statistics;
@@ -54,7 +67,29 @@ Statistics StatisticsOf(const Context& context, const Catalog& catalog) {
   statistics[Metric::kMemoryBytes] = context.budget.total();
   statistics[Metric::kResidentFilterBytes] = context.budget.used(MemoryUse::kFilters);
   statistics[Metric::kCachedPageBytes] = context.budget.used(MemoryUse::kPages);
+  statistics[Metric::kFilterChunksEvicted] = context.cache.filter_evictions();
+
+  // A merge holds the filters of its output and of the inputs that it has half passed. Memstores
+  // take up to three times their size, or three quarters of the budget.
+  const uint64_t resident = statistics[Metric::kFilterBytes] / 4 * 5 +
+                            context.budget.used(MemoryUse::kMetadata) + kBufferBytes;
+  uint64_t memstores = 0;
+  for (const std::shared_ptr<FamilyState>& family : *families)
+    memstores += 3 * family->options().memstore_size;
+  const uint64_t needed = resident + std::min(memstores, 3 * resident);
+  statistics[Metric::kBudgetForFilters] = needed + needed / 16;
   return statistics;
+}
+
+Status PagingNotice::operator()() {
+  const Statistics statistics = StatisticsOf(context_, catalog_);
+  const uint64_t needed = statistics[Metric::kBudgetForFilters];
+  if (needed < last_told_ + last_told_ / 4) return {};
+  last_told_ = needed;
+  context_.Log(LogLevel::kWarning, "filter chunks are being paged, which slows reads: they have ",
+               statistics[Metric::kFilterBytes], " bytes, and a memory_budget of ", needed,
+               " would keep them resident; it is ", context_.budget.limit());
+  return {};
 }
 
 }  // namespace tamis::internal

@@ -15,4 +15,17 @@ std::vector<FileInfo> DescribeFiles(const View& view);
 Statistics StatisticsOf(FamilyState& family);
 Statistics StatisticsOf(const Context& context, const Catalog& catalog);
 
+// The body of Context::paging_notice: tells the log what budget would end the paging of filters.
+class PagingNotice {
+ public:
+  PagingNotice(const Context& context, const Catalog& catalog)
+      : context_(context), catalog_(catalog) {}
+  Status operator()();
+
+ private:
+  const Context& context_;
+  const Catalog& catalog_;
+  uint64_t last_told_ = 0;
+};
+
 }  // namespace tamis::internal

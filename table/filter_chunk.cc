@@ -4,33 +4,58 @@
 #include <cstring>
 
 namespace tamis::internal {
+namespace {
 
-FilterChunk::FilterChunk(FilterShape shape, size_t line_count, MemoryBudget& budget)
-    : Cached(budget, MemoryUse::kFilters), shape_(shape), lines_(line_count) {
-  SetMemoryBytes(sizeof(FilterChunk) + bytes().size());
+// Below this, rounding up to blocks of 128 rows costs a Ribbon its advantage.
+constexpr size_t kFewestRibbonKeys = 384;
+
+}  // namespace
+
+FilterChunk::FilterChunk(size_t size, MemoryBudget& budget)
+    : Cached(budget, MemoryUse::kFilters),
+      lines_((size + sizeof(BloomLine) - 1) / sizeof(BloomLine), &budget.heap()) {
+  SetMemoryBytes(sizeof(FilterChunk) + lines_.size() * sizeof(BloomLine));
 }
 
 std::shared_ptr<FilterChunk> FilterChunk::Build(std::span<const uint64_t> hashes,
-                                                double bits_per_key, MemoryBudget& budget) {
-  const double bits = static_cast<double>(hashes.size()) * bits_per_key;
-  const auto line_count = static_cast<size_t>(std::ceil(bits / (8 * sizeof(BloomLine))));
-  const uint32_t probes = BestBloomProbes(bits_per_key);
-  auto chunk =
-      std::make_shared<FilterChunk>(FilterShape{ChunkKind::kBloom, probes}, line_count, budget);
-  for (const uint64_t hash : hashes)
-    BloomAdd(chunk->lines_[BloomLineOf(hash, line_count)], hash, probes);
+                                                const FilterPlan& plan, MemoryBudget& budget) {
+  const auto size =
+      static_cast<size_t>(std::ceil(static_cast<double>(hashes.size()) * plan.bits_per_key / 8));
+  auto chunk = std::make_shared<FilterChunk>(size, budget);
+  std::pmr::vector<BloomLine>& lines = chunk->lines_;
+  if (plan.kind == ChunkKind::kRibbon && hashes.size() >= kFewestRibbonKeys) {
+    chunk->ribbon_ = Ribbon::Build(hashes, {reinterpret_cast<char*>(lines.data()), size});
+    if (chunk->ribbon_) return chunk;
+  }
+  const uint32_t probes = BestBloomProbes(plan.bits_per_key);
+  for (const uint64_t hash : hashes) BloomAdd(lines[BloomLineOf(hash, lines.size())], hash, probes);
+  chunk->probes_ = probes;
   return chunk;
 }
 
 std::shared_ptr<FilterChunk> FilterChunk::Parse(std::string_view bytes, FilterShape shape,
                                                 MemoryBudget& budget) {
-  if (shape.kind != ChunkKind::kBloom || shape.parameter == 0 ||
-      shape.parameter > kMaxBloomProbes || bytes.empty() || bytes.size() % sizeof(BloomLine) != 0) {
-    return nullptr;
+  auto chunk = std::make_shared<FilterChunk>(bytes.size(), budget);
+  if (shape.kind == ChunkKind::kRibbon) {
+    chunk->ribbon_ = Ribbon::FromParameter(shape.parameter, bytes.size());
+  } else if (shape.kind == ChunkKind::kBloom && shape.parameter <= kMaxBloomProbes &&
+             !bytes.empty() && bytes.size() % sizeof(BloomLine) == 0) {
+    chunk->probes_ = shape.parameter;
   }
-  auto chunk = std::make_shared<FilterChunk>(shape, bytes.size() / sizeof(BloomLine), budget);
+  if (!chunk->ribbon_ && chunk->probes_ == 0) return nullptr;
   std::memcpy(chunk->lines_.data(), bytes.data(), bytes.size());
   return chunk;
+}
+
+FilterShape FilterChunk::shape() const {
+  return ribbon_ ? FilterShape{ChunkKind::kRibbon, ribbon_->parameter()}
+                 : FilterShape{ChunkKind::kBloom, probes_};
+}
+
+double FilterChunk::FalsePositiveRate(size_t hash_count) const {
+  if (ribbon_) return ribbon_->FalsePositiveRate();
+  return BloomFalsePositiveRate(
+      8.0 * static_cast<double>(bytes().size()) / static_cast<double>(hash_count), probes_);
 }
 
 }  // namespace tamis::internal

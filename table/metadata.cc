@@ -18,7 +18,7 @@ constexpr std::string_view kMagic = "TamisSst";
 constexpr uint32_t kVersion = 1;
 constexpr size_t kFooterSize = 32;
 
-enum class Section : uint8_t { kProperties = 1, kOrigin = 2, kChunk = 3 };
+enum class Section : uint8_t { kProperties = 1, kOrigin = 2, kChunk = 3, kFilter = 4 };
 
 std::string EncodeSections(const TableMetadata& metadata) {
   const TableProperties& properties = metadata.properties;
@@ -27,13 +27,20 @@ std::string EncodeSections(const TableMetadata& metadata) {
   PutString(body, properties.smallest_key);
   PutString(body, properties.largest_key);
   PutVarints(body, properties.rows, properties.keys, properties.deletes, properties.raw_bytes,
-             properties.oldest_sequence, properties.newest_sequence);
+             properties.dead_bytes, properties.hidden_bytes, properties.oldest_sequence,
+             properties.newest_sequence);
   PutSection(out, Section::kProperties, body);
 
   body.clear();
   PutVarints(body, properties.origin.family_id, properties.origin.created);
   PutString(body, properties.origin.family_name);
   PutSection(out, Section::kOrigin, body);
+
+  body.clear();
+  PutVarints(body, properties.prefix_length, properties.filter_entries,
+             properties.provisional_filter);
+  PutFixed(body, properties.false_positive_rate);
+  PutSection(out, Section::kFilter, body);
 
   for (size_t i = 0; i < metadata.chunks.size(); ++i) {
     const ChunkLayout& chunk = metadata.chunks[i];
@@ -49,9 +56,9 @@ std::string EncodeSections(const TableMetadata& metadata) {
 void DecodeProperties(Decoder& in, TableProperties& properties) {
   properties.smallest_key = in.String();
   properties.largest_key = in.String();
-  for (uint64_t* number :
-       {&properties.rows, &properties.keys, &properties.deletes, &properties.raw_bytes,
-        &properties.oldest_sequence, &properties.newest_sequence}) {
+  for (uint64_t* number : {&properties.rows, &properties.keys, &properties.deletes,
+                           &properties.raw_bytes, &properties.dead_bytes, &properties.hidden_bytes,
+                           &properties.oldest_sequence, &properties.newest_sequence}) {
     *number = in.Varint();
   }
 }
@@ -60,6 +67,13 @@ void DecodeOrigin(Decoder& in, TableOrigin& origin) {
   origin.family_id = in.VarintUpTo(UINT32_MAX);
   origin.created = in.Varint();
   origin.family_name = in.String();
+}
+
+void DecodeFilter(Decoder& in, TableProperties& properties) {
+  properties.prefix_length = in.Varint();
+  properties.filter_entries = in.Varint();
+  properties.provisional_filter = in.Varint() != 0;
+  properties.false_positive_rate = in.Fixed<double>();
 }
 
 void DecodeChunk(Decoder& in, uint64_t chunks_end, TableMetadata& metadata) {
@@ -87,6 +101,8 @@ Status DecodeSections(std::string_view bytes, const std::filesystem::path& path,
       DecodeProperties(in, metadata.properties);
     } else if (tag == static_cast<uint64_t>(Section::kOrigin)) {
       DecodeOrigin(in, metadata.properties.origin);
+    } else if (tag == static_cast<uint64_t>(Section::kFilter)) {
+      DecodeFilter(in, metadata.properties);
     } else if (tag == static_cast<uint64_t>(Section::kChunk)) {
       DecodeChunk(in, offset, metadata);
     } else if (sections.ok() && !MaySkipSection(tag)) {

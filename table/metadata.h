@@ -27,9 +27,17 @@ struct TableProperties {
   uint64_t rows = 0;
   uint64_t keys = 0;
   uint64_t deletes = 0;
-  uint64_t raw_bytes = 0;  // of keys and values
+  uint64_t raw_bytes = 0;     // of keys and values
+  uint64_t dead_bytes = 0;    // those of them in deletes and in old versions
+  uint64_t hidden_bytes = 0;  // an estimate: stored bytes in older runs that its keys supersede
   Sequence oldest_sequence = kMaxSequence;
   Sequence newest_sequence = 0;
+
+  uint64_t prefix_length = 0;       // 0 if its filters hold no prefixes
+  uint64_t filter_entries = 0;      // keys and prefixes
+  double false_positive_rate = 1;   // as predicted
+  bool provisional_filter = false;  // see FilterPlan
+
   TableOrigin origin;
 };
 

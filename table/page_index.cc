@@ -43,13 +43,16 @@ std::shared_ptr<PageIndex> PageIndex::Parse(std::string_view bytes, uint64_t dat
   shapes.front() |= 2;
   shapes.push_back((data_offset + used) << 2 | 2);
 
-  auto index = std::make_shared<PageIndex>(budget);
-  index->separators_ = KeyIndex(suffixes, prefix);
-  index->entries_ = std::vector<Entry>(shapes.size());
-  for (size_t i = 0; i < shapes.size(); ++i) index->entries_[i].shape = shapes[i];
-  index->SetMemoryBytes(sizeof(PageIndex) + index->separators_.memory_bytes() +
-                        shapes.size() * sizeof(Entry));
-  return index;
+  return std::make_shared<PageIndex>(prefix, suffixes, shapes, budget);
+}
+
+PageIndex::PageIndex(std::string_view prefix, std::span<const std::string_view> suffixes,
+                     std::span<const uint64_t> shapes, MemoryBudget& budget)
+    : Cached(budget, MemoryUse::kIndexes),
+      separators_(suffixes, prefix, &budget.heap()),
+      entries_(shapes.size(), &budget.heap()) {
+  for (size_t i = 0; i < shapes.size(); ++i) entries_[i].shape = shapes[i];
+  SetMemoryBytes(sizeof(PageIndex) + separators_.memory_bytes() + shapes.size() * sizeof(Entry));
 }
 
 }  // namespace tamis::internal

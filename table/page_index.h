@@ -7,10 +7,13 @@
 // page that continues the versions of its predecessor's last key has that key as its separator.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <memory_resource>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,7 +43,8 @@ class PageIndex final : public Cached {
   // The pages must fill `data_size` bytes from `data_offset`. Null if the bytes are malformed.
   static std::shared_ptr<PageIndex> Parse(std::string_view bytes, uint64_t data_offset,
                                           uint64_t data_size, MemoryBudget& budget);
-  explicit PageIndex(MemoryBudget& budget) : Cached(budget, MemoryUse::kIndexes) {}
+  PageIndex(std::string_view prefix, std::span<const std::string_view> suffixes,
+            std::span<const uint64_t> shapes, MemoryBudget& budget);
 
   size_t count() const { return separators_.size(); }  // at least one
   // `page` may be count(), for the end of the last.
@@ -70,7 +74,7 @@ class PageIndex final : public Cached {
   };
 
   KeyIndex separators_;
-  std::vector<Entry> entries_;
+  std::pmr::vector<Entry> entries_;
 };
 
 }  // namespace tamis::internal

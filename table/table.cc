@@ -131,53 +131,6 @@ Result<std::string_view> Table::FetchPage(const PageIndex& index, size_t page, C
   return std::string_view(bytes, piece->size());
 }
 
-Result<Match> Table::Find(size_t chunk, const Query& query, ReadStep* step) const {
-  std::shared_ptr<const PageIndex> holder;
-  TAMIS_ASSIGN_OR_RETURN(const PageIndex* index,
-                         Index(chunk, query.counters, /*fill_cache=*/true, holder));
-  const PageIndex::Span pages = index->PagesOf(query.key);
-  Scratch scratch;
-  Match best = Match::kNone;
-  for (size_t page = pages.first; page <= pages.last && !IsAnswer(best); ++page) {
-    if (step != nullptr) Describe(chunk, *index, page, *step);
-    TAMIS_ASSIGN_OR_RETURN(const std::string_view bytes,
-                           FetchPage(*index, page, query.counters, query.fill_cache, scratch));
-    TAMIS_ASSIGN_OR_RETURN(const Match match, FindInPage(bytes, index->offset(page), query));
-    best = std::max(best, match);
-  }
-  return best;
-}
-
-Result<Match> Table::FindInPage(std::string_view bytes, uint64_t offset, const Query& query) const {
-  const std::optional<Page> page = Page::Parse(bytes);
-  if (!page) return DamagedPage(offset);
-  const std::optional<Page::Place> place = page->Search(query.key);
-  if (!place) return DamagedPage(offset);
-  if (!place->equal) return Match::kNone;
-  for (size_t i = place->index; i < page->count(); ++i) {
-    Page::Suffix suffix;
-    Row row;
-    if (!page->Decode(i, suffix, row)) return DamagedPage(offset);
-    if (i > place->index && !row.older) break;
-    if (row.sequence > query.sequence) continue;
-    if (row.kind == RowKind::kPut && query.value != nullptr) query.value->assign(row.value);
-    return MatchOf(row.kind);
-  }
-  return Match::kTooNew;
-}
-
-void Table::Describe(size_t chunk, const PageIndex& index, size_t page, ReadStep& step) const {
-  uint32_t blocks = 0;
-  auto pages = static_cast<uint32_t>(page);
-  for (size_t earlier = 0; earlier < chunk; ++earlier) {
-    blocks += layout(earlier).blocks;
-    pages += layout(earlier).pages;
-  }
-  for (size_t i = 1; i <= page; ++i) blocks += index.starts_block(i) ? 1U : 0U;
-  step.block = blocks;
-  step.page = pages;
-}
-
 Status Table::DamagedPage(uint64_t offset) const {
   return Corruption(path(), offset, "a data page is damaged");
 }

@@ -10,12 +10,12 @@
 #include <vector>
 
 #include "table/filter_chunk.h"
+#include "table/filter_tally.h"
 #include "table/metadata.h"
 #include "table/page.h"
 #include "table/page_index.h"
 #include "table/row.h"
 #include "table/table_context.h"
-#include "tamis/inspect.h"
 #include "tamis/status.h"
 #include "util/counters.h"
 #include "util/key_index.h"
@@ -69,8 +69,7 @@ class Table {
   // Reads the filter chunk if it is not resident. A damaged one is reported and counts as none.
   Result<Verdict> Probe(size_t chunk, uint64_t hash, Counters& counters) const;
 
-  // Looks in the chunk's data. `step`, unless null, learns which page was consulted.
-  Result<Match> Find(size_t chunk, const Query& query, ReadStep* step) const;
+  FilterTally& tally() const { return tally_; }
 
   // The chunk's page index. If it had to be read, `holder` keeps it alive.
   Result<const PageIndex*> Index(size_t chunk, Counters& counters, bool fill_cache,
@@ -94,8 +93,6 @@ class Table {
   };
 
   Result<std::shared_ptr<FilterChunk>> ReadFilter(size_t chunk, Counters& counters) const;
-  Result<Match> FindInPage(std::string_view bytes, uint64_t offset, const Query& query) const;
-  void Describe(size_t chunk, const PageIndex& index, size_t page, ReadStep& step) const;
 
   KeyIndex separators_;
   std::vector<Chunk> chunks_;
@@ -106,6 +103,7 @@ class Table {
   const TableProperties properties_;
   uint64_t filter_bytes_ = 0;
   Charge charge_;
+  mutable FilterTally tally_;
 };
 
 }  // namespace tamis::internal

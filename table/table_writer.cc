@@ -19,20 +19,23 @@ constexpr size_t kWriteSize = size_t{256} << 10;
 Result<std::unique_ptr<TableWriter>> TableWriter::Create(TableContext& context,
                                                          const std::filesystem::path& path,
                                                          const FamilyOptions& options,
-                                                         uint64_t file_id, TableOrigin origin) {
+                                                         const FilterPlan& filter, uint64_t file_id,
+                                                         TableOrigin origin) {
   TAMIS_ASSIGN_OR_RETURN(auto file, context.file_system->CreateFile(path, WriteMode::kPlain));
-  auto writer = std::make_unique<TableWriter>(context, path, std::move(file), options);
+  auto writer = std::make_unique<TableWriter>(context, path, std::move(file), options, filter);
   writer->metadata_.file_id = file_id;
   writer->metadata_.properties.origin = std::move(origin);
   return writer;
 }
 
 TableWriter::TableWriter(TableContext& context, std::filesystem::path path,
-                         std::unique_ptr<WritableFile> file, const FamilyOptions& options)
+                         std::unique_ptr<WritableFile> file, const FamilyOptions& options,
+                         const FilterPlan& filter)
     : context_(context),
       path_(std::move(path)),
       file_(std::move(file)),
       options_(options),
+      filter_(filter),
       page_size_(std::min(kPageSize, options.block_size)),
       buffers_(context.budget, MemoryUse::kBuffers) {}
 
@@ -45,7 +48,7 @@ Status TableWriter::Add(const Row& row) {
   // A chunk never ends inside a key's versions, so one probe answers for the whole file.
   if (!row.older) {
     if (chunk_full_ || chunk_.keys == kMaxChunkKeys) EndChunk();
-    if (options_.filter != FilterKind::kNone) hashes_.push_back(HashKey(row.key));
+    if (filter_.kind != ChunkKind::kNone) AddToFilter(row.key);
     ++chunk_.keys;
     ++properties.keys;
   }
@@ -59,6 +62,8 @@ Status TableWriter::Add(const Row& row) {
   ++properties.rows;
   properties.deletes += row.kind == RowKind::kDelete ? 1 : 0;
   properties.raw_bytes += row.key.size() + row.value.size();
+  if (row.older || row.kind == RowKind::kDelete)
+    properties.dead_bytes += row.key.size() + row.value.size();
   properties.oldest_sequence = std::min(properties.oldest_sequence, row.sequence);
   properties.newest_sequence = std::max(properties.newest_sequence, row.sequence);
   return {};
@@ -78,6 +83,14 @@ void TableWriter::StartPage(const Row& first) {
   index_.StartPage(separator, block_bytes_ == 0, first.older);
 }
 
+void TableWriter::AddToFilter(std::string_view key) {
+  hashes_.push_back(HashKey(key));
+  const size_t length = options_.prefix_length;
+  if (length == 0 || key.size() < length || key.substr(0, length) == last_prefix_) return;
+  last_prefix_ = key.substr(0, length);
+  hashes_.push_back(HashPrefix(last_prefix_));
+}
+
 void TableWriter::EndPage() {
   metadata_.properties.largest_key = page_.last_key();
   block_bytes_ += page_.size();
@@ -91,11 +104,7 @@ void TableWriter::EndPage() {
 void TableWriter::EndChunk() {
   if (!page_.empty()) EndPage();
   chunk_.data_size = offset() - chunk_.offset;
-  if (!hashes_.empty()) {
-    filters_.push_back(FilterChunk::Build(hashes_, options_.bits_per_key, context_.budget));
-    chunk_.filter = filters_.back()->shape();
-    chunk_.filter_size = Append(filters_.back()->bytes(), Compression::kNone);
-  }
+  if (!hashes_.empty()) AppendFilter();
   chunk_.index_size = Append(index_.Finish(), Compression::kNone);
   metadata_.chunks.push_back(chunk_);
 
@@ -104,8 +113,26 @@ void TableWriter::EndChunk() {
   chunk_full_ = false;
   block_bytes_ = 0;
   hashes_.clear();
-  buffers_.Resize(pending_.capacity() + hashes_.capacity() * sizeof(uint64_t));
+  last_prefix_.clear();
+  // A hash, and a row of the system that a Ribbon is solved from.
+  buffers_.Resize(pending_.capacity() + hashes_.capacity() * 28);
   context_.cache.Trim();
+}
+
+void TableWriter::AppendFilter() {
+  std::shared_ptr<FilterChunk> filter = FilterChunk::Build(hashes_, filter_, context_.budget);
+  chunk_.filter = filter->shape();
+  chunk_.filter_size = Append(filter->bytes(), Compression::kNone);
+  expected_false_positives_ += filter->FalsePositiveRate(hashes_.size()) * chunk_.keys;
+
+  TableProperties& properties = metadata_.properties;
+  properties.prefix_length = options_.prefix_length;
+  properties.filter_entries += hashes_.size();
+  properties.false_positive_rate = expected_false_positives_ / static_cast<double>(properties.keys);
+  properties.provisional_filter = filter_.provisional;
+  // Until the table exists, its chunks cannot be evicted.
+  filter_bytes_ += chunk_.filter_size;
+  if (filter_bytes_ <= context_.budget.limit() / 4) filters_.push_back(std::move(filter));
 }
 
 // Returns the stored size.

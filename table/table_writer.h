@@ -27,25 +27,30 @@ class TableWriter {
  public:
   static Result<std::unique_ptr<TableWriter>> Create(TableContext& context,
                                                      const std::filesystem::path& path,
-                                                     const FamilyOptions& options, uint64_t file_id,
+                                                     const FamilyOptions& options,
+                                                     const FilterPlan& filter, uint64_t file_id,
                                                      TableOrigin origin);
   TableWriter(TableContext& context, std::filesystem::path path, std::unique_ptr<WritableFile> file,
-              const FamilyOptions& options);
+              const FamilyOptions& options, const FilterPlan& filter);
 
   // `row.older` must be right: it is how the writer knows that a key repeats.
   Status Add(const Row& row);
+  void AddHiddenBytes(uint64_t bytes) { metadata_.properties.hidden_bytes += bytes; }
 
   // About how large the file would be if it ended now.
   uint64_t size() const { return offset() + page_.size(); }
 
-  // Syncs and closes the file, which has at least one row. The table's chunks are resident.
+  // Syncs and closes the file, which has at least one row. The table's chunks are resident, up
+  // to a quarter of the memory budget.
   Result<std::shared_ptr<Table>> Finish();
 
  private:
   uint64_t offset() const { return written_ + pending_.size(); }
   void StartPage(const Row& first);
+  void AddToFilter(std::string_view key);
   void EndPage();
   void EndChunk();
+  void AppendFilter();
   uint32_t Append(std::string_view contents, Compression compression);
   Status WritePending();
 
@@ -53,17 +58,21 @@ class TableWriter {
   const std::filesystem::path path_;
   const std::unique_ptr<WritableFile> file_;
   const FamilyOptions options_;
+  const FilterPlan filter_;
   const size_t page_size_;
   Charge buffers_;
 
   TableMetadata metadata_;  // largest_key is that of the last finished page
-  std::vector<std::shared_ptr<FilterChunk>> filters_;
+  std::vector<std::shared_ptr<FilterChunk>> filters_;  // of the first chunks
+  uint64_t filter_bytes_ = 0;
+  double expected_false_positives_ = 0;  // if each chunk were asked as often as it has keys
   Buffer pending_;
   uint64_t written_ = 0;
 
   ChunkLayout chunk_;
   bool chunk_full_ = false;
   std::vector<uint64_t> hashes_;
+  std::string last_prefix_;  // in the chunk's filter
   PageIndexBuilder index_;
   size_t block_bytes_ = 0;
   PageBuilder page_;

@@ -2,11 +2,15 @@
 
 namespace tamis::internal {
 
-KeyIndex::KeyIndex(std::span<const std::string_view> keys, std::string_view prefix)
-    : prefix_(prefix) {
+KeyIndex::KeyIndex(std::span<const std::string_view> keys, std::string_view prefix,
+                   std::pmr::memory_resource* memory)
+    : prefix_(prefix), heads_(memory), offsets_(memory), suffixes_(memory) {
   if (keys.empty()) return;
   const size_t shared = SharedPrefixSize(keys.front(), keys.back());
   prefix_ += keys.front().substr(0, shared);
+  size_t suffix_bytes = 0;
+  for (const std::string_view key : keys) suffix_bytes += key.size() - shared;
+  suffixes_.reserve(suffix_bytes);
   heads_.reserve(keys.size());
   offsets_.reserve(keys.size() + 1);
   offsets_.push_back(0);
@@ -15,7 +19,6 @@ KeyIndex::KeyIndex(std::span<const std::string_view> keys, std::string_view pref
     suffixes_ += key.substr(shared);
     offsets_.push_back(suffixes_.size());
   }
-  suffixes_.shrink_to_fit();
 }
 
 size_t KeyIndex::memory_bytes() const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory_resource>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,9 +16,9 @@ namespace tamis::internal {
 // in a run, the chunk in a file and the page in a chunk.
 class KeyIndex {
  public:
-  KeyIndex() = default;
   // `keys` are sorted, and may repeat. `prefix` stands in front of each.
-  explicit KeyIndex(std::span<const std::string_view> keys, std::string_view prefix = {});
+  explicit KeyIndex(std::span<const std::string_view> keys, std::string_view prefix = {},
+                    std::pmr::memory_resource* memory = std::pmr::new_delete_resource());
 
   size_t size() const { return heads_.size(); }
   size_t memory_bytes() const;
@@ -45,9 +46,9 @@ class KeyIndex {
   }
 
   std::string prefix_;
-  std::vector<uint64_t> heads_;
-  std::vector<size_t> offsets_;  // in suffixes_, with one more for the end
-  std::string suffixes_;
+  std::pmr::vector<uint64_t> heads_;
+  std::pmr::vector<size_t> offsets_;  // in suffixes_, with one more for the end
+  std::pmr::string suffixes_;
 };
 
 }  // namespace tamis::internal

@@ -18,6 +18,12 @@ std::string_view MetricName(Metric metric) {
       return "filter_rejections";
     case Metric::kFilterFalsePositives:
       return "filter_false_positives";
+    case Metric::kPrefixProbes:
+      return "prefix_probes";
+    case Metric::kPrefixRejections:
+      return "prefix_rejections";
+    case Metric::kDeletesSkipped:
+      return "deletes_skipped";
     case Metric::kFilterChunksRead:
       return "filter_chunks_read";
     case Metric::kFilterChunksDamaged:
@@ -70,8 +76,17 @@ std::string_view MetricName(Metric metric) {
       return "resident_filter_bytes";
     case Metric::kCachedPageBytes:
       return "cached_page_bytes";
+    case Metric::kFilterChunksEvicted:
+      return "filter_chunks_evicted";
+    case Metric::kBudgetForFilters:
+      return "budget_for_filters";
   }
   return "unknown";
+}
+
+std::optional<double> FileStatistics::observed_false_positive_rate() const {
+  if (rejections + false_positives == 0) return std::nullopt;
+  return static_cast<double>(false_positives) / static_cast<double>(rejections + false_positives);
 }
 
 std::optional<uint64_t> Statistics::Find(std::string_view name) const {
@@ -92,6 +107,7 @@ std::vector<std::pair<std::string_view, uint64_t>> Statistics::Entries() const {
 
 Statistics& Statistics::operator+=(const Statistics& other) {
   for (size_t i = 0; i < kMetricCount; ++i) values_[i] += other.values_[i];
+  files_.insert(files_.end(), other.files_.begin(), other.files_.end());
   return *this;
 }
 

@@ -14,7 +14,7 @@ void Task::Wake() {
 }
 
 void Task::WakeAfter(std::chrono::microseconds delay) {
-  if (timer_set_.exchange(true)) return;
+  if (timer_set_ || timer_set_.exchange(true)) return;
   executor_.Submit(lane_, delay, [this] {
     timer_set_ = false;
     Wake();

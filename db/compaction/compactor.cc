@@ -1,30 +1,18 @@
 #include "db/compaction/compactor.h"
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
-#include "db/compaction/table_output.h"
 #include "util/error.h"
 
 namespace tamis::internal {
 namespace {
 
-constexpr std::chrono::seconds kQuietPeriod{1};
-// A family is quiet if it has this many reads for each write, or no writes.
-constexpr uint64_t kQuietReadsForEachWrite = 8;
+// Rewriting a row costs about as much as an iterator stepping over this many.
+constexpr uint64_t kStepsForEachRewrite = 8;
 
-std::vector<RunShape> ShapesOf(std::span<const std::shared_ptr<const Run>> runs) {
-  std::vector<RunShape> shapes;
-  for (size_t i = 0; i < runs.size(); ++i) {
-    const auto overlaps_next = [&](const FileRef& file) {
-      return i + 1 == runs.size() ||
-             !runs[i + 1]->Overlapping(file.smallest(), file.largest()).empty();
-    };
-    shapes.push_back(
-        {TotalBytes(runs[i]->files()), std::ranges::any_of(runs[i]->files(), overlaps_next)});
-  }
-  return shapes;
+bool Outweighs(uint64_t crawled_rows, uint64_t rewritten_rows) {
+  return crawled_rows >= std::max(CrawlMeter::kLeastCost, rewritten_rows * kStepsForEachRewrite);
 }
 
 }  // namespace
@@ -54,25 +42,51 @@ bool Compactor::Choose(FamilyState& family, Work& work) {
   if (work.request == nullptr) TakeRequest(family, view->runs, work);
   if (!family.options().auto_compaction) return !work.merges.empty();
 
-  std::span<const std::shared_ptr<const Run>> free = view->runs;
-  while (!work.merges.empty() && !free.empty() &&
-         free.back()->id() <= work.merges.back().newest_run()) {
-    free = free.first(free.size() - 1);
+  const Survey survey(view->runs, family.options(), context_.snapshots.Sequences());
+  const Pace pace = !work.merges.empty() ? Pace::kBusy
+                    : settlers_ > 0      ? Pace::kQuiet
+                                         : work.gauge.pace(Sum(family.counters()));
+  // The flush comes first, or its run would call for the same merge again.
+  if (pace == Pace::kQuiet && view->memstores.size() == 1 &&
+      survey.IsWorthFlushing(*view->memstores.front())) {
+    FlushEarly(family);
+    return false;
   }
-  const std::vector<RunShape> shapes = ShapesOf(free);
-  const size_t older_runs = view->runs.size() - free.size();
-  const Statistics counts = Sum(family.counters());
-  const bool quiet =
-      work.merges.empty() && (settlers_ > 0 || work.quiet_at == counts[Metric::kFlushes]);
+  ClearCrawledDeletes(family, *view, work);
+
+  size_t free = view->runs.size();
+  while (!work.merges.empty() && free > 0 &&
+         view->runs[free - 1]->id() <= work.merges.back().newest_run())
+    --free;
+  const std::vector<RunShape> shapes = survey.Shapes();
   if (const std::optional<Pick> pick =
-          PickRuns(shapes, older_runs, quiet ? Pace::kQuiet : Pace::kBusy)) {
-    work.merges.push_back(Merge::OfRuns(free.subspan(pick->first, pick->count)));
-  } else if (work.merges.empty() && !work.waiting_since &&
-             PickRuns(shapes, older_runs, Pace::kQuiet)) {
-    work.waiting_since = counts;
-    context_.quiet_check.WakeAfter(kQuietPeriod);
+          PickRuns(std::span(shapes).first(free), shapes.size() - free, pace)) {
+    work.merges.push_back(Merge::OfRuns(std::span(view->runs).subspan(pick->first, pick->count)));
   }
   return !work.merges.empty();
+}
+
+// A flush drops the deletes whose puts never left the memstore, and a merge of the range the rest.
+void Compactor::ClearCrawledDeletes(FamilyState& family, const View& view, Work& work) {
+  CrawlMeter& meter = family.crawl_meter();
+  const CrawlMeter::Reading crawled = meter.Read();
+  const Memstore& memstore = *view.memstores.front();
+  if (view.memstores.size() == 1 && memstore.deletes() >= CrawlMeter::kLongStretch &&
+      Outweighs(crawled.since_flush, memstore.keys())) {
+    meter.Reset(&CrawlMeter::Reading::since_flush);
+    FlushEarly(family);
+  }
+  if (!work.merges.empty() || !Outweighs(crawled.since_merge, 0)) return;
+  std::optional<Merge> merge = Merge::OfRange(view.runs, crawled.latest);
+  if (merge && merge->Total(&TableProperties::deletes) > 0 &&
+      Outweighs(crawled.since_merge, merge->Total(&TableProperties::rows))) {
+    meter.Reset(&CrawlMeter::Reading::since_merge);
+    work.merges.push_back(std::move(*merge));
+  }
+}
+
+void Compactor::FlushEarly(FamilyState& family) {
+  if (writer_.Seal(family).ok()) ++early_flushes_;
 }
 
 // A request takes the place of the merges under way, which may stop after any step.
@@ -112,18 +126,10 @@ Status Compactor::Advance(FamilyState& family, Work& work) {
   return {};
 }
 
-Status Compactor::CheckQuiet() {
+Status Compactor::CheckPace() {
   const auto families = catalog_.families();
   for (const std::shared_ptr<FamilyState>& family : *families) {
-    Work& work = work_[family->id()];
-    const std::optional<Statistics> before = std::exchange(work.waiting_since, std::nullopt);
-    if (!before) continue;
-    const Statistics now = Sum(family->counters());
-    const auto growth = [&](Metric metric) { return now[metric] - (*before)[metric]; };
-    if (growth(Metric::kKeysWritten) * kQuietReadsForEachWrite <=
-        growth(Metric::kLookups) + growth(Metric::kSeeks)) {
-      work.quiet_at = now[Metric::kFlushes];
-    }
+    if (work_[family->id()].gauge.Sample(Sum(family->counters()))) context_.WatchPace();
   }
   context_.compaction.Wake();
   return {};
@@ -147,7 +153,13 @@ Status Compactor::Compact(FamilyState& family, const KeyRange& range) {
 
 Status Compactor::Settle() {
   ++settlers_;
-  Status status = context_.compaction.RunUntilIdle();
+  Status status = context_.flush.RunUntilIdle();
+  for (bool again = true; again && status.ok();) {
+    const uint64_t before = early_flushes_;
+    status = context_.compaction.RunUntilIdle();
+    again = early_flushes_ != before;
+    if (again && status.ok()) status = context_.flush.RunUntilIdle();
+  }
   --settlers_;
   return status;
 }

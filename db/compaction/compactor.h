@@ -5,13 +5,14 @@
 #include <deque>
 #include <map>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "db/compaction/merge.h"
-#include "db/compaction/picker.h"
+#include "db/compaction/pace_gauge.h"
+#include "db/compaction/survey.h"
 #include "db/context.h"
 #include "db/version/catalog.h"
+#include "db/write/writer.h"
 #include "tamis/key_range.h"
 #include "util/mutex.h"
 
@@ -22,14 +23,16 @@ namespace tamis::internal {
 // one thread is enough to keep the count of runs down.
 class Compactor {
  public:
-  Compactor(Context& context, Catalog& catalog) : context_(context), catalog_(catalog) {}
+  Compactor(Context& context, Catalog& catalog, Writer& writer)
+      : context_(context), catalog_(catalog), writer_(writer) {}
 
-  // The bodies of Context::compaction and Context::quiet_check, which share a lane.
+  // The bodies of Context::compaction and Context::pace_check, which share a lane.
   Status Step();
-  Status CheckQuiet();
+  Status CheckPace();
 
   // Any thread may call these. They wait for the work.
   Status Compact(FamilyState& family, const KeyRange& range) TAMIS_EXCLUDES(mutex_);
+  // Flushes and merges as if every family were quiet, until nothing is due.
   Status Settle();
 
   // After the executor has stopped.
@@ -47,19 +50,20 @@ class Compactor {
     // Each merge is of newer runs than the one before it, which waits.
     std::vector<Merge> merges;
     std::shared_ptr<Request> request;  // served by the first merge
-    // The family's counts when it began to wait for quiet.
-    std::optional<Statistics> waiting_since;
-    // It was found quiet after this many flushes, and is so until the next.
-    std::optional<uint64_t> quiet_at;
+    PaceGauge gauge;
   };
 
   bool Choose(FamilyState& family, Work& work);
   void TakeRequest(const FamilyState& family, const Runs& runs, Work& work) TAMIS_EXCLUDES(mutex_);
+  void ClearCrawledDeletes(FamilyState& family, const View& view, Work& work);
+  void FlushEarly(FamilyState& family);
   Status Advance(FamilyState& family, Work& work);
 
   Context& context_;
   Catalog& catalog_;
+  Writer& writer_;
   std::atomic<uint32_t> settlers_ = 0;
+  std::atomic<uint64_t> early_flushes_ = 0;
 
   // Of the lane's thread.
   std::map<uint32_t, Work> work_;

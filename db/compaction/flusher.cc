@@ -39,6 +39,7 @@ Status Flusher::FlushOldest(FamilyState& family) {
   std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return Closed();
   const std::shared_ptr<const Memstore> memstore = view->memstores.back();
+  const Runs runs = std::exchange(view, nullptr)->runs;
   const Sequence last = memstore->last_sequence();
 
   // The table must not outlast earlier writes to other families, so the logs that stay are synced.
@@ -47,10 +48,10 @@ Status Flusher::FlushOldest(FamilyState& family) {
   TAMIS_RETURN_IF_ERROR(writer_.SealLogThrough(last));
   TAMIS_RETURN_IF_ERROR(logs_.PrepareFlush(last, UnneededThrough(*memstore), edit));
 
-  const OutputSpec spec{family.id(), {family.name(), family.options()}};
   TAMIS_ASSIGN_OR_RETURN(const std::vector<FileRef> files,
-                         WriteMemstore(context_, spec, *memstore, view->runs));
-  view.reset();
+                         WriteMemstore(context_, family.id(), {family.name(), family.options()},
+                                       *memstore, runs, /*may_read=*/true));
+
   TreeChange change;
   for (const FileRef& file : files) change.placed.push_back({files.front().number, file});
   TAMIS_RETURN_IF_ERROR(catalog_.Commit(family, change, files, edit, memstore.get()));

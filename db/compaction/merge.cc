@@ -5,7 +5,6 @@
 #include <string_view>
 #include <utility>
 
-#include "db/compaction/table_output.h"
 #include "db/read/merger.h"
 #include "db/read/run_cursor.h"
 #include "util/error.h"
@@ -26,11 +25,6 @@ struct Hull {
   std::string_view smallest;
   std::string_view largest;
 };
-
-// Far smaller than a flush gives, so worth joining to a neighbour.
-bool IsTiny(const FileRef& file, const FamilyOptions& options) {
-  return file.table->size() < std::min(options.file_size, options.memstore_size) / 64;
-}
 
 }  // namespace
 
@@ -62,6 +56,12 @@ bool Merge::done() const {
   return std::ranges::all_of(inputs_, [](const Input& input) { return input.files.empty(); });
 }
 
+uint64_t Merge::Total(uint64_t TableProperties::* count) const {
+  uint64_t total = 0;
+  for (const Input& input : inputs_) total += TotalOf(input.files, count);
+  return total;
+}
+
 // Extends `counts` by the next file in key order and all that overlap it, directly or through
 // others. Returns that first file, or null at the end, and says how many files it took.
 const FileRef* Merge::TakeCluster(std::vector<size_t>& counts, size_t& files) const {
@@ -86,17 +86,15 @@ const FileRef* Merge::TakeCluster(std::vector<size_t>& counts, size_t& files) co
 }
 
 // As many clusters as can be moved, or else as many as must be rewritten.
-Merge::Plan Merge::PlanStep(const FamilyOptions& options, const Runs& runs) const {
+Merge::Plan Merge::PlanStep(const Survey& survey) const {
   Plan plan{std::vector<size_t>(inputs_.size())};
   std::vector<size_t> counts = plan.counts;
   size_t clusters = 0;
   bool only_tiny = false;
   for (size_t files = 0; const FileRef* file = TakeCluster(counts, files); ++clusters) {
-    const TableProperties& properties = file->table->properties();
-    const bool has_garbage = (properties.deletes > 0 || properties.rows > properties.keys) &&
-                             !AnyOlderOverlaps(runs, target(), file->smallest(), file->largest());
-    const bool sound = files == 1 && !rewrite_all_ && file->floor.empty() && !has_garbage;
-    const bool move = sound && !IsTiny(*file, options);
+    const bool sound =
+        files == 1 && !rewrite_all_ && file->floor.empty() && !survey.NeedsRewrite(*file, target());
+    const bool move = sound && !survey.IsTiny(*file);
     if (clusters > 0 && move != plan.move) break;
     plan = {counts, move};
     only_tiny = clusters == 0 && sound;
@@ -106,17 +104,44 @@ Merge::Plan Merge::PlanStep(const FamilyOptions& options, const Runs& runs) cons
   return plan;
 }
 
+OutputSpec Merge::PlanOutput(const Plan& plan, const Runs& runs, const FamilyState& family) const {
+  const FamilyOptions options = family.options();
+  uint64_t own_keys = 0;
+  std::vector<RunFilter> others;
+  for (const auto& run : runs) {
+    if (run->id() >= target() && run->id() <= newest_run()) {
+      own_keys += run->keys();
+    } else {
+      others.push_back(FilterOf(*run));
+    }
+  }
+  OutputSpec spec{family.id(),
+                  {family.name(), options},
+                  PlanFilter(options, own_keys, others, /*from_flush=*/false),
+                  OlderRuns(runs, target())};
+
+  Hull hull;
+  uint64_t bytes = 0;
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const auto files = std::span(inputs_[i].files).first(plan.counts[i]);
+    hull.Add(files);
+    bytes += TotalBytes(files);
+    spec.expected_rows += TotalOf(files, &TableProperties::keys);
+  }
+  spec.expected_rows = spec.expected_rows / (bytes / options.file_size + 1) + 1;
+  spec.bottom = !spec.older.Overlap(hull.smallest, hull.largest);
+  spec.most_files = 1;
+  return spec;
+}
+
 Status Merge::Step(Context& context, Catalog& catalog, FamilyState& family) {
   std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return Closed();
-  const Plan plan = PlanStep(family.options(), view->runs);
+  const Plan plan = PlanStep(Survey(view->runs, family.options(), context.snapshots.Sequences()));
   if (plan.move) return Move(plan, catalog, family);
-  Hull hull;
-  for (size_t i = 0; i < inputs_.size(); ++i)
-    hull.Add(std::span(inputs_[i].files).first(plan.counts[i]));
-  const bool bottom = !AnyOlderOverlaps(view->runs, target(), hull.smallest, hull.largest);
-  view.reset();  // it would keep memstores alive
-  return Rewrite(plan, context, catalog, family, bottom);
+  // The view would keep memstores alive.
+  const OutputSpec spec = PlanOutput(plan, std::exchange(view, nullptr)->runs, family);
+  return Rewrite(plan, spec, context, catalog, family);
 }
 
 Status Merge::Move(const Plan& plan, Catalog& catalog, FamilyState& family) {
@@ -130,9 +155,8 @@ Status Merge::Move(const Plan& plan, Catalog& catalog, FamilyState& family) {
   return change.placed.empty() ? Status() : catalog.Commit(family, change, {});
 }
 
-Status Merge::Rewrite(const Plan& plan, Context& context, Catalog& catalog, FamilyState& family,
-                      bool bottom) {
-  const OutputSpec spec{family.id(), {family.name(), family.options()}, bottom, /*most_files=*/1};
+Status Merge::Rewrite(const Plan& plan, const OutputSpec& spec, Context& context, Catalog& catalog,
+                      FamilyState& family) {
   std::vector<FileRef> written;
   std::optional<std::string> reached;
   {

@@ -13,6 +13,8 @@
 #include <span>
 #include <vector>
 
+#include "db/compaction/survey.h"
+#include "db/compaction/table_output.h"
 #include "db/context.h"
 #include "db/version/catalog.h"
 #include "db/version/view.h"
@@ -32,6 +34,8 @@ class Merge {
   // No other merge may touch this run or an older one until this merge has ended.
   uint64_t newest_run() const { return inputs_.front().run; }
   bool done() const;
+  // Of the inputs that are left: Total(&TableProperties::rows).
+  uint64_t Total(uint64_t TableProperties::* count) const;
 
   // After an error the merge must be dropped.
   Status Step(Context& context, Catalog& catalog, FamilyState& family);
@@ -49,10 +53,11 @@ class Merge {
 
   uint64_t target() const { return inputs_.back().run; }
   const FileRef* TakeCluster(std::vector<size_t>& counts, size_t& files) const;
-  Plan PlanStep(const FamilyOptions& options, const Runs& runs) const;
+  Plan PlanStep(const Survey& survey) const;
+  OutputSpec PlanOutput(const Plan& plan, const Runs& runs, const FamilyState& family) const;
   Status Move(const Plan& plan, Catalog& catalog, FamilyState& family);
-  Status Rewrite(const Plan& plan, Context& context, Catalog& catalog, FamilyState& family,
-                 bool bottom);
+  Status Rewrite(const Plan& plan, const OutputSpec& spec, Context& context, Catalog& catalog,
+                 FamilyState& family);
 
   std::vector<Input> inputs_;  // newest first
   bool rewrite_all_ = false;

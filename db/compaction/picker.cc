@@ -5,13 +5,38 @@
 namespace tamis::internal {
 namespace {
 
-constexpr double kBusyGrowth = 5.5;
-// A tree is settled when each run is over twice the size of all newer ones together.
-constexpr double kQuietGrowth = 1.5;
+constexpr double kBusyGrowth = 7.5;
+constexpr double kQuietGrowth = 1.7;
 // From this count of runs on, the growth that is asked for falls, to nothing at kSlowRuns.
-constexpr size_t kEasyRuns = 14;
+constexpr size_t kEasyRuns = 16;
+
+// The share of the tree's bytes that may be garbage.
+constexpr double kBusyGarbage = 0.5;
+constexpr double kQuietGarbage = 0.2;
+
 // Each input has buffers and a descriptor.
 constexpr size_t kWidestMerge = 64;
+
+// Runs that do not overlap are joined without a rewrite.
+std::optional<Pick> PickDisjoint(std::span<const RunShape> runs) {
+  for (size_t first = 0; first + 1 < runs.size(); ++first) {
+    if (!runs[first].overlaps_next) return Pick{first, 2};
+  }
+  return std::nullopt;
+}
+
+std::optional<Pick> PickForSpace(std::span<const RunShape> runs, Pace pace) {
+  uint64_t bytes = 0;
+  uint64_t garbage = 0;
+  for (const RunShape& run : runs) {
+    bytes += run.bytes;
+    garbage += run.garbage;
+  }
+  const double allowed =
+      static_cast<double>(bytes) * (pace == Pace::kQuiet ? kQuietGarbage : kBusyGarbage);
+  if (static_cast<double>(garbage) <= allowed || runs.size() > kWidestMerge) return std::nullopt;
+  return Pick{0, runs.size()};
+}
 
 double NeededGrowth(size_t run_count, Pace pace) {
   const double crowding =
@@ -21,17 +46,9 @@ double NeededGrowth(size_t run_count, Pace pace) {
   return pace == Pace::kQuiet ? std::min(busy, kQuietGrowth) : busy;
 }
 
-}  // namespace
-
-std::optional<Pick> PickRuns(std::span<const RunShape> runs, size_t older_runs, Pace pace) {
-  // Runs that do not overlap are joined without a rewrite.
-  for (size_t first = 0; first + 1 < runs.size(); ++first) {
-    if (!runs[first].overlaps_next) return Pick{first, 2};
-  }
-
-  // When quiet, the widest merge that pays, so that nothing is written twice. When busy, the one
-  // with the most growth.
-  const double needed = NeededGrowth(runs.size() + older_runs, pace);
+// When busy, the merge with the most growth. When quiet, the widest that pays, so that nothing is
+// written twice.
+std::optional<Pick> PickForGrowth(std::span<const RunShape> runs, double needed, Pace pace) {
   std::optional<Pick> best;
   double best_score = 0;
   for (size_t first = 0; first < runs.size(); ++first) {
@@ -49,6 +66,24 @@ std::optional<Pick> PickRuns(std::span<const RunShape> runs, size_t older_runs, 
     }
   }
   return best;
+}
+
+// A flush that is still there when the tree settles has turned out to be long-lived.
+std::optional<Pick> PickForFilters(std::span<const RunShape> runs) {
+  const auto first = std::ranges::find_if(runs, &RunShape::weak_filter);
+  if (first == runs.end()) return std::nullopt;
+  const auto end = std::ranges::find_if_not(first, runs.end(), &RunShape::weak_filter);
+  return Pick{static_cast<size_t>(first - runs.begin()), static_cast<size_t>(end - first)};
+}
+
+}  // namespace
+
+std::optional<Pick> PickRuns(std::span<const RunShape> runs, size_t older_runs, Pace pace) {
+  std::optional<Pick> pick = PickDisjoint(runs);
+  if (!pick && older_runs == 0) pick = PickForSpace(runs, pace);
+  if (!pick) pick = PickForGrowth(runs, NeededGrowth(runs.size() + older_runs, pace), pace);
+  if (!pick && pace == Pace::kQuiet) pick = PickForFilters(runs);
+  return pick;
 }
 
 }  // namespace tamis::internal

@@ -1,8 +1,9 @@
-// The compaction policy, as a pure function of the sizes of the runs.
+// The compaction policy, as a pure function of the shapes of the runs.
 //
 // Runs are merged by size, as in HBase: filters make an extra run cheap for point reads, so a merge
 // waits until it is worth its writing. Its worth is its growth, the size of the result over that of
-// its largest input. A byte is rewritten about log(data / memstore) / log(growth) times.
+// its largest input. A byte is rewritten about log(data / memstore) / log(growth) times. Apart from
+// that, the whole tree is merged when enough of it is garbage.
 #pragma once
 
 #include <cstddef>
@@ -13,12 +14,14 @@
 namespace tamis::internal {
 
 // Writes are slowed above the first count of runs, and stop at the second.
-inline constexpr size_t kSlowRuns = 24;
+inline constexpr size_t kSlowRuns = 26;
 inline constexpr size_t kMostRuns = 36;
 
 struct RunShape {
   uint64_t bytes = 0;
+  uint64_t garbage = 0;  // bytes, in it or beneath it, that merging it to the bottom would free
   bool overlaps_next = true;  // a file of it overlaps a file of the next older run
+  bool weak_filter = false;   // it has provisional filters, and better ones would matter
 };
 
 enum class Pace : uint8_t {
@@ -26,7 +29,7 @@ enum class Pace : uint8_t {
   kQuiet,  // they have paused, or reads dominate, so merge further
 };
 
-// Neighbouring runs, at least two, that become one.
+// Neighbouring runs that become one. A single run is rewritten where it needs to be.
 struct Pick {
   size_t first;
   size_t count;

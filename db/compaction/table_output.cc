@@ -26,6 +26,9 @@ class Output {
 
   Result<std::vector<FileRef>> Write(Merger& rows) {
     VersionFilter filter(context_.snapshots.Sequences(), spec_.bottom);
+    const auto may_lie_beneath = [this](std::string_view key) {
+      return spec_.older.MayHold(key) != nullptr;
+    };
     for (; rows.row() != nullptr; rows.Advance()) {
       // Relaxed: it only has to be seen soon.
       if (context_.closing.load(std::memory_order_relaxed)) return Closed();
@@ -36,9 +39,10 @@ class Output {
         TAMIS_RETURN_IF_ERROR(EndFile());
         if (files_.size() == spec_.most_files) break;
       }
-      if (!filter.Keep(row)) continue;
+      if (!filter.Keep(row, may_lie_beneath)) continue;
       if (writer_ == nullptr) TAMIS_RETURN_IF_ERROR(StartFile());
       TAMIS_RETURN_IF_ERROR(writer_->Add(row));
+      if (!spec_.bottom && !row.older) EstimateHidden(row);
     }
     TAMIS_RETURN_IF_ERROR(rows.status());
     if (writer_ != nullptr) TAMIS_RETURN_IF_ERROR(EndFile());
@@ -48,16 +52,34 @@ class Output {
   }
 
  private:
+  // The filters tell whether a key supersedes one beneath, at no cost in data reads. That is how an
+  // overwrite is told from a new key, and so garbage from growth. A few keys stand for all.
+  void EstimateHidden(const Row& row) {
+    constexpr uint64_t kSamples = 128;
+    const Table* beneath = nullptr;
+    if (spec_.expected_rows == 0) {
+      beneath = row.kind == RowKind::kDelete ? spec_.older.MayHold(row.key) : nullptr;
+    } else if (++unsampled_ > spec_.expected_rows / kSamples) {
+      Counters reads;
+      beneath = spec_.older.MayHold(row.key, &reads);
+    } else {
+      return;
+    }
+    const uint64_t weight = std::max<uint64_t>(std::exchange(unsampled_, 0), 1);
+    if (beneath != nullptr)
+      writer_->AddHiddenBytes(weight * beneath->size() / beneath->properties().rows);
+  }
+
   Status StartFile() {
     const uint64_t number = context_.next_file_number++;
     files_.emplace_back().number = number;
     const auto now = std::chrono::duration_cast<std::chrono::milliseconds>(
         context_.clock->Now().time_since_epoch());
     TableOrigin origin{spec_.family_id, spec_.family.name, static_cast<uint64_t>(now.count())};
-    TAMIS_ASSIGN_OR_RETURN(
-        writer_,
-        TableWriter::Create(context_, context_.PathOf(FileType::kTable, number),
-                            spec_.family.options, context_.executor->Random(), std::move(origin)));
+    TAMIS_ASSIGN_OR_RETURN(writer_,
+                           TableWriter::Create(context_, context_.PathOf(FileType::kTable, number),
+                                               spec_.family.options, spec_.filter,
+                                               context_.executor->Random(), std::move(origin)));
     return {};
   }
 
@@ -70,6 +92,7 @@ class Output {
   Context& context_;
   const OutputSpec& spec_;
   std::unique_ptr<TableWriter> writer_;
+  uint64_t unsampled_ = 0;
   std::vector<FileRef> files_;  // removed unless they are handed over
 };
 
@@ -79,28 +102,30 @@ Result<std::vector<FileRef>> WriteTables(Context& context, const OutputSpec& spe
   return Output(context, spec).Write(rows);
 }
 
-Result<std::vector<FileRef>> WriteMemstore(Context& context, OutputSpec spec,
-                                           const Memstore& memstore, const Runs& runs) {
+Result<std::vector<FileRef>> WriteMemstore(Context& context, uint32_t family_id,
+                                           FamilyRecord family, const Memstore& memstore,
+                                           const Runs& runs, bool may_read) {
   std::unique_ptr<Cursor> cursor = memstore.NewCursor(kAllVersions);
   const std::string_view largest = cursor->SeekBefore(std::nullopt)->key;
   Merger rows;
   rows.Add(std::move(cursor));
   rows.Seek({});
-  spec.bottom = !AnyOlderOverlaps(runs, UINT64_MAX, rows.row()->key, largest);
-  return WriteTables(context, spec, rows);
+  std::vector<RunFilter> others;
+  for (const auto& run : runs) {
+    if (!run->Overlapping(rows.row()->key, largest).empty()) others.push_back(FilterOf(*run));
+  }
+  const FilterPlan filter =
+      PlanFilter(family.options, memstore.keys(), others, /*from_flush=*/true);
+  return WriteTables(context,
+                     {family_id, std::move(family), filter, OlderRuns(runs, UINT64_MAX),
+                      others.empty(), may_read ? memstore.keys() : 0},
+                     rows);
 }
 
-bool AnyOlderOverlaps(const Runs& runs, uint64_t run, std::string_view smallest,
-                      std::string_view largest) {
-  return std::ranges::any_of(runs, [&](const auto& other) {
-    return other->id() < run && !other->Overlapping(smallest, largest).empty();
-  });
-}
-
-uint64_t TotalBytes(std::span<const FileRef> files) {
-  uint64_t bytes = 0;
-  for (const FileRef& file : files) bytes += file.table->size();
-  return bytes;
+RunFilter FilterOf(const Run& run) {
+  RunFilter filter{run.keys(), TotalOf(run.files(), &TableProperties::filter_entries)};
+  for (const FileRef& file : run.files()) filter.filter_bytes += file.table->filter_bytes();
+  return filter;
 }
 
 }  // namespace tamis::internal

@@ -3,9 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
+#include "db/compaction/filter_budget.h"
+#include "db/compaction/older_runs.h"
 #include "db/context.h"
 #include "db/memstore/memstore.h"
 #include "db/read/merger.h"
@@ -18,7 +19,12 @@ namespace tamis::internal {
 struct OutputSpec {
   uint32_t family_id = 0;
   FamilyRecord family;
-  bool bottom = false;  // no older run has any of the keys
+  FilterPlan filter;
+  OlderRuns older;
+  bool bottom = false;  // `older` has none of the keys
+  // About how many rows will be written, so that a few can be looked up beneath to estimate how
+  // much they hide. With 0, none is, and no file is read.
+  uint64_t expected_rows = 0;
   size_t most_files = SIZE_MAX;
 };
 
@@ -26,14 +32,12 @@ struct OutputSpec {
 // first key that it did not reach. The files survive power loss; on an error, none is left.
 Result<std::vector<FileRef>> WriteTables(Context& context, const OutputSpec& spec, Merger& rows);
 
-// Writes a sealed memstore that lies directly above `runs`.
-Result<std::vector<FileRef>> WriteMemstore(Context& context, OutputSpec spec,
-                                           const Memstore& memstore, const Runs& runs);
+// Writes a sealed memstore that lies directly above `runs`. With `may_read`, it may page in some of
+// their filter chunks.
+Result<std::vector<FileRef>> WriteMemstore(Context& context, uint32_t family_id,
+                                           FamilyRecord family, const Memstore& memstore,
+                                           const Runs& runs, bool may_read);
 
-// Whether a run older than `run` may have a key from `smallest` to `largest`.
-bool AnyOlderOverlaps(const Runs& runs, uint64_t run, std::string_view smallest,
-                      std::string_view largest);
-
-uint64_t TotalBytes(std::span<const FileRef> files);
+RunFilter FilterOf(const Run& run);
 
 }  // namespace tamis::internal

@@ -18,17 +18,18 @@ class VersionFilter {
       : snapshots_(std::move(snapshots)), bottom_(bottom) {}
 
   // Takes every row in order, with `older` set. If it keeps one, it leaves it as it is to be
-  // written.
-  bool Keep(Row& row) {
+  // written. `may_lie_beneath(key)` says whether an older run may have the key.
+  template <class MayLieBeneath>
+  bool Keep(Row& row, MayLieBeneath may_lie_beneath) {
     const auto stripe = static_cast<size_t>(std::ranges::lower_bound(snapshots_, row.sequence) -
                                             snapshots_.begin());
     if (row.older && stripe == last_stripe_) return false;
     last_stripe_ = stripe;
-    if (!bottom_ || stripe > 0) return true;
-    // Every reader sees this row and nothing lies beneath it: a delete has nothing left to hide,
-    // and a put needs no sequence.
-    row.sequence = 0;
-    return row.kind != RowKind::kDelete;
+    if (stripe > 0) return true;
+    // Every reader sees this row. With nothing beneath it, a put needs no sequence, and a delete
+    // has nothing left to hide.
+    if (bottom_) row.sequence = 0;
+    return row.kind != RowKind::kDelete || (!bottom_ && may_lie_beneath(row.key));
   }
 
  private:

@@ -116,6 +116,8 @@ void Memstore::Add(Sequence sequence, RowKind kind, std::string_view key, std::s
 
   word.store(word.load(std::memory_order_relaxed) | BitsOf(hash), std::memory_order_relaxed);
   entry_bytes_ += size;
+  if (entry.older == nullptr) keys_.store(keys() + 1, std::memory_order_relaxed);
+  if (kind == RowKind::kDelete) deletes_.store(deletes() + 1, std::memory_order_relaxed);
   last_sequence_.store(sequence, std::memory_order_relaxed);
   bytes_.store(entry_bytes_ + tree_.node_bytes(), std::memory_order_relaxed);
   reserved_bytes_.store(arena_.reserved_bytes(), std::memory_order_relaxed);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "db/read/candidate.h"
 #include "db/read/trace.h"
+#include "table/key_finder.h"
 #include "util/error.h"
 #include "util/hash.h"
 
@@ -14,22 +16,6 @@ using Outcome = ReadStep::Outcome;
 
 // The filters of this many runs are fetched from memory at once.
 constexpr size_t kRunsAtOnce = 8;
-
-// The one place in a run where a key can be.
-struct Candidate {
-  const FileRef* file;  // null if no file's key range holds it
-  size_t chunk;
-  const FilterChunk* filter;  // null unless resident
-};
-
-Candidate Locate(const Run& run, const Query& query) {
-  const FileRef* file = run.FileOf(query.key);
-  if (file == nullptr) return {};
-  const size_t chunk = file->table->ChunkOf(query.key);
-  const FilterChunk* filter = file->table->ResidentFilter(chunk);
-  if (filter != nullptr) filter->Prefetch(query.hash);
-  return {file, chunk, filter};
-}
 
 Outcome OutcomeOf(Match match) {
   switch (match) {
@@ -65,22 +51,20 @@ Match AskMemstores(const View& view, const Query& query, Trace& trace) {
 
 // For a candidate that no resident filter has rejected.
 template <class Trace>
-Result<Match> AskTable(const Candidate& candidate, const Query& query, Trace& trace) {
-  const Table& table = *candidate.file->table;
-  Table::Verdict verdict = Table::Verdict::kMaybe;
-  if (candidate.filter == nullptr) {
-    TAMIS_ASSIGN_OR_RETURN(verdict, table.Probe(candidate.chunk, query.hash, query.counters));
-  }
-  const bool filtered = verdict != Table::Verdict::kNoFilter;
-  if (filtered) query.counters.Add(Metric::kFilterProbes);
+Result<Match> AskTable(const Candidate& candidate, const Query& query, bool filters_only,
+                       Trace& trace) {
+  TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict,
+                         candidate.Decide(query.hash, query.counters));
   if (verdict == Table::Verdict::kNo) {
-    query.counters.Add(Metric::kFilterRejections);
-    trace.EndTable(Outcome::kFilterRejected, filtered);
+    trace.EndTable(Outcome::kFilterRejected, /*filtered=*/true);
     return Match::kNone;
   }
-  TAMIS_ASSIGN_OR_RETURN(const Match match, table.Find(candidate.chunk, query, trace.step()));
-  if (filtered && match == Match::kNone) query.counters.Add(Metric::kFilterFalsePositives);
-  trace.EndTable(OutcomeOf(match), filtered);
+  if (filters_only) return Match::kPut;
+  KeyFinder finder;
+  TAMIS_ASSIGN_OR_RETURN(const Match match,
+                         finder.Find(*candidate.file->table, candidate.chunk, query, trace.step()));
+  candidate.CountResult(verdict, match, query.counters);
+  trace.EndTable(OutcomeOf(match), verdict == Table::Verdict::kMaybe);
   return match;
 }
 
@@ -89,13 +73,11 @@ Result<bool> Read(Context& context, FamilyState& family, const LookupRequest& re
                   Trace trace) {
   const uint64_t hash = HashKey(request.key);
   const Epochs::Guard guard(context.epochs);
-  // The view comes before the sequence. The other way round, a compaction in between could drop the
-  // version that the sequence sees, since no snapshot protects it.
   const View* view = family.view();
   if (view == nullptr) return Closed();
   const Query query{request.key,
                     hash,
-                    request.snapshot ? *request.snapshot : context.last_sequence.load(),
+                    context.SequenceAfterView(request.snapshot),
                     request.value,
                     family.counters().Local(),
                     request.fill_cache};
@@ -107,7 +89,8 @@ Result<bool> Read(Context& context, FamilyState& family, const LookupRequest& re
   std::array<Candidate, kRunsAtOnce> candidates;  // NOLINT(*-member-init): filled before each use
   const auto locate_from = [&](size_t first) {
     const size_t count = std::min(kRunsAtOnce, runs.size() - first);
-    for (size_t i = 0; i < count; ++i) candidates[i] = Locate(*runs[first + i], query);
+    for (size_t i = 0; i < count; ++i)
+      candidates[i] = Candidate::Locate(*runs[first + i], query.key, hash);
   };
   locate_from(0);
   if (const Match match = AskMemstores(*view, query, trace); IsAnswer(match))
@@ -118,13 +101,12 @@ Result<bool> Read(Context& context, FamilyState& family, const LookupRequest& re
     const Candidate& candidate = candidates[run % kRunsAtOnce];
     trace.BeginRun(run, candidate.file, candidate.chunk);
     if (candidate.file == nullptr) continue;
-    if (candidate.filter != nullptr && !candidate.filter->MayContain(hash)) {
-      query.counters.Add(Metric::kFilterProbes);
-      query.counters.Add(Metric::kFilterRejections);
+    if (candidate.RejectedAtOnce(hash, query.counters)) {
       trace.EndTable(Outcome::kFilterRejected, /*filtered=*/true);
       continue;
     }
-    TAMIS_ASSIGN_OR_RETURN(const Match match, AskTable(candidate, query, trace));
+    TAMIS_ASSIGN_OR_RETURN(const Match match,
+                           AskTable(candidate, query, request.filters_only, trace));
     if (IsAnswer(match)) return match == Match::kPut;
   }
   return false;

@@ -15,9 +15,10 @@ namespace tamis::internal {
 
 struct LookupRequest {
   std::string_view key;
-  std::optional<Sequence> snapshot;
-  bool fill_cache;
-  std::string* value;  // receives the value, unless null
+  std::optional<Sequence> snapshot = std::nullopt;
+  bool fill_cache = true;
+  std::string* value = nullptr;  // receives the value, unless null
+  bool filters_only = false;     // take a "maybe" for a yes, and read no data
 };
 
 // Whether the key is present. If resident filters reject it, this takes no lock, allocates nothing

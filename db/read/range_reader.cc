@@ -4,7 +4,9 @@
 #include <string>
 #include <utility>
 
+#include "db/read/prefix_filter.h"
 #include "db/read/run_cursor.h"
+#include "util/error.h"
 #include "util/keys.h"
 
 namespace tamis::internal {
@@ -15,21 +17,23 @@ RangeReader::RangeReader(std::shared_ptr<Context> context, std::shared_ptr<Famil
       family_(std::move(family)),
       view_(family_->PinView()),
       range_(std::move(range)) {
-  if (view_ == nullptr) {
-    Fail(Closed());
-    return;
-  }
-  if (range_.empty()) return;
-  // After the view, for the same reason as in a lookup.
-  const Sequence sequence = snapshot ? *snapshot : context_->last_sequence.load();
+  if (view_ == nullptr) Fail(Closed());
+  sequence_ = context_->SequenceAfterView(snapshot);
+  fill_cache_ = fill_cache;
+}
+
+Status RangeReader::AddCursors() {
+  if (range_.empty()) return {};
   for (const auto& memstore : view_->memstores) {
-    if (memstore->first_sequence() <= sequence) merger_.Add(memstore->NewCursor(sequence));
+    if (memstore->first_sequence() <= sequence_) merger_.Add(memstore->NewCursor(sequence_));
   }
-  const CursorOptions options{family_->counters(), fill_cache};
   for (const auto& run : view_->runs) {
-    const std::span<const FileRef> files = run->Overlapping(range_);
-    if (!files.empty()) merger_.Add(NewRunCursor(files, sequence, options));
+    TAMIS_ASSIGN_OR_RETURN(const auto files,
+                           FilesToScan(*run, range_, family_->counters().Local()));
+    if (!files.empty())
+      merger_.Add(NewRunCursor(files, sequence_, {family_->counters(), fill_cache_}));
   }
+  return {};
 }
 
 Status RangeReader::status() {
@@ -39,8 +43,8 @@ Status RangeReader::status() {
 }
 
 bool RangeReader::BeginSeek() {
-  started_ = true;
   if (status_.ok() && !family_->live()) Fail(Closed());
+  if (!std::exchange(started_, true)) status_ = AddCursors();
   if (status_.ok()) family_->counters().Local().Add(Metric::kSeeks);
   return status_.ok();
 }
@@ -70,20 +74,48 @@ void RangeReader::Turn() {
   }
 }
 
+inline const Row* RangeReader::RowInRange() const {
+  const Row* row = merger_.row();
+  if (row == nullptr) return nullptr;
+  if (merger_.forward())
+    return range_.end_key() && CompareKeys(row->key, *range_.end_key()) >= 0 ? nullptr : row;
+  return CompareKeys(row->key, range_.begin_key()) < 0 ? nullptr : row;
+}
+
 // Goes on to the first row that is the newest of its key and no delete.
 void RangeReader::Settle() {
-  const std::optional<std::string>& end = range_.end_key();
-  const std::string& begin = range_.begin_key();
-  for (; (row_ = merger_.row()) != nullptr; merger_.Advance()) {
-    if (merger_.forward() ? end && CompareKeys(row_->key, *end) >= 0
-                          : CompareKeys(row_->key, begin) < 0) {
-      row_ = nullptr;
-      return;
-    }
-    if (!merger_.repeated() && row_->kind == RowKind::kPut) [[likely]]
-      return;
+  while (merger_.repeated()) merger_.Advance();
+  row_ = RowInRange();
+  if (row_ != nullptr && row_->kind != RowKind::kPut) [[unlikely]]
+    SkipDeletes();
+  if (row_ == nullptr && !merger_.status().ok())
+    Fail(family_->live() ? merger_.status() : Closed());
+}
+
+void RangeReader::SkipDeletes() {
+  uint64_t count = 0;
+  std::string first;
+  while (row_ != nullptr && row_->kind != RowKind::kPut) {
+    if (++count == CrawlMeter::kLongStretch) first = row_->key;
+    do {
+      merger_.Advance();
+    } while (merger_.repeated());
+    row_ = RowInRange();
   }
-  if (!merger_.status().ok()) Fail(family_->live() ? merger_.status() : Closed());
+  family_->counters().Local().Add(Metric::kDeletesSkipped, count);
+  if (count < CrawlMeter::kLongStretch) return;
+
+  KeyRange stretch;
+  if (row_ != nullptr) {
+    stretch = merger_.forward() ? KeyRange::Between(first, row_->key)
+                                : KeyRange::Between(row_->key, KeyAfter(first));
+  } else if (!merger_.forward()) {
+    stretch = KeyRange::Between(range_.begin_key(), KeyAfter(first));
+  } else {
+    stretch =
+        range_.end_key() ? KeyRange::Between(first, *range_.end_key()) : KeyRange::From(first);
+  }
+  if (family_->crawl_meter().Add(count, std::move(stretch))) context_->compaction.Wake();
 }
 
 void RangeReader::Fail(Status status) {

@@ -46,8 +46,11 @@ class RangeReader {
 
  private:
   bool BeginSeek();
+  Status AddCursors();
   void Turn();
   void Settle();
+  const Row* RowInRange() const;
+  void SkipDeletes();
   void Fail(Status status);
 
   // The context outlives the view, and the view the cursors.
@@ -55,6 +58,8 @@ class RangeReader {
   std::shared_ptr<FamilyState> family_;
   std::shared_ptr<const View> view_;
   KeyRange range_;
+  Sequence sequence_ = 0;
+  bool fill_cache_ = true;
   std::string target_;  // of the last seek
   Merger merger_;
   const Row* row_ = nullptr;

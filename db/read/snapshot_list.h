@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <set>
 #include <utility>
@@ -19,6 +20,9 @@ class SnapshotList {
     return {sequences_.begin(), sequences_.end()};
   }
 
+  // Set before use. What that snapshot kept alive may now be garbage.
+  std::function<void()> on_oldest_released;
+
  private:
   friend class SnapshotPin;
 
@@ -30,6 +34,7 @@ class SnapshotList {
   }
   void Remove(Sequence sequence) {
     const MutexLock lock(mutex_);
+    if (sequence == *sequences_.begin() && on_oldest_released) on_oldest_released();
     sequences_.erase(sequences_.find(sequence));
   }
 

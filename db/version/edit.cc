@@ -34,7 +34,7 @@ std::string EncodeFamily(uint32_t id, const FamilyRecord& family) {
   PutString(body, family.name);
   PutVarints(body, options.memstore_size, options.block_size, options.file_size,
              options.compression, options.filter, std::bit_cast<uint64_t>(options.bits_per_key),
-             options.auto_compaction);
+             options.prefix_length, options.auto_compaction);
   return body;
 }
 
@@ -48,6 +48,7 @@ FamilyRecord DecodeFamily(Decoder& in) {
   options.compression = static_cast<Compression>(in.VarintUpTo<uint8_t>(UINT8_MAX));
   options.filter = static_cast<FilterKind>(in.VarintUpTo<uint8_t>(UINT8_MAX));
   options.bits_per_key = std::bit_cast<double>(in.Varint());
+  options.prefix_length = in.Varint();
   options.auto_compaction = in.Varint() != 0;
   if (!CheckOptions(options).ok()) in.Fail();
   return family;

@@ -9,6 +9,7 @@
 
 #include "db/context.h"
 #include "db/memstore/memstore.h"
+#include "db/read/crawl_meter.h"
 #include "db/version/edit.h"
 #include "db/version/view.h"
 #include "util/counters.h"
@@ -28,6 +29,7 @@ class FamilyState {
   FamilyOptions options() const TAMIS_EXCLUDES(mutex_);
   void SetOptions(const FamilyOptions& options) TAMIS_EXCLUDES(mutex_);
   PerThread<Counters>& counters() { return counters_; }
+  CrawlMeter& crawl_meter() { return crawl_meter_; }
 
   // These give null once detached. The first needs an epoch guard, and lasts as long as that does.
   const View* view() const { return view_.load(); }
@@ -58,6 +60,7 @@ class FamilyState {
   std::atomic<const View*> view_ = nullptr;
   Memstore* memstore_ = nullptr;
   PerThread<Counters> counters_;
+  CrawlMeter crawl_meter_;
 
   mutable Mutex mutex_;
   FamilyOptions options_ TAMIS_GUARDED_BY(mutex_);

@@ -8,13 +8,37 @@
 
 namespace tamis::internal {
 
-Run::Run(uint64_t id, std::vector<FileRef> files) : id_(id), files_(std::move(files)) {
-  std::ranges::sort(files_, {}, &FileRef::smallest);
+namespace {
+
+// Sorts them too.
+KeyIndex IndexFiles(std::vector<FileRef>& files) {
+  std::ranges::sort(files, {}, &FileRef::smallest);
   std::vector<std::string_view> keys;
-  keys.reserve(files_.size());
-  for (const FileRef& file : files_) keys.push_back(file.smallest());
-  index_ = KeyIndex(keys);
+  keys.reserve(files.size());
+  for (const FileRef& file : files) keys.push_back(file.smallest());
+  return KeyIndex(keys);
 }
+
+}  // namespace
+
+uint64_t TotalBytes(std::span<const FileRef> files) {
+  uint64_t bytes = 0;
+  for (const FileRef& file : files) bytes += file.table->size();
+  return bytes;
+}
+
+uint64_t TotalOf(std::span<const FileRef> files, uint64_t TableProperties::* count) {
+  uint64_t total = 0;
+  for (const FileRef& file : files) total += file.table->properties().*count;
+  return total;
+}
+
+Run::Run(uint64_t id, std::vector<FileRef> files)
+    : id_(id),
+      files_(std::move(files)),
+      index_(IndexFiles(files_)),
+      bytes_(TotalBytes(files_)),
+      keys_(TotalOf(files_, &TableProperties::keys)) {}
 
 std::span<const FileRef> Run::Overlapping(std::string_view smallest,
                                           std::string_view largest) const {

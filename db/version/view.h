@@ -29,6 +29,10 @@ struct FileRef {
   std::string_view largest() const { return table->properties().largest_key; }
 };
 
+uint64_t TotalBytes(std::span<const FileRef> files);
+// TotalOf(files, &TableProperties::rows)
+uint64_t TotalOf(std::span<const FileRef> files, uint64_t TableProperties::* count);
+
 // Tables that do not overlap, in key order. Of any key, a newer run holds only newer versions.
 class Run {
  public:
@@ -37,6 +41,8 @@ class Run {
 
   uint64_t id() const { return id_; }  // a higher one is newer
   std::span<const FileRef> files() const { return files_; }
+  uint64_t bytes() const { return bytes_; }
+  uint64_t keys() const { return keys_; }
 
   // The file whose key range holds `key`, or null.
   const FileRef* FileOf(std::string_view key) const {
@@ -52,6 +58,8 @@ class Run {
   uint64_t id_;
   std::vector<FileRef> files_;
   KeyIndex index_;
+  uint64_t bytes_;
+  uint64_t keys_;
 };
 
 using Runs = std::vector<std::shared_ptr<const Run>>;

@@ -100,6 +100,7 @@ void Writer::Apply(const Batch& batch) noexcept {
 }
 
 void Writer::ReviewIfDue(const Batch& batch) {
+  context_.WatchPace();
   for (FamilyState* family : batch.families) {
     if (family->memstore().bytes() > family->review_at) [[unlikely]]
       Review(*family);

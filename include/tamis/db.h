@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -58,7 +59,8 @@ class Db {
   // Summed over all families; the counts include those of dropped ones.
   Statistics GetStatistics() const;
 
-  // Returns once no flush or compaction is due, or with the error that stops one.
+  // Settles the tree, as a pause in the writes would: returns once no flush or compaction is due,
+  // or with the error that stops one.
   Status WaitForIdle() const;
   // Abandons background work, syncs the log and releases the files and the lock. Handles, iterators
   // and snapshots may outlive it, and answer "closed". A second call repeats the first one's
@@ -82,6 +84,13 @@ class Db {
   }
   Result<bool> Contains(std::string_view key, const ReadOptions& options = {}) const {
     return default_.Contains(key, options);
+  }
+  Result<bool> MayContain(std::string_view key, const ReadOptions& options = {}) const {
+    return default_.MayContain(key, options);
+  }
+  Result<std::vector<std::optional<std::string>>> MultiGet(std::span<const std::string_view> keys,
+                                                           const ReadOptions& options = {}) const {
+    return default_.MultiGet(keys, options);
   }
   Iterator NewIterator(const KeyRange& range = {}, const ReadOptions& options = {}) const {
     return default_.NewIterator(range, options);

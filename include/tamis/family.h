@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +43,13 @@ class Family {
                        const ReadOptions& options = {}) const;
   // Exact: a filter's "maybe" is checked against the data.
   Result<bool> Contains(std::string_view key, const ReadOptions& options = {}) const;
+  // From the memstores and the filters alone, with no data read. False is certain; true is wrong
+  // for a false positive, and for a key whose delete has been flushed but not yet merged away.
+  Result<bool> MayContain(std::string_view key, const ReadOptions& options = {}) const;
+  // A Get of each key, all at one moment, in the order given. It is quicker than single Gets, and
+  // reads no page twice. One error fails the whole call.
+  Result<std::vector<std::optional<std::string>>> MultiGet(std::span<const std::string_view> keys,
+                                                           const ReadOptions& options = {}) const;
   Iterator NewIterator(const KeyRange& range = {}, const ReadOptions& options = {}) const;
 
   // Returns once every earlier write to this family is in a table, safe from power loss.

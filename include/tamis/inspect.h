@@ -55,6 +55,7 @@ struct FileInfo {
   uint64_t deletes = 0;
   uint64_t blocks = 0;
   uint64_t filter_chunks = 0;
+  uint64_t ribbon_chunks = 0;  // the others are Bloom
   uint64_t filter_bytes = 0;
   std::string smallest_key;
   std::string largest_key;

@@ -27,8 +27,9 @@ enum class Compression : uint8_t { kNone, kSnappy };
 
 enum class FilterKind : uint8_t {
   kNone,
-  kAuto,  // the engine chooses for each file
-  kBloom,
+  kAuto,    // Bloom for tables that will soon be merged, Ribbon for the others
+  kBloom,   // quickest to build and to ask
+  kRibbon,  // an eighth of Bloom's false positives in the same memory
 };
 
 // Stored with the family. Options given at an open replace the stored ones and shape new files;
@@ -42,8 +43,11 @@ struct FamilyOptions {
   size_t file_size = size_t{64} << 20;
   Compression compression = Compression::kSnappy;
   FilterKind filter = FilterKind::kAuto;
-  // Filter memory for each key. 1 to 64.
+  // Filter memory for each key, on average: small runs get more. 1 to 64.
   double bits_per_key = 10;
+  // Also filter on this many leading bytes of each key, so that a scan inside one prefix skips the
+  // files that lack it. A prefix takes the memory of a key. 0, for none, to 64 KiB.
+  size_t prefix_length = 0;
   // When off, only Compact() merges runs, and their number never slows a write.
   bool auto_compaction = true;
 
@@ -54,8 +58,8 @@ enum class LogLevel : uint8_t { kInfo, kWarning, kError };
 
 struct Options {
   bool create_if_missing = true;
-  // For memstores, table metadata, filter chunks, page indexes and cached pages, over all
-  // families. 256 KiB to 1 TiB.
+  // For memstores, table metadata, filter chunks, page indexes, cached pages and the buffers of
+  // compactions, over all families. 256 KiB to 1 TiB.
   size_t memory_budget = size_t{256} << 20;
   // Descriptors kept open on tables. 1 to 1,000,000.
   size_t max_open_files = 128;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -12,12 +13,15 @@ namespace tamis {
 
 enum class Metric : uint8_t {
   // Counted since the open, for the program's own reads. Compactions do not show here.
-  kLookups,               // calls of Get, GetInto and Contains
+  kLookups,               // keys asked of Get, GetInto, Contains, MayContain and MultiGet
   kSeeks,                 // times that an iterator was positioned
   kMemstoreHits,          // lookups that a memstore answered
   kFilterProbes,          // filter chunks of tables asked
   kFilterRejections,      // probes answered "no"
   kFilterFalsePositives,  // probes answered "maybe" by a table that lacks the key
+  kPrefixProbes,          // tables asked for the prefix of a scan
+  kPrefixRejections,      // those that the scan then skipped
+  kDeletesSkipped,        // deleted keys that iterators stepped over
   kFilterChunksRead,      // chunks fetched from files
   kFilterChunksDamaged,   // chunks that cannot be used, and so answer "maybe"
   kPageIndexesRead,       // page indexes fetched from files
@@ -50,11 +54,26 @@ enum class Metric : uint8_t {
   kMemoryBytes,          // now charged to Options::memory_budget
   kResidentFilterBytes,  // the part of that in filter chunks
   kCachedPageBytes,      // the part of that in the page cache
+  kFilterChunksEvicted,  // for want of memory, since the open
+  kBudgetForFilters,     // the memory_budget that would keep every filter chunk resident
 };
-inline constexpr size_t kMetricCount = static_cast<size_t>(Metric::kCachedPageBytes) + 1;
+inline constexpr size_t kMetricCount = static_cast<size_t>(Metric::kBudgetForFilters) + 1;
 
 // The enumerator in snake case: "filter_probes" for kFilterProbes.
 std::string_view MetricName(Metric metric);
+
+// How well the filter of one table does, for keys that lie in its key range but not in it.
+struct FileStatistics {
+  std::string family;
+  std::string file;
+  double predicted_false_positive_rate = 1;  // 1 if it has no filter
+  // Since the open.
+  uint64_t rejections = 0;
+  uint64_t false_positives = 0;
+
+  // Nullopt before the first such key.
+  std::optional<double> observed_false_positive_rate() const;
+};
 
 // A copy of the metrics of one family, or of a database.
 class Statistics {
@@ -67,10 +86,15 @@ class Statistics {
   // Every name and value, for export. The names live for ever.
   std::vector<std::pair<std::string_view, uint64_t>> Entries() const;
 
+  // One for each table.
+  const std::vector<FileStatistics>& files() const { return files_; }
+  std::vector<FileStatistics>& files() { return files_; }
+
   Statistics& operator+=(const Statistics& other);
 
  private:
   std::array<uint64_t, kMetricCount> values_{};
+  std::vector<FileStatistics> files_;
 };
 
 }  // namespace tamis

@@ -1,18 +1,8 @@
 #include "util/memory/budget.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <bit>
-#include <new>
 #include <utility>
-
-#if __has_include(<sanitizer/asan_interface.h>)
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(start, size)
-#define ASAN_UNPOISON_MEMORY_REGION(start, size)
-#endif
 
 namespace tamis::internal {
 namespace {
@@ -23,15 +13,11 @@ constexpr size_t kBlocksInBudget = 128;
 
 }  // namespace
 
-void Unmapper::operator()(char* memory) const {
-  ASAN_UNPOISON_MEMORY_REGION(memory, size);
-  munmap(memory, size);
-}
-
 MemoryBudget::MemoryBudget(size_t limit)
     : limit_(limit),
       block_size_(
-          std::clamp(std::bit_floor(limit / kBlocksInBudget), kSmallestBlock, kLargestBlock)) {}
+          std::clamp(std::bit_floor(limit / kBlocksInBudget), kSmallestBlock, kLargestBlock)),
+      heap_(limit / 64) {}
 
 size_t MemoryBudget::live() const {
   size_t sum = 0;
@@ -60,18 +46,15 @@ MappedMemory MemoryBudget::TakeFromPool() {
     if (!pool_.empty()) {
       MappedMemory memory = std::move(pool_.back());
       pool_.pop_back();
-      ASAN_UNPOISON_MEMORY_REGION(memory.get(), block_size_);
+      MarkInUse(memory.get(), block_size_);
       return memory;
     }
   }
-  void* memory =
-      mmap(nullptr, block_size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw std::bad_alloc();
-  return {static_cast<char*>(memory), Unmapper{block_size_}};
+  return MapMemory(block_size_);
 }
 
 void MemoryBudget::ReturnToPool(MappedMemory memory) {
-  ASAN_POISON_MEMORY_REGION(memory.get(), block_size_);
+  MarkFree(memory.get(), block_size_);
   {
     const MutexLock lock(mutex_);
     pool_.push_back(std::move(memory));

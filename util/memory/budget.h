@@ -8,6 +8,8 @@
 #include <memory>
 #include <vector>
 
+#include "util/memory/cache_heap.h"
+#include "util/memory/mapped_memory.h"
 #include "util/mutex.h"
 
 namespace tamis::internal {
@@ -22,13 +24,6 @@ enum class MemoryUse : uint8_t {
   kRetired,  // evicted, but a reader may still hold it
 };
 
-// Memory straight from the kernel, so that freeing it really gives it back.
-struct Unmapper {
-  size_t size;
-  void operator()(char* memory) const;
-};
-using MappedMemory = std::unique_ptr<char, Unmapper>;
-
 // Only keeps count; the Cache and the write path act on the counts. Memstores and the page cache
 // are made of blocks of one size, which pass between them through a pool: fresh memory is dear to
 // touch, and blocks of one size cannot fragment.
@@ -38,6 +33,8 @@ class MemoryBudget {
 
   size_t limit() const { return limit_; }
   size_t block_size() const { return block_size_; }  // a power of two
+  // For filter chunks and page indexes.
+  std::pmr::memory_resource& heap() { return heap_; }
 
   size_t used(MemoryUse use) const { return used_[static_cast<size_t>(use)].load(); }
   size_t total() const;
@@ -60,6 +57,7 @@ class MemoryBudget {
   const size_t limit_;
   const size_t block_size_;
   std::array<std::atomic<size_t>, kUseCount> used_{};
+  CacheHeap heap_;
   Mutex mutex_;
   std::vector<MappedMemory> pool_ TAMIS_GUARDED_BY(mutex_);
   bool pool_closed_ TAMIS_GUARDED_BY(mutex_) = false;

@@ -84,6 +84,9 @@ bool Cache::EvictFrom(Clock& clock) {
     clock.splice(clock.end(), clock, clock.begin());
   }
   std::shared_ptr<Cached> object = Unlink(*clock.front());
+  if (object->use_ == MemoryUse::kFilters && target_ > 0 && filter_evictions_++ % 1024 == 0 &&
+      on_filter_paging)
+    on_filter_paging();
   object->charge_.MoveTo(MemoryUse::kRetired);
   epochs_.Retire(std::move(object));
   return true;

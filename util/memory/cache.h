@@ -4,6 +4,8 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <list>
 #include <memory>
 #include <utility>
@@ -73,6 +75,11 @@ class Cache {
     return space.data != nullptr || !GrowPages(size) ? space : pages_.TryAllocate(size);
   }
 
+  uint64_t filter_evictions() const { return filter_evictions_; }
+  // Set before use. It is called under the cache's lock, at the first eviction of a filter chunk
+  // and now and then after that.
+  std::function<void()> on_filter_paging;
+
   // Makes room after something that cannot be evicted has grown.
   void Trim() TAMIS_EXCLUDES(mutex_);
   // Evicts everything, and lets nothing in from now on.
@@ -94,6 +101,7 @@ class Cache {
   Epochs& epochs_;
   const size_t reserve_;        // of the limit, for what is evicted and not yet freed
   std::atomic<size_t> target_;  // the rest
+  std::atomic<uint64_t> filter_evictions_ = 0;
   Mutex mutex_;
   Clock filters_ TAMIS_GUARDED_BY(mutex_);
   Clock indexes_ TAMIS_GUARDED_BY(mutex_);

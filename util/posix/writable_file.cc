@@ -6,6 +6,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <cstring>
 #include <utility>
@@ -78,22 +80,24 @@ class MappedFile final : public WritableFile {
  private:
   static constexpr size_t kPlainStretch = size_t{256} << 10;
   static constexpr size_t kLargeRecord = size_t{32} << 10;
-  // Windows start at multiples of the stride, and overlap so that no record straddles two.
-  static constexpr size_t kStride = size_t{4} << 20;
-  static constexpr size_t kWindowSize = kStride + kLargeRecord;
+  // Windows grow with the file up to this stride. They overlap, so that no record straddles two.
+  static constexpr size_t kLargestStride = size_t{4} << 20;
 
   bool Covers(size_t size) const {
-    return window_ != nullptr && size_ + size <= window_offset_ + kWindowSize;
+    return window_ != nullptr && size_ + size <= window_offset_ + window_size_;
   }
 
   bool MapWindow() {
     Unmap();
-    window_offset_ = size_ / kStride * kStride;
+    const size_t stride = std::min(std::bit_floor(size_), kLargestStride);
+    window_offset_ = size_ / stride * stride;
+    window_size_ = stride + kLargeRecord;
     const auto offset = static_cast<off_t>(window_offset_);
     preallocated_ = true;
     void* window = MAP_FAILED;
-    if (TEMP_FAILURE_RETRY(fallocate(file_.fd(), 0, offset, kWindowSize)) == 0) {
-      window = mmap(nullptr, kWindowSize, PROT_READ | PROT_WRITE, MAP_SHARED, file_.fd(), offset);
+    if (TEMP_FAILURE_RETRY(fallocate(file_.fd(), 0, offset, static_cast<off_t>(window_size_))) ==
+        0) {
+      window = mmap(nullptr, window_size_, PROT_READ | PROT_WRITE, MAP_SHARED, file_.fd(), offset);
     }
     if (window == MAP_FAILED) {
       plain_until_ = size_ + kPlainStretch;
@@ -104,7 +108,7 @@ class MappedFile final : public WritableFile {
   }
 
   void Unmap() {
-    if (window_ != nullptr) munmap(std::exchange(window_, nullptr), kWindowSize);
+    if (window_ != nullptr) munmap(std::exchange(window_, nullptr), window_size_);
   }
 
   Descriptor file_;
@@ -112,6 +116,7 @@ class MappedFile final : public WritableFile {
   uint64_t plain_until_ = kPlainStretch;
   char* window_ = nullptr;
   uint64_t window_offset_ = 0;
+  size_t window_size_ = 0;
   bool preallocated_ = false;
 };
 

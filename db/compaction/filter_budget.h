@@ -1,0 +1,26 @@
+// Shares a family's bits_per_key among its runs, as pure functions.
+//
+// An absent key wastes the sum of the runs' false-positive rates. For given memory that sum is
+// least when each rate follows its run's size (Dayan, Athanassoulis and Idreos, "Monkey", SIGMOD
+// 2017): a run of half the size gets one more bit of Ribbon.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "table/filter_chunk.h"
+#include "tamis/options.h"
+
+namespace tamis::internal {
+
+struct RunFilter {
+  uint64_t keys = 0;
+  uint64_t entries = 0;  // keys and prefixes in its filters
+  uint64_t filter_bytes = 0;
+};
+
+// For a new run of `keys` keys, beside the `others` that a lookup of those keys also asks.
+FilterPlan PlanFilter(const FamilyOptions& options, uint64_t keys,
+                      std::span<const RunFilter> others, bool from_flush);
+
+}  // namespace tamis::internal

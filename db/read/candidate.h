@@ -1,0 +1,63 @@
+// The steps of a point read in one run, which single and batched reads share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "db/version/view.h"
+#include "table/table.h"
+#include "util/counters.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+
+// The one place in a run where a key can be. It needs an epoch guard.
+struct Candidate {
+  // Also starts to fetch the part of the filter that the key needs.
+  static Candidate Locate(const Run& run, std::string_view key, uint64_t hash) {
+    const FileRef* file = run.FileOf(key);
+    if (file == nullptr) return {};
+    const size_t chunk = file->table->ChunkOf(key);
+    const FilterChunk* filter = file->table->ResidentFilter(chunk);
+    if (filter != nullptr) filter->Prefetch(hash);
+    return {file, chunk, filter};
+  }
+
+  // Whether a resident filter rules the key out: the usual end, and one that cannot fail.
+  bool RejectedAtOnce(uint64_t hash, Counters& counters) const {
+    if (filter == nullptr || filter->MayContain(hash)) return false;
+    CountRejection(counters);
+    return true;
+  }
+
+  // If it was not. This may read the chunk.
+  Result<Table::Verdict> Decide(uint64_t hash, Counters& counters) const {
+    Table::Verdict verdict = Table::Verdict::kMaybe;
+    if (filter == nullptr) {
+      TAMIS_ASSIGN_OR_RETURN(verdict, file->table->Probe(chunk, hash, counters));
+    }
+    if (verdict == Table::Verdict::kNo) CountRejection(counters);
+    if (verdict == Table::Verdict::kMaybe) counters.Add(Metric::kFilterProbes);
+    return verdict;
+  }
+
+  // After the data was searched.
+  void CountResult(Table::Verdict verdict, Match match, Counters& counters) const {
+    if (verdict != Table::Verdict::kMaybe || match != Match::kNone) return;
+    counters.Add(Metric::kFilterFalsePositives);
+    file->table->tally().AddFalsePositive();
+  }
+
+  void CountRejection(Counters& counters) const {
+    counters.Add(Metric::kFilterProbes);
+    counters.Add(Metric::kFilterRejections);
+    file->table->tally().AddRejection();
+  }
+
+  const FileRef* file;  // null if no file's key range holds the key
+  size_t chunk;
+  const FilterChunk* filter;  // null unless resident
+};
+
+}  // namespace tamis::internal

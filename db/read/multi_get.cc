@@ -1,0 +1,139 @@
+#include "db/read/multi_get.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "db/read/candidate.h"
+#include "table/key_finder.h"
+#include "util/error.h"
+#include "util/hash.h"
+
+namespace tamis::internal {
+namespace {
+
+// The filters of this many keys are fetched from memory at once.
+constexpr size_t kKeysAtOnce = 32;
+
+class BatchRead {
+ public:
+  BatchRead(std::span<const std::string_view> keys, Sequence sequence, bool fill_cache,
+            Counters& counters)
+      : keys_(keys),
+        sequence_(sequence),
+        fill_cache_(fill_cache),
+        counters_(counters),
+        values_(keys.size()) {}
+
+  Result<std::vector<std::optional<std::string>>> Run(const View& view) {
+    open_.resize(keys_.size());
+    for (size_t i = 0; i < keys_.size(); ++i) open_[i] = {i, HashKey(keys_[i])};
+    for (const auto& memstore : view.memstores) {
+      if (!memstore->empty()) AskMemstore(*memstore);
+    }
+    for (const auto& run : view.runs) {
+      AskFilters(*run);
+      if (!maybes_.empty()) TAMIS_RETURN_IF_ERROR(AskData());
+    }
+    return std::move(values_);
+  }
+
+ private:
+  static constexpr size_t kAnswered = SIZE_MAX;
+
+  // A key that has no answer yet.
+  struct Open {
+    size_t index;
+    uint64_t hash;
+  };
+  struct Maybe {
+    std::string_view key;
+    Open* open;
+    Candidate candidate;
+  };
+
+  Query QueryOf(const Open& open) {
+    return {keys_[open.index], open.hash, sequence_, &value_, counters_, fill_cache_};
+  }
+
+  void Record(Open& open, Match match) {
+    if (match == Match::kPut) values_[open.index] = std::move(value_);
+    if (IsAnswer(match)) open.index = kAnswered;
+  }
+  void DropAnswered() {
+    std::erase_if(open_, [](const Open& open) { return open.index == kAnswered; });
+  }
+
+  // Calls `prepare` and then `act` on each open key, a window at a time.
+  template <class Prepare, class Act>
+  void InWindows(Prepare prepare, Act act) {
+    for (size_t first = 0; first < open_.size(); first += kKeysAtOnce) {
+      const size_t count = std::min(kKeysAtOnce, open_.size() - first);
+      for (size_t i = 0; i < count; ++i) prepare(open_[first + i], i);
+      for (size_t i = 0; i < count; ++i) act(open_[first + i], i);
+    }
+  }
+
+  void AskMemstore(const Memstore& memstore) {
+    InWindows([&](const Open& open, size_t) { memstore.PrefetchFilter(open.hash); },
+              [&](Open& open, size_t) {
+                if (!memstore.MayContain(open.hash)) return;
+                const Match match = memstore.Find(QueryOf(open));
+                if (IsAnswer(match)) counters_.Add(Metric::kMemstoreHits);
+                Record(open, match);
+              });
+    DropAnswered();
+  }
+
+  void AskFilters(const internal::Run& run) {
+    std::array<Candidate, kKeysAtOnce> window;  // NOLINT(*-member-init): filled before each use
+    InWindows([&](const Open& open,
+                  size_t i) { window[i] = Candidate::Locate(run, keys_[open.index], open.hash); },
+              [&](Open& open, size_t i) {
+                if (window[i].file == nullptr || window[i].RejectedAtOnce(open.hash, counters_))
+                  return;
+                maybes_.push_back({keys_[open.index], &open, window[i]});
+              });
+  }
+
+  Status AskData() {
+    std::ranges::sort(maybes_, {}, &Maybe::key);
+    for (const auto& [key, open, candidate] : maybes_) {
+      TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict, candidate.Decide(open->hash, counters_));
+      if (verdict == Table::Verdict::kNo) continue;
+      TAMIS_ASSIGN_OR_RETURN(const Match match,
+                             finder_.Find(*candidate.file->table, candidate.chunk, QueryOf(*open)));
+      candidate.CountResult(verdict, match, counters_);
+      Record(*open, match);
+    }
+    maybes_.clear();
+    DropAnswered();
+    return {};
+  }
+
+  const std::span<const std::string_view> keys_;
+  const Sequence sequence_;
+  const bool fill_cache_;
+  Counters& counters_;
+  std::vector<std::optional<std::string>> values_;
+  std::vector<Open> open_;
+  std::vector<Maybe> maybes_;
+  std::string value_;
+  KeyFinder finder_;
+};
+
+}  // namespace
+
+Result<std::vector<std::optional<std::string>>> MultiGet(Context& context, FamilyState& family,
+                                                         std::span<const std::string_view> keys,
+                                                         std::optional<Sequence> snapshot,
+                                                         bool fill_cache) {
+  const Epochs::Guard guard(context.epochs);
+  const View* view = family.view();
+  if (view == nullptr) return Closed();
+  Counters& counters = family.counters().Local();
+  counters.Add(Metric::kLookups, keys.size());
+  return BatchRead(keys, context.SequenceAfterView(snapshot), fill_cache, counters).Run(*view);
+}
+
+}  // namespace tamis::internal

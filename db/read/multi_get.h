@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/context.h"
+#include "db/version/family_state.h"
+#include "tamis/status.h"
+
+namespace tamis::internal {
+
+// Looks all the keys up at one sequence. It takes them through each memstore and run together, so
+// that their cache misses overlap, and visits the data in key order, so that no page is read twice.
+Result<std::vector<std::optional<std::string>>> MultiGet(Context& context, FamilyState& family,
+                                                         std::span<const std::string_view> keys,
+                                                         std::optional<Sequence> snapshot,
+                                                         bool fill_cache);
+
+}  // namespace tamis::internal

@@ -1,0 +1,48 @@
+#include "db/read/prefix_filter.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+// The `length` bytes that every key of the range starts with, if there are such.
+std::optional<std::string_view> PrefixOf(const KeyRange& range, size_t length) {
+  if (length == 0 || range.begin_key().size() < length) return std::nullopt;
+  const std::string_view prefix = std::string_view(range.begin_key()).substr(0, length);
+  const std::optional<std::string> limit = KeyRange::Prefix(prefix).end_key();
+  if (limit && (!range.end_key() || *range.end_key() > *limit)) return std::nullopt;
+  return prefix;
+}
+
+Result<bool> MayHaveKeys(const Table& table, const KeyRange& range, Counters& counters) {
+  const std::optional<std::string_view> prefix = PrefixOf(range, table.properties().prefix_length);
+  if (!prefix) return true;
+  counters.Add(Metric::kPrefixProbes);
+  // A chunk knows only the prefixes of its own keys, and the range may lie across several.
+  const size_t last = range.end_key() ? table.ChunkOf(*range.end_key()) : table.chunk_count() - 1;
+  const Epochs::Guard guard(table.context().epochs);
+  for (size_t chunk = table.ChunkOf(range.begin_key()); chunk <= last; ++chunk) {
+    TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict,
+                           table.Probe(chunk, HashPrefix(*prefix), counters));
+    if (verdict != Table::Verdict::kNo) return true;
+  }
+  counters.Add(Metric::kPrefixRejections);
+  return false;
+}
+
+}  // namespace
+
+Result<std::span<const FileRef>> FilesToScan(const Run& run, const KeyRange& range,
+                                             Counters& counters) {
+  const std::span<const FileRef> files = run.Overlapping(range);
+  // Of two or more, each has its first or its last key in the range.
+  if (files.size() != 1) return files;
+  TAMIS_ASSIGN_OR_RETURN(const bool needed, MayHaveKeys(*files.front().table, range, counters));
+  return needed ? files : files.first(0);
+}
+
+}  // namespace tamis::internal

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <map>
+#include <memory_resource>
+#include <set>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "util/memory/mapped_memory.h"
+#include "util/mutex.h"
+
+namespace tamis::internal {
+
+// Memory for filter chunks and page indexes, which gives freed pages back to the kernel.
+//
+// malloc would keep them, in the arena of whichever thread had allocated them. The flusher, the
+// compactor and a reader could then each hold a budget's worth of evicted chunks, and none of that
+// could become a memstore. A few freed pieces are kept warm, so steady paging makes no system call.
+// Any thread may call.
+class CacheHeap final : public std::pmr::memory_resource {
+ public:
+  explicit CacheHeap(size_t most_warm_bytes) : most_warm_bytes_(most_warm_bytes) {}
+
+ private:
+  void* do_allocate(size_t size, size_t alignment) override TAMIS_EXCLUDES(mutex_);
+  void do_deallocate(void* memory, size_t size, size_t alignment) override TAMIS_EXCLUDES(mutex_);
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+  char* TakeCold(size_t size) TAMIS_REQUIRES(mutex_);
+  void Release(std::span<char> piece) TAMIS_REQUIRES(mutex_);
+  void AddCold(char* start, size_t size) TAMIS_REQUIRES(mutex_);
+  void RemoveCold(char* start, size_t size) TAMIS_REQUIRES(mutex_);
+
+  const size_t most_warm_bytes_;
+  Mutex mutex_;
+  std::vector<MappedMemory> extents_ TAMIS_GUARDED_BY(mutex_);
+  std::deque<std::span<char>> warm_ TAMIS_GUARDED_BY(mutex_);  // newest first
+  size_t warm_bytes_ TAMIS_GUARDED_BY(mutex_) = 0;
+  // Free stretches, none touching another, whose whole pages the kernel has back.
+  std::map<char*, size_t> cold_by_start_ TAMIS_GUARDED_BY(mutex_);
+  std::set<std::pair<size_t, char*>> cold_by_size_ TAMIS_GUARDED_BY(mutex_);
+};
+
+}  // namespace tamis::internal
