@@ -3,11 +3,11 @@ find_package(fmt CONFIG REQUIRED)
 
 # All of db_bench but main(), so that tests can run it on an engine that lies.
 add_library(tamis_bench STATIC
-  benchmarks.cc checker.cc command.cc dataset.cc flags.cc folder.cc model.cc report.cc runner.cc
-  engines/registry.cc engines/tamis_engine.cc)
+  benchmarks.cc checker.cc command.cc dataset.cc flags.cc folder.cc memory_watch.cc model.cc
+  report.cc runner.cc engines/registry.cc engines/tamis_engine.cc)
 target_include_directories(tamis_bench PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(tamis_bench PRIVATE TAMIS_BENCH_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tamis_bench PUBLIC fmt::fmt PRIVATE tamis::tamis CLI11::CLI11)
+target_link_libraries(tamis_bench PUBLIC fmt::fmt tamis::tamis PRIVATE CLI11::CLI11)
 
 # The peers' libraries are not instrumented, so a sanitizer would report their synchronization.
 set(engines tamis)

@@ -4,168 +4,249 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 #include <ranges>
 #include <utility>
 #include <vector>
 
 #include "bench/checker.h"
 #include "bench/errors.h"
+#include "bench/feed.h"
+#include "bench/permutation.h"
 
 namespace tamis::bench {
 namespace {
 
-using Numbers = std::vector<uint32_t>;
-
-Numbers Ascending(uint32_t begin, uint32_t end) {
-  Numbers numbers(end - begin);
-  std::iota(numbers.begin(), numbers.end(), begin);
-  return numbers;
+// Each of these three makes a function that gives the next key number. A copy repeats them.
+auto InOrder() {
+  return [next = uint32_t{0}]() mutable { return next++; };
 }
 
-// With replacement, from all key numbers.
-Numbers Draw(PlanContext& context, uint32_t count) {
-  std::uniform_int_distribution<uint32_t> any(0, context.settings.num - 1);
-  Numbers numbers(count);
-  for (uint32_t& number : numbers) number = any(context.random);
-  return numbers;
+auto Shuffled(PlanContext& context) {
+  return [order = Permutation(context.settings.num, context.random), next = uint32_t{0}]() mutable {
+    return order[next++];
+  };
+}
+
+auto WithReplacement(const PlanContext& context) {
+  return [random = context.random,
+          any = std::uniform_int_distribution<uint32_t>(0, context.settings.num - 1)]() mutable {
+    return any(random);
+  };
+}
+
+// Calls `use` with each `size` items, and then with any that are left.
+template <class Item>
+void ForEachBatch(std::span<const Item> items, size_t size, auto use) {
+  for (size_t i = 0; i < items.size(); i += size) {
+    use(items.subspan(i, std::min(size, items.size() - i)));
+  }
 }
 
 // Calls `single` for each number, or `batched` with a commit after each batch.
-void WriteAll(Client& client, const Numbers& numbers, size_t batch_size, auto single,
-              auto batched) {
-  if (batch_size == 1) {
-    for (const uint32_t number : numbers) single(number);
-    return;
-  }
-  for (size_t i = 0; i < numbers.size();) {
-    const size_t end = std::min(i + batch_size, numbers.size());
-    for (; i < end; ++i) batched(numbers[i]);
-    client.Commit();
-  }
+Tally WriteAll(Client& client, const Settings& settings, const auto& numbers, auto single,
+               auto batched) {
+  const auto write = [&](std::span<const uint32_t> drawn) {
+    if (settings.batch_size == 1) {
+      for (const uint32_t number : drawn) single(number);
+      return;
+    }
+    ForEachBatch(drawn, settings.batch_size, [&](std::span<const uint32_t> batch) {
+      for (const uint32_t number : batch) batched(number);
+      client.Commit();
+    });
+  };
+  return {.operations = settings.num,
+          .drawing = Feed(settings.num, settings.batch_size, numbers, write)};
 }
 
-Job Puts(PlanContext& context, Numbers numbers) {
-  const Version version = context.model.version();
-  for (const uint32_t number : numbers) context.model.Set({number, version});
-  return [&settings = context.settings, &values = context.values, numbers = std::move(numbers),
-          version](Client& client) {
+Job Puts(const PlanContext& context, const auto& numbers) {
+  return [&settings = context.settings, &values = context.values, numbers,
+          version = context.model.version()](Client& client) {
     KeyMaker keys(settings.key_size);
-    WriteAll(
-        client, numbers, settings.batch_size,
+    Tally tally = WriteAll(
+        client, settings, numbers,
         [&](uint32_t n) { client.Put(keys.Key(n), values.Value({n, version})); },
         [&](uint32_t n) { client.BatchPut(keys.Key(n), values.Value({n, version})); });
-    return Tally{.operations = numbers.size(),
-                 .bytes = numbers.size() * (settings.key_size + settings.value_size)};
+    tally.bytes = tally.operations * (settings.key_size + settings.value_size);
+    return tally;
   };
 }
 
-Job Deletes(PlanContext& context, Numbers numbers) {
-  for (const uint32_t number : numbers) context.model.Set({number, Version::kAbsent});
-  return [&settings = context.settings, numbers = std::move(numbers)](Client& client) {
+Job Deletes(const PlanContext& context, const auto& numbers) {
+  return [&settings = context.settings, numbers](Client& client) {
     KeyMaker keys(settings.key_size);
-    WriteAll(
-        client, numbers, settings.batch_size, [&](uint32_t n) { client.Delete(keys.Key(n)); },
+    return WriteAll(
+        client, settings, numbers, [&](uint32_t n) { client.Delete(keys.Key(n)); },
         [&](uint32_t n) { client.BatchDelete(keys.Key(n)); });
-    return Tally{.operations = numbers.size()};
   };
 }
 
-Job PutInOrder(PlanContext& context) { return Puts(context, Ascending(0, context.settings.num)); }
+// Gives `version` to the keys that WithReplacement() will draw.
+void SetDrawn(PlanContext& context, Version version) {
+  auto numbers = WithReplacement(context);
+  for (uint32_t i = 0; i < context.settings.num; ++i) context.model.Set({numbers(), version});
+}
 
-Job PutAtRandom(PlanContext& context) { return Puts(context, Draw(context, context.settings.num)); }
+Job PutInOrder(PlanContext& context) {
+  context.model.SetAll(context.model.version());
+  return Puts(context, InOrder());
+}
 
 Job PutShuffled(PlanContext& context) {
-  Numbers numbers = Ascending(0, context.settings.num);
-  std::ranges::shuffle(numbers, context.random);
-  return Puts(context, std::move(numbers));
+  context.model.SetAll(context.model.version());
+  return Puts(context, Shuffled(context));
+}
+
+Job PutAtRandom(PlanContext& context) {
+  SetDrawn(context, context.model.version());
+  return Puts(context, WithReplacement(context));
 }
 
 Job DeleteInOrder(PlanContext& context) {
-  return Deletes(context, Ascending(0, context.settings.num));
+  context.model.SetAll(Version::kAbsent);
+  return Deletes(context, InOrder());
 }
 
 Job DeleteAtRandom(PlanContext& context) {
-  return Deletes(context, Draw(context, context.settings.num));
+  SetDrawn(context, Version::kAbsent);
+  return Deletes(context, WithReplacement(context));
 }
 
-Job GetAtRandom(PlanContext& context) {
-  std::vector<Entry> entries;
-  entries.reserve(context.settings.reads);
-  for (const uint32_t number : Draw(context, context.settings.reads)) {
-    entries.push_back(context.model.Get(number));
-  }
-  return [&settings = context.settings, &values = context.values,
-          entries = std::move(entries)](Client& client) {
-    KeyMaker keys(settings.key_size);
-    uint64_t found = 0;
-    for (const Entry entry : entries) {
-      const std::string_view key = keys.Key(entry.number);
-      const std::optional<std::string_view> answer = client.Get(key);
-      CheckGet(
-          key, answer,
-          entry.version == Version::kAbsent ? std::nullopt : std::optional(values.Value(entry)));
-      found += answer.has_value() ? 1 : 0;
-    }
-    return Tally{.operations = entries.size(), .found = found};
+// A lookup is of an Entry or of a Gap.
+std::string_view KeyOf(Entry entry, KeyMaker& keys) { return keys.Key(entry.number); }
+std::string_view KeyOf(Gap gap, KeyMaker& keys) { return keys.Key(gap); }
+
+Answer Expected(Entry entry, const ValuePool& values) {
+  return entry.version == Version::kAbsent ? std::nullopt : Answer(values.Value(entry));
+}
+Answer Expected(Gap /*gap*/, const ValuePool& /*values*/) { return std::nullopt; }
+
+auto RandomEntries(const PlanContext& context) {
+  return [&model = context.model, numbers = WithReplacement(context)]() mutable {
+    return model.Get(numbers());
   };
 }
 
 // No key is asked for twice, even by another thread. If two keys are stored, all lie between the
 // lowest and the highest, where the database's key range cannot answer in a filter's place.
-std::vector<Gap> DrawGaps(PlanContext& context) {
-  const Settings& settings = context.settings;
-  const std::vector<Entry> rows = context.model.Rows();
-  Numbers numbers = rows.size() < 2 ? Ascending(0, settings.num)
-                                    : Ascending(rows.front().number, rows.back().number);
-  std::vector<Gap> gaps;
-  gaps.reserve(settings.reads);
-  for (uint32_t nth = context.thread; gaps.size() < settings.reads; nth += settings.threads) {
-    std::ranges::shuffle(numbers, context.random);
-    const size_t count = std::min(numbers.size(), settings.reads - gaps.size());
-    for (const uint32_t number : std::span(numbers).first(count)) gaps.push_back({number, nth});
-  }
-  return gaps;
-}
+class RandomGaps {
+ public:
+  explicit RandomGaps(const PlanContext& context)
+      : numbers_(Range(context)),
+        random_(context.random),
+        order_(numbers_.count, random_),
+        nth_(context.thread),
+        threads_(context.settings.threads) {}
 
-Job GetMissing(PlanContext& context) {
-  return [&settings = context.settings, gaps = DrawGaps(context)](Client& client) {
-    KeyMaker keys(settings.key_size);
-    for (const Gap gap : gaps) {
-      const std::string_view key = keys.Key(gap);
-      CheckGet(key, client.Get(key), std::nullopt);
+  Gap operator()() {
+    if (next_ == numbers_.count) {
+      order_ = Permutation(numbers_.count, random_);
+      next_ = 0;
+      nth_ += threads_;
     }
-    return Tally{.operations = gaps.size(), .found = 0};
+    return {numbers_.first + order_[next_++], nth_};
+  }
+
+ private:
+  struct Numbers {
+    uint32_t first;
+    uint32_t count;
+  };
+
+  static Numbers Range(const PlanContext& context) {
+    const Model& model = context.model;
+    if (model.CountStored() < 2) return {0, context.settings.num};
+    const uint32_t lowest = model.AtOrAfter(0).number;
+    return {lowest, model.AtOrBefore(context.settings.num - 1).number - lowest};
+  }
+
+  Numbers numbers_;
+  std::mt19937_64 random_;
+  Permutation order_;
+  uint32_t next_ = 0;
+  uint32_t nth_;
+  uint32_t threads_;
+};
+
+Job Gets(const PlanContext& context, const auto& lookups) {
+  return [&settings = context.settings, &values = context.values, lookups](Client& client) {
+    KeyMaker keys(settings.key_size);
+    uint64_t found = 0;
+    const auto drawing = Feed(settings.reads, 1, lookups, [&](auto drawn) {
+      for (const auto lookup : drawn) {
+        const std::string_view key = KeyOf(lookup, keys);
+        const Answer answer = client.Get(key);
+        CheckGet(key, answer, Expected(lookup, values));
+        found += answer.has_value() ? 1 : 0;
+      }
+    });
+    return Tally{.operations = settings.reads, .found = found, .drawing = drawing};
   };
 }
 
-// `rows` are all that are stored, in the order that kStart and kStep must give them.
+Job MultiGets(const PlanContext& context, const auto& lookups) {
+  return [&settings = context.settings, &values = context.values, lookups](Client& client) {
+    const size_t size = std::min(settings.batch_size, settings.reads);
+    std::vector<KeyMaker> makers(size, KeyMaker(settings.key_size));
+    std::vector<std::string_view> keys(size);
+    uint64_t found = 0;
+    const auto ask = [&](auto batch) {
+      for (size_t i = 0; i < batch.size(); ++i) keys[i] = KeyOf(batch[i], makers[i]);
+      const std::span<const Answer> answers = client.MultiGet(std::span(keys).first(batch.size()));
+      CheckAnswerCount(answers.size(), batch.size());
+      for (size_t i = 0; i < batch.size(); ++i) {
+        CheckGet(keys[i], answers[i], Expected(batch[i], values));
+        found += answers[i].has_value() ? 1 : 0;
+      }
+    };
+    const auto drawing =
+        Feed(settings.reads, size, lookups, [&](auto drawn) { ForEachBatch(drawn, size, ask); });
+    return Tally{.operations = settings.reads, .found = found, .drawing = drawing};
+  };
+}
+
+Job GetAtRandom(PlanContext& context) { return Gets(context, RandomEntries(context)); }
+Job GetMissing(PlanContext& context) { return Gets(context, RandomGaps(context)); }
+Job MultiGetAtRandom(PlanContext& context) { return MultiGets(context, RandomEntries(context)); }
+Job MultiGetMissing(PlanContext& context) { return MultiGets(context, RandomGaps(context)); }
+
+// `rows` draws those that are stored, in the order that kStart and kStep must give them.
 template <auto kStart, auto kStep>
-Job Scan(const PlanContext& context, std::vector<Entry> rows) {
-  const bool to_the_end = rows.size() <= context.settings.reads;
-  if (!to_the_end) rows.resize(context.settings.reads);
-  return [&settings = context.settings, &values = context.values, rows = std::move(rows),
-          to_the_end](Client& client) {
+Job Scan(const PlanContext& context, const auto& rows) {
+  return [&settings = context.settings, &values = context.values, rows,
+          stored = context.model.CountStored()](Client& client) {
     KeyMaker keys(settings.key_size);
     bool started = false;
     const auto advance = [&] {
       return std::exchange(started, true) ? (client.*kStep)() : (client.*kStart)();
     };
-    for (const Entry entry : rows) CheckRow(advance(), entry, keys, values);
-    if (to_the_end) CheckEnd(advance());
-    return Tally{.operations = rows.size(),
-                 .bytes = rows.size() * (settings.key_size + settings.value_size)};
+    const uint64_t count = std::min(stored, settings.reads);
+    const auto drawing = Feed(count, 1, rows, [&](std::span<const Entry> drawn) {
+      for (const Entry entry : drawn) CheckRow(advance(), entry, keys, values);
+    });
+    if (count == stored) CheckEnd(advance());
+    return Tally{.operations = count,
+                 .bytes = count * (settings.key_size + settings.value_size),
+                 .drawing = drawing};
   };
 }
 
 Job ScanForward(PlanContext& context) {
-  return Scan<&Client::First, &Client::Next>(context, context.model.Rows());
+  return Scan<&Client::First, &Client::Next>(
+      context, [&model = context.model, next = uint32_t{0}]() mutable {
+        const Entry entry = model.AtOrAfter(next);
+        next = entry.number + 1;
+        return entry;
+      });
 }
 
 Job ScanBackward(PlanContext& context) {
-  std::vector<Entry> rows = context.model.Rows();
-  std::ranges::reverse(rows);
-  return Scan<&Client::Last, &Client::Prev>(context, std::move(rows));
+  return Scan<&Client::Last, &Client::Prev>(
+      context, [&model = context.model, end = context.settings.num]() mutable {
+        const Entry entry = model.AtOrBefore(end - 1);
+        end = entry.number;
+        return entry;
+      });
 }
 
 struct Target {
@@ -174,14 +255,15 @@ struct Target {
 };
 
 std::vector<Target> DrawTargets(PlanContext& context) {
-  Numbers ranks(context.settings.num);
+  std::vector<uint32_t> ranks(context.settings.num);
   for (uint32_t number = 1; number < ranks.size(); ++number) {
     const bool stored = context.model.Get(number - 1).version != Version::kAbsent;
     ranks[number] = ranks[number - 1] + (stored ? 1 : 0);
   }
   std::vector<Target> targets;
   targets.reserve(context.settings.reads);
-  for (const uint32_t number : Draw(context, context.settings.reads)) {
+  for (auto numbers = WithReplacement(context); targets.size() < context.settings.reads;) {
+    const uint32_t number = numbers();
     targets.push_back({number, ranks[number]});
   }
   return targets;
@@ -221,6 +303,8 @@ constexpr auto kBenchmarks = std::to_array<Benchmark>({
     {"deleterandom", Workload{kWrite, DeleteAtRandom}},
     {"readrandom", Workload{kRead, GetAtRandom}},
     {"readmissing", Workload{kRead, GetMissing}},
+    {"multireadrandom", Workload{kRead, MultiGetAtRandom}},
+    {"multireadmissing", Workload{kRead, MultiGetMissing}},
     {"readseq", Workload{kRead, ScanForward}},
     {"readreverse", Workload{kRead, ScanBackward}},
     {"seekrandom", Workload{kRead, SeekAtRandom}},

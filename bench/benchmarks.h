@@ -1,7 +1,8 @@
-// The benchmarks. One that reads or writes has two parts. Its plan, which is not timed, draws the
-// keys and works out the answers. Its job, which is, walks that plan in order.
+// The benchmarks. One that reads or writes has two parts. Its plan, which is not timed, chooses how
+// keys are drawn and applies writes to the model. Its job, which is, calls the engine.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -22,10 +23,11 @@ namespace tamis::bench {
 struct Tally {
   uint64_t operations = 0;
   uint64_t bytes = 0;  // of keys and values, where a rate in MB/s means something
-  std::optional<uint64_t> found = std::nullopt;  // of the operations, where they are lookups
+  std::optional<uint64_t> found = std::nullopt;   // of the operations, where they are lookups
+  std::chrono::steady_clock::duration drawing{};  // of keys and answers, which is not measured
 };
 
-// One thread's work. It may refer to the settings and the values, but not to the model.
+// One thread's work. It may refer to the settings, the values and the model.
 using Job = std::function<Tally(Client&)>;
 
 struct PlanContext {

@@ -22,8 +22,11 @@ std::string Place(const std::optional<Row>& row) {
 
 }  // namespace
 
-void FailGet(std::string_view key, std::optional<std::string_view> answer,
-             std::optional<std::string_view> expected) {
+void FailAnswerCount(size_t answers, size_t keys) {
+  throw WrongAnswer(fmt::format("there are {} answers for {} keys", answers, keys));
+}
+
+void FailGet(std::string_view key, Answer answer, Answer expected) {
   if (!answer) throw WrongAnswer(fmt::format("key {:?} is stored, but was not found", key));
   if (!expected) throw WrongAnswer(fmt::format("key {:?} is not stored, but was found", key));
   throw WrongAnswer(Difference(key, *answer, *expected));

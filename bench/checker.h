@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string_view>
 
@@ -10,12 +11,15 @@
 // line.
 namespace tamis::bench {
 
-[[noreturn]] void FailGet(std::string_view key, std::optional<std::string_view> answer,
-                          std::optional<std::string_view> expected);
+[[noreturn]] void FailGet(std::string_view key, Answer answer, Answer expected);
+[[noreturn]] void FailAnswerCount(size_t answers, size_t keys);
 [[noreturn]] void FailScan(std::optional<Row> answer, std::optional<Row> expected);
 
-inline void CheckGet(std::string_view key, const std::optional<std::string_view>& answer,
-                     const std::optional<std::string_view>& expected) {
+inline void CheckAnswerCount(size_t answers, size_t keys) {
+  if (answers != keys) FailAnswerCount(answers, keys);
+}
+
+inline void CheckGet(std::string_view key, const Answer& answer, const Answer& expected) {
   if (answer != expected) FailGet(key, answer, expected);
 }
 

@@ -4,10 +4,15 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 
 namespace tamis::bench {
+
+// A value, or nothing for an absent key.
+using Answer = std::optional<std::string_view>;
 
 struct Row {
   std::string_view key;
@@ -27,7 +32,9 @@ class Client {
   // Writes the batch and empties it.
   virtual void Commit() = 0;
 
-  virtual std::optional<std::string_view> Get(std::string_view key) = 0;
+  virtual Answer Get(std::string_view key) = 0;
+  // In the order of the keys.
+  virtual std::span<const Answer> MultiGet(std::span<const std::string_view> keys) = 0;
 
   // Each of these makes a new iterator.
   virtual std::optional<Row> First() = 0;
@@ -44,9 +51,19 @@ struct ReadCounts {
   uint64_t files_opened = 0;
 };
 
-struct BytesWritten {
-  uint64_t bytes = 0;
-  std::string_view source;  // who counted them
+struct WriteCounts {
+  uint64_t log = 0;
+  uint64_t flushes = 0;
+  uint64_t compactions = 0;
+};
+
+// Only the total, from an engine that does not count its own writes.
+using BytesWritten = std::variant<WriteCounts, uint64_t>;
+
+struct TableCounts {
+  uint64_t runs = 0;
+  uint64_t keys = 0;  // a key counts once in each table that has it
+  uint64_t filter_bytes = 0;
 };
 
 // An open database. Its clients must be destroyed before it is closed.
@@ -71,6 +88,8 @@ class Engine {
   // These count from the open, and need Settings::statistics. Not every engine counts its reads.
   virtual std::optional<ReadCounts> CountReads() = 0;
   virtual BytesWritten CountWrites() = 0;
+  // The present state, if the engine reports it.
+  virtual std::optional<TableCounts> CountTables() = 0;
 };
 
 }  // namespace tamis::bench

@@ -60,6 +60,17 @@ CLI::Option* AddSize(CLI::App& app, const std::string& name, auto& value, int64_
       ->type_name("SIZE");
 }
 
+void AddFilter(CLI::App& app, FilterKind& filter) {
+  const auto names = std::views::keys(kFilterNames);
+  const auto choose = [&filter](const std::string& word) {
+    for (const auto& [name, kind] : kFilterNames) {
+      if (name == word) filter = kind;
+    }
+  };
+  app.add_option_function<std::string>("--filter", choose, "Default: auto, Bloom for the peers")
+      ->check(CLI::IsMember(std::vector<std::string>(names.begin(), names.end())));
+}
+
 void AddRunFlags(CLI::App& app, Settings& settings, Unresolved& rest) {
   app.option_defaults()->group("The run");
   app.add_option("--engine", settings.engine, "tamis, leveldb or rocksdb");
@@ -67,6 +78,7 @@ void AddRunFlags(CLI::App& app, Settings& settings, Unresolved& rest) {
   app.add_option("--db", settings.db, "The database's folder, which is emptied first");
   AddSwitch(app, "--use_existing_db", settings.use_existing_db, "Keep an earlier run's database");
   AddSwitch(app, "--statistics", settings.statistics, "Print reads, bytes written and disk use");
+  AddSwitch(app, "--peak_memory", settings.peak_memory, "Sample anonymous memory; print its peak");
 }
 
 void AddWorkFlags(CLI::App& app, Settings& settings, Unresolved& rest) {
@@ -77,7 +89,7 @@ void AddWorkFlags(CLI::App& app, Settings& settings, Unresolved& rest) {
       ->check(Between(-1, kMaxCount));
   app.add_option("--threads", settings.threads, "Each does the full count")
       ->check(Between(1, 1024));
-  app.add_option("--batch_size", settings.batch_size, "Puts or deletes in one write")
+  app.add_option("--batch_size", settings.batch_size, "Keys in one write or multiread")
       ->check(Between(1, kMaxBatchCount));
   app.add_option("--seek_nexts", settings.seek_nexts, "Steps after each seek")
       ->check(Between(0, kMaxCount));
@@ -105,6 +117,7 @@ void AddEngineFlags(CLI::App& app, Settings& settings, Unresolved& rest) {
   AddSize(app, "--block_size", settings.block_size, 64, 64 * kMiB, "Default: the engine's own");
   app.add_option("--open_files", settings.open_files, "Default: 128 for Tamis, all for the peers")
       ->check(Between(1, 1'000'000));
+  AddFilter(app, settings.filter);
   app.add_option("--bloom_bits", settings.bloom_bits, "Filter bits a key; 0 means no filter")
       ->check(RealBetween(0, 64));
   AddSwitch(app, "--compression", settings.compression, "Snappy, or none");

@@ -21,8 +21,21 @@ class Model {
   void NextVersion();
   Version version() const { return version_; }
 
-  void Set(Entry entry) { versions_[entry.number] = entry.version; }
-  Entry Get(uint32_t number) const { return {number, versions_[number]}; }
+  // While all keys have one version, the model takes no memory for each.
+  void SetAll(Version version);
+  void Set(Entry entry);
+  Entry Get(uint32_t number) const { return {number, versions_[uniform() ? 0 : number]}; }
+
+  uint32_t CountStored() const;
+  // The nearest stored key in that direction. There must be one.
+  Entry AtOrAfter(uint32_t number) const {
+    while (Get(number).version == Version::kAbsent) ++number;
+    return Get(number);
+  }
+  Entry AtOrBefore(uint32_t number) const {
+    while (Get(number).version == Version::kAbsent) --number;
+    return Get(number);
+  }
   // The stored keys, in order.
   std::vector<Entry> Rows() const;
 
@@ -32,9 +45,12 @@ class Model {
   void Load(const std::filesystem::path& file);
 
  private:
+  bool uniform() const { return versions_.size() == 1; }
+
   std::string flags_;  // those that must not change over the database's life
+  uint32_t num_;
   Version version_ = Version::kAbsent;
-  std::vector<Version> versions_;
+  std::vector<Version> versions_;  // one for all keys, or one for each
 };
 
 }  // namespace tamis::bench

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <variant>
 
 namespace tamis::bench {
 namespace {
@@ -18,6 +19,23 @@ double MicrosEach(Seconds time, const Tally& tally) {
   return Each(time.count() * 1e6, tally.operations);
 }
 
+std::string_view NameOf(FilterKind filter) {
+  for (const auto& [name, kind] : kFilterNames) {
+    if (kind == filter) return name;
+  }
+  return "none";
+}
+
+std::string WrittenLine(const WriteCounts& written) {
+  return fmt::format("  written: {} bytes since the open: log {}, flushes {}, compactions {}\n",
+                     written.log + written.flushes + written.compactions, written.log,
+                     written.flushes, written.compactions);
+}
+
+std::string WrittenLine(uint64_t total) {
+  return fmt::format("  written: {} bytes since the open\n", total);
+}
+
 }  // namespace
 
 std::string Heading(const Settings& settings, std::string_view engine) {
@@ -28,13 +46,14 @@ std::string Heading(const Settings& settings, std::string_view engine) {
       "Entries:    {}\n"
       "Threads:    {}\n"
       "Memory:     {:g} MiB, with write buffers of {:g} MiB\n"
-      "Options:    bloom_bits={} compression={:d} sync={:d} batch_size={} auto_compaction={:d}\n"
+      "Options:    filter={} bloom_bits={} compression={:d} sync={:d} batch_size={} "
+      "auto_compaction={:d}\n"
       "Database:   {}\n",
       engine, settings.key_size, settings.value_size, settings.compression_ratio, settings.num,
       settings.threads, static_cast<double>(settings.memory_budget) / kMiB,
-      static_cast<double>(settings.write_buffer_size) / kMiB, settings.bloom_bits,
-      settings.compression, settings.sync, settings.batch_size, settings.auto_compaction,
-      settings.db.string());
+      static_cast<double>(settings.write_buffer_size) / kMiB, NameOf(settings.filter),
+      settings.bloom_bits, settings.compression, settings.sync, settings.batch_size,
+      settings.auto_compaction, settings.db.string());
 #ifndef NDEBUG
   text += "WARNING:    this is not a release build, so Tamis is slower than it should be\n";
 #endif
@@ -72,10 +91,24 @@ std::string ReadsLine(const ReadCounts& before, const ReadCounts& after, uint64_
 }
 
 std::string SpaceLines(const BytesWritten& written, const DiskUse& disk) {
-  return fmt::format(
-      "  written: {} bytes since the open, by {}\n"
-      "  on disk: {} bytes, of which {} in {} tables\n",
-      written.bytes, written.source, disk.bytes, disk.table_bytes, disk.tables);
+  return std::visit([](const auto& counts) { return WrittenLine(counts); }, written) +
+         fmt::format("  on disk: {} bytes, of which {} in {} tables\n", disk.bytes,
+                     disk.table_bytes, disk.tables);
+}
+
+std::string TablesLine(const TableCounts& tables) {
+  return fmt::format("  filters: {:.3f} bits a key, {} bytes for {} keys; runs: {}\n",
+                     Each(8 * static_cast<double>(tables.filter_bytes), tables.keys),
+                     tables.filter_bytes, tables.keys, tables.runs);
+}
+
+std::string MemoryLine(uint64_t peak_bytes) {
+  return fmt::format("  memory:  {:.1f} MiB at most\n", static_cast<double>(peak_bytes) / kMiB);
+}
+
+std::string RunMemoryLine(uint64_t peak_bytes, uint64_t samples) {
+  return fmt::format("Peak anonymous memory: {:.1f} MiB, in {} samples\n",
+                     static_cast<double>(peak_bytes) / kMiB, samples);
 }
 
 }  // namespace tamis::bench

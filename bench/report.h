@@ -30,5 +30,8 @@ std::string SkippedLine(std::string_view name);
 std::string SettleLine(const Measurement& measurement, Seconds wait);
 std::string ReadsLine(const ReadCounts& before, const ReadCounts& after, uint64_t operations);
 std::string SpaceLines(const BytesWritten& written, const DiskUse& disk);
+std::string TablesLine(const TableCounts& tables);
+std::string MemoryLine(uint64_t peak_bytes);
+std::string RunMemoryLine(uint64_t peak_bytes, uint64_t samples);
 
 }  // namespace tamis::bench

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <future>
+#include <optional>
 #include <random>
 #include <variant>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "bench/benchmarks.h"
 #include "bench/errors.h"
 #include "bench/folder.h"
+#include "bench/memory_watch.h"
 #include "bench/model.h"
 #include "bench/report.h"
 
@@ -42,7 +44,9 @@ Measurement Time(Engine& engine, const std::vector<Job>& jobs) {
     laps.push_back(std::async(std::launch::async, [&engine, &job, opened] {
       const std::unique_ptr<Client> client = engine.NewClient();
       opened.get();
-      return Lap{Clock::now(), job(*client), Clock::now()};
+      const Clock::time_point start = Clock::now();
+      const Tally tally = job(*client);
+      return Lap{start, tally, Clock::now() - tally.drawing};
     }));
   }
   gate.set_value();
@@ -74,6 +78,9 @@ class Runner {
         model_(settings) {}
 
   void RunAll() {
+    std::optional<MemoryWatch> memory;
+    uint64_t peak = 0;
+    if (settings_.peak_memory) memory.emplace();
     if (settings_.use_existing_db) {
       model_.Load(ModelFile(settings_.db));
       engine_ = open_(settings_);
@@ -87,10 +94,16 @@ class Runner {
       } catch (const WrongAnswer& wrong) {
         throw WrongAnswer(fmt::format("{}: {}", name, wrong.what()));
       }
+      if (memory) {
+        const uint64_t bytes = memory->TakePeak();
+        peak = std::max(peak, bytes);
+        Print(MemoryLine(bytes));
+      }
       ++position_;
     }
     engine_->Close();
     if (!std::filesystem::exists(ModelFile(settings_.db))) model_.Save(ModelFile(settings_.db));
+    if (memory) Print(RunMemoryLine(std::max(peak, memory->TakePeak()), memory->samples()));
   }
 
  private:
@@ -123,6 +136,7 @@ class Runner {
 
   void Run(std::string_view /*name*/, const Inspection& inspection) {
     Print((*engine_.*inspection.call)());
+    PrintTables();
   }
 
   void Write(std::string_view name, const Workload& workload) {
@@ -145,6 +159,7 @@ class Runner {
     const std::optional<ReadCounts> after = CountReads();
     Print(ResultLine(name, measurement));
     if (before && after) Print(ReadsLine(*before, *after, measurement.tally.operations));
+    if (settings_.statistics) PrintTables();
   }
 
   // The name in the seed keeps a read from replaying a fill's keys, even in another process. The
@@ -166,8 +181,14 @@ class Runner {
   }
 
   void PrintSpace() {
-    if (settings_.statistics)
-      Print(SpaceLines(engine_->CountWrites(), MeasureFolder(settings_.db)));
+    if (!settings_.statistics) return;
+    Print(SpaceLines(engine_->CountWrites(), MeasureFolder(settings_.db)));
+    PrintTables();
+  }
+
+  void PrintTables() {
+    if (const std::optional<TableCounts> tables = engine_->CountTables())
+      Print(TablesLine(*tables));
   }
 
   void Print(std::string_view text) { out_ << text << std::flush; }

@@ -1,13 +1,21 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
+#include "tamis/options.h"
+
 namespace tamis::bench {
+
+inline constexpr auto kFilterNames = std::to_array<std::pair<std::string_view, FilterKind>>(
+    {{"auto", FilterKind::kAuto}, {"bloom", FilterKind::kBloom}, {"ribbon", FilterKind::kRibbon}});
 
 // One run of db_bench. A field has the name of its flag; an absent one is the engine's to choose.
 struct Settings {
@@ -16,6 +24,7 @@ struct Settings {
   std::filesystem::path db;
   bool use_existing_db = false;
   bool statistics = false;
+  bool peak_memory = false;
 
   uint32_t num = 1'000'000;
   uint32_t reads = num;
@@ -33,6 +42,7 @@ struct Settings {
   std::optional<size_t> block_size;
   std::optional<int> open_files;
   std::optional<bool> map_log;
+  FilterKind filter = FilterKind::kAuto;
   double bloom_bits = 10;
   bool compression = true;
   bool sync = false;

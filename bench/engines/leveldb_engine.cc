@@ -11,6 +11,7 @@
 #include <mutex>
 #include <queue>
 #include <thread>
+#include <vector>
 
 #include "bench/engines/adapters.h"
 #include "bench/engines/peer_client.h"
@@ -36,15 +37,27 @@ class LevelDbClient final : public PeerClient<Api> {
  public:
   using PeerClient::PeerClient;
 
-  std::optional<std::string_view> Get(std::string_view key) override {
-    const leveldb::Status status = db().Get(read_options(), ToSlice(key), &value_);
-    if (status.IsNotFound()) return std::nullopt;
-    Api::Check(status);
-    return value_;
+  Answer Get(std::string_view key) override { return GetInto(key, value_); }
+
+  // LevelDB has no such call.
+  std::span<const Answer> MultiGet(std::span<const std::string_view> keys) override {
+    values_.resize(keys.size());
+    answers_.resize(keys.size());
+    for (size_t i = 0; i < keys.size(); ++i) answers_[i] = GetInto(keys[i], values_[i]);
+    return answers_;
   }
 
  private:
+  Answer GetInto(std::string_view key, std::string& value) {
+    const leveldb::Status status = db().Get(read_options(), ToSlice(key), &value);
+    if (status.IsNotFound()) return std::nullopt;
+    Api::Check(status);
+    return value;
+  }
+
   std::string value_;
+  std::vector<std::string> values_;
+  std::vector<Answer> answers_;
 };
 
 // No property of LevelDB tells whether a compaction is running. This does its background work on
@@ -154,9 +167,8 @@ class LevelDbEngine final : public Engine {
   }
 
   std::optional<ReadCounts> CountReads() override { return std::nullopt; }
-  BytesWritten CountWrites() override {
-    return {ProcessBytesWritten() - written_before_, "wchar in /proc/self/io"};
-  }
+  BytesWritten CountWrites() override { return ProcessBytesWritten() - written_before_; }
+  std::optional<TableCounts> CountTables() override { return std::nullopt; }
 
  private:
   // Only a write reports that background work failed. An empty one can start a flush, so it is

@@ -48,6 +48,7 @@ void CheckLevelDb(const Settings& settings) {
   CheckRange(settings, "--block_size", settings.block_size, 1 << 10, 4 << 20);
   CheckRange(settings, "--open_files", settings.open_files, 74, kLevelDbMaxOpenFiles);
   if (!settings.auto_compaction) throw Error("leveldb cannot run with --auto_compaction=0");
+  if (settings.filter == FilterKind::kRibbon) throw Error("leveldb has no --filter=ribbon");
   if (settings.bloom_bits != std::floor(settings.bloom_bits)) {
     throw Error("leveldb takes only a whole number for --bloom_bits");
   }

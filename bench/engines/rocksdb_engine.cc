@@ -2,14 +2,17 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/metadata.h>
 #include <rocksdb/perf_level.h>
 #include <rocksdb/statistics.h>
 #include <rocksdb/table.h>
+#include <rocksdb/table_properties.h>
 #include <rocksdb/version.h>
 #include <rocksdb/write_batch.h>
 
 #include <chrono>
 #include <thread>
+#include <vector>
 
 #include "bench/engines/adapters.h"
 #include "bench/engines/peer_client.h"
@@ -38,17 +41,40 @@ class RocksDbClient final : public PeerClient<Api> {
     rocksdb::SetPerfLevel(rocksdb::kDisable);
   }
 
-  std::optional<std::string_view> Get(std::string_view key) override {
+  Answer Get(std::string_view key) override {
     value_.Reset();
-    const rocksdb::Status status = db().Get(read_options(), family_, ToSlice(key), &value_);
-    if (status.IsNotFound()) return std::nullopt;
-    Api::Check(status);
-    return ToView(value_);
+    return ToAnswer(db().Get(read_options(), family_, ToSlice(key), &value_), value_);
+  }
+
+  // The overload on arrays is the one that batches its work.
+  std::span<const Answer> MultiGet(std::span<const std::string_view> keys) override {
+    keys_.resize(keys.size());
+    values_.resize(keys.size());
+    statuses_.resize(keys.size());
+    answers_.resize(keys.size());
+    for (size_t i = 0; i < keys.size(); ++i) {
+      keys_[i] = ToSlice(keys[i]);
+      values_[i].Reset();
+    }
+    db().MultiGet(read_options(), family_, keys.size(), keys_.data(), values_.data(),
+                  statuses_.data());
+    for (size_t i = 0; i < keys.size(); ++i) answers_[i] = ToAnswer(statuses_[i], values_[i]);
+    return answers_;
   }
 
  private:
+  static Answer ToAnswer(const rocksdb::Status& status, const rocksdb::Slice& value) {
+    if (status.IsNotFound()) return std::nullopt;
+    Api::Check(status);
+    return ToView(value);
+  }
+
   rocksdb::ColumnFamilyHandle* family_ = db().DefaultColumnFamily();
   rocksdb::PinnableSlice value_;
+  std::vector<rocksdb::Slice> keys_;
+  std::vector<rocksdb::PinnableSlice> values_;
+  std::vector<rocksdb::Status> statuses_;
+  std::vector<Answer> answers_;
 };
 
 rocksdb::BlockBasedTableOptions MakeTableOptions(const Settings& settings) {
@@ -61,7 +87,10 @@ rocksdb::BlockBasedTableOptions MakeTableOptions(const Settings& settings) {
                                 .MakeSharedCache();
   table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
   if (settings.bloom_bits > 0) {
-    table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(settings.bloom_bits));
+    table.filter_policy.reset(
+        settings.filter == FilterKind::kRibbon
+            ? rocksdb::NewRibbonFilterPolicy(settings.bloom_bits, /*bloom_before_level=*/-1)
+            : rocksdb::NewBloomFilterPolicy(settings.bloom_bits));
   }
   // An open table holds its filter and index outside the cache, where they cost no lookup. When
   // tables may be closed, the cache is the only place where they outlive the descriptor.
@@ -153,9 +182,25 @@ class RocksDbEngine final : public Engine {
   }
 
   BytesWritten CountWrites() override {
-    return {Ticks(rocksdb::WAL_FILE_BYTES) + Ticks(rocksdb::FLUSH_WRITE_BYTES) +
-                Ticks(rocksdb::COMPACT_WRITE_BYTES),
-            "RocksDB's tickers for log, flushes and compactions"};
+    return WriteCounts{.log = Ticks(rocksdb::WAL_FILE_BYTES),
+                       .flushes = Ticks(rocksdb::FLUSH_WRITE_BYTES),
+                       .compactions = Ticks(rocksdb::COMPACT_WRITE_BYTES)};
+  }
+
+  std::optional<TableCounts> CountTables() override {
+    TableCounts counts;
+    rocksdb::TablePropertiesCollection tables;
+    Api::Check(db_->GetPropertiesOfAllTables(&tables));
+    for (const auto& [file, table] : tables) {
+      counts.keys += table->num_entries;
+      counts.filter_bytes += table->filter_size;
+    }
+    rocksdb::ColumnFamilyMetaData family;
+    db_->GetColumnFamilyMetaData(&family);
+    for (const rocksdb::LevelMetaData& level : family.levels) {
+      if (!level.files.empty()) counts.runs += level.level == 0 ? level.files.size() : 1;
+    }
+    return counts;
   }
 
  private:

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <utility>
+#include <vector>
 
 #include "bench/engines/adapters.h"
 #include "bench/errors.h"
@@ -29,11 +30,19 @@ class TamisClient final : public Client {
     batch_.Clear();
   }
 
-  std::optional<std::string_view> Get(std::string_view key) override {
+  Answer Get(std::string_view key) override {
     const Result<bool> found = db_.GetInto(key, value_);
     Check(found.status());
     if (!*found) return std::nullopt;
     return value_;
+  }
+
+  std::span<const Answer> MultiGet(std::span<const std::string_view> keys) override {
+    Result<std::vector<std::optional<std::string>>> found = db_.MultiGet(keys);
+    Check(found.status());
+    values_ = std::move(found).value();
+    answers_.assign(values_.begin(), values_.end());
+    return answers_;
   }
 
   std::optional<Row> First() override {
@@ -79,6 +88,8 @@ class TamisClient final : public Client {
   WriteOptions write_;
   WriteBatch batch_;
   std::string value_;
+  std::vector<std::optional<std::string>> values_;
+  std::vector<Answer> answers_;
   std::optional<Iterator> iterator_;
 };
 
@@ -90,6 +101,7 @@ Options MakeOptions(const Settings& settings) {
   family.compression = settings.compression ? Compression::kSnappy : Compression::kNone;
   family.auto_compaction = settings.auto_compaction;
   if (settings.bloom_bits > 0) {
+    family.filter = settings.filter;
     family.bits_per_key = settings.bloom_bits;
   } else {
     family.filter = FilterKind::kNone;
@@ -151,9 +163,20 @@ class TamisEngine final : public Engine {
   // The kernel's count of bytes passed to write() would miss a mapped log.
   BytesWritten CountWrites() override {
     const Statistics counts = db_.GetStatistics();
-    return {
-        counts[Metric::kLogBytes] + counts[Metric::kBytesFlushed] + counts[Metric::kBytesCompacted],
-        "Tamis's counters for log, flushes and compactions"};
+    return WriteCounts{.log = counts[Metric::kLogBytes],
+                       .flushes = counts[Metric::kBytesFlushed],
+                       .compactions = counts[Metric::kBytesCompacted]};
+  }
+
+  std::optional<TableCounts> CountTables() override {
+    const Result<std::vector<FileInfo>> files = db_.ListFiles();
+    Check(files.status());
+    TableCounts counts{.runs = db_.GetStatistics()[Metric::kRuns]};
+    for (const FileInfo& file : *files) {
+      counts.keys += file.keys;
+      counts.filter_bytes += file.filter_bytes;
+    }
+    return counts;
   }
 
  private:

@@ -1,6 +1,6 @@
 tamis_add_test(bench_test
-  checker_test.cc dataset_test.cc engines_test.cc flags_test.cc folder_test.cc report_test.cc
-  workload_test.cc)
+  checker_test.cc dataset_test.cc engines_test.cc flags_test.cc folder_test.cc
+  memory_watch_test.cc permutation_test.cc report_test.cc workload_test.cc)
 target_link_libraries(bench_test PRIVATE tamis_bench GTest::gmock)
 
 find_package(Python3 COMPONENTS Interpreter)

@@ -12,7 +12,8 @@ class Checker : public BenchFixture {
  protected:
   // The same benchmarks must pass on an honest engine, and fail in the last one on a liar.
   void ExpectCaught(Lie lie, const std::string& benchmarks, const std::string& complaint) {
-    const std::string flags = "--reads=20000 --seek_nexts=2 --benchmarks=" + benchmarks;
+    const std::string flags =
+        "--reads=20000 --batch_size=7 --seek_nexts=2 --benchmarks=" + benchmarks;
     SCOPED_TRACE(flags);
     FakeState honest;
     std::filesystem::remove_all(db());
@@ -31,7 +32,8 @@ class Checker : public BenchFixture {
 };
 
 TEST_F(Checker, CatchesAWrongValue) {
-  for (const std::string read : {"readrandom", "readseq", "readreverse", "seekrandom"}) {
+  for (const std::string read :
+       {"readrandom", "multireadrandom", "readseq", "readreverse", "seekrandom"}) {
     ExpectCaught(Lie::kWrongValue, "fillseq," + read, "100 bytes for 100, differing from byte 99");
     ExpectCaught(Lie::kShortValue, "fillseq," + read, "500\" has a wrong value: 99 bytes for 100");
   }
@@ -49,6 +51,13 @@ TEST_F(Checker, CatchesAFalseAbsent) {
 TEST_F(Checker, CatchesAFalsePresent) {
   ExpectCaught(Lie::kFalsePresent, "fillseq,readmissing", "is not stored, but was found");
   ExpectCaught(Lie::kFalsePresent, "fillrandom,readrandom", "is not stored, but was found");
+}
+
+TEST_F(Checker, CatchesAMultiGetThatErrs) {
+  ExpectCaught(Lie::kLostKey, "fillseq,multireadrandom", "500\" is stored, but was not found");
+  ExpectCaught(Lie::kFalsePresent, "fillseq,multireadmissing", "is not stored, but was found");
+  ExpectCaught(Lie::kSwappedAnswers, "fillseq,multireadrandom", "has a wrong value");
+  ExpectCaught(Lie::kMissingAnswer, "fillseq,multireadmissing", "6 answers for 7 keys");
 }
 
 TEST_F(Checker, CatchesADeletedKeyThatRemains) {

@@ -38,7 +38,8 @@ TEST_P(Engines, RunEveryBenchmark) {
     if (std::holds_alternative<Inspection>(benchmark.work)) continue;
     const std::string name(benchmark.name);
     const std::string out =
-        Small("--num=1500 --seek_nexts=3 --benchmarks=overwrite," + name + ",readreverse");
+        Small("--num=1500 --batch_size=40 --seek_nexts=3 --benchmarks=overwrite," + name +
+              ",readreverse");
     EXPECT_THAT(out, ContainsRegex("wait\n" + name + " +: +[0-9]+\\.[0-9]{3} micros/op;" +
                                    "( +[0-9]+\\.[0-9] MB/s| \\([0-9]+ of 1500 found\\))?\n"));
   }
@@ -94,10 +95,27 @@ TEST_P(Engines, CountWhatTheyWriteAndRead) {
   EXPECT_GT(Figure(out, "of which"), 3000 * 50);
   if (GetParam() == "leveldb") return;  // which does not count its reads
 
+  EXPECT_THAT(Figure(out, ": log"), AllOf(Gt(3000 * 116), Lt(3000 * 150)));
+  EXPECT_THAT(Figure(out, ", flushes"), AllOf(Gt(3000 * 50), Lt(3000 * 116)));
+  EXPECT_GE(Figure(out, ", compactions"), Figure(out, "of which"));
+  EXPECT_THAT(out, HasSubstr("for 3000 keys; runs: 1\n"));
   EXPECT_LT(Figure(out, "per op:"), 0.05);
   const std::string unfiltered = Small(flags + " --bloom_bits=0");
   EXPECT_GT(Figure(unfiltered, "per op:"), 0.9);
   EXPECT_GT(Figure(unfiltered, "data reads,"), 10);
+}
+
+TEST_P(Engines, BuildTheFilterThatTheFlagsName) {
+  if (GetParam() == "leveldb") GTEST_SKIP() << "LevelDB has one kind, and reports no size";
+  const std::string flags =
+      "--statistics=1 --num=20000 --write_buffer_size=8MiB --benchmarks=fillseq,flush,readmissing ";
+  const std::string bloom = Small(flags + "--filter=bloom --bloom_bits=7.5");
+  EXPECT_NEAR(Figure(bloom, "filters:"), 7.5, 0.3);
+  // RocksDB's parameter is the size of a Bloom filter that would do as well.
+  const std::string ribbon =
+      Small(flags + "--filter=ribbon --bloom_bits=" + (GetParam() == "rocksdb" ? "10.3" : "7.5"));
+  EXPECT_NEAR(Figure(ribbon, "filters:"), 7.5, 0.6);
+  EXPECT_LT(Figure(ribbon, "per op:"), Figure(bloom, "per op:") / 2);
 }
 
 INSTANTIATE_TEST_SUITE_P(Built, Engines, testing::ValuesIn(BuiltEngines()),

@@ -15,17 +15,19 @@ namespace tamis::bench {
 
 enum class Lie : uint8_t {
   kNone,
-  kWrongValue,    // the last byte of one value
-  kShortValue,    // one value lacks its last byte
-  kStaleValue,    // one key keeps its first value
-  kLostKey,       // one key is never stored
-  kLostDelete,    // one key cannot be deleted
-  kFalsePresent,  // a get of an absent key gives the next row's value
-  kSkippedRow,    // a step passes over one key
-  kRepeatedRow,   // a step stays on one key
-  kEarlyEnd,      // a step ends the scan at one key
-  kExtraRow,      // a row follows the last
-  kLateSeek,      // a seek passes over an equal key
+  kWrongValue,      // the last byte of one value
+  kShortValue,      // one value lacks its last byte
+  kStaleValue,      // one key keeps its first value
+  kLostKey,         // one key is never stored
+  kLostDelete,      // one key cannot be deleted
+  kFalsePresent,    // a get of an absent key gives the next row's value
+  kSkippedRow,      // a step passes over one key
+  kRepeatedRow,     // a step stays on one key
+  kEarlyEnd,        // a step ends the scan at one key
+  kExtraRow,        // a row follows the last
+  kLateSeek,        // a seek passes over an equal key
+  kSwappedAnswers,  // a multiget exchanges its first and last answers
+  kMissingAnswer,   // a multiget leaves out its last answer
 };
 
 struct FakeState {
@@ -33,6 +35,7 @@ struct FakeState {
   std::map<std::string, std::string, std::less<>> rows;
   std::vector<std::string> puts;
   std::vector<std::string> gets;
+  std::vector<size_t> multigets;  // the number of keys in each
   int commits = 0;
   int steps = 0;
   int unsettled_reads = 0;
@@ -62,11 +65,20 @@ class FakeClient final : public Client {
   void BatchDelete(std::string_view key) override { Delete(key); }
   void Commit() override { ++state_.commits; }
 
-  std::optional<std::string_view> Get(std::string_view key) override {
+  Answer Get(std::string_view key) override {
     state_.gets.emplace_back(key);
     const std::optional<Row> row = MoveTo(state_.rows.lower_bound(key));
     if (!row || (row->key != key && state_.lie != Lie::kFalsePresent)) return std::nullopt;
     return row->value;
+  }
+
+  std::span<const Answer> MultiGet(std::span<const std::string_view> keys) override {
+    state_.multigets.push_back(keys.size());
+    answers_.clear();
+    for (const std::string_view key : keys) answers_.push_back(Get(key));
+    if (state_.lie == Lie::kSwappedAnswers) std::swap(answers_.front(), answers_.back());
+    if (state_.lie == Lie::kMissingAnswer) answers_.pop_back();
+    return answers_;
   }
 
   std::optional<Row> First() override { return MoveTo(state_.rows.begin()); }
@@ -108,6 +120,7 @@ class FakeClient final : public Client {
 
   FakeState& state_;
   Place place_;
+  std::vector<Answer> answers_;
 };
 
 class FakeEngine final : public Engine {
@@ -129,7 +142,8 @@ class FakeEngine final : public Engine {
   std::optional<ReadCounts> CountReads() override {
     return ReadCounts{.data_reads = state_.gets.size(), .bytes_read = 7 * state_.gets.size()};
   }
-  BytesWritten CountWrites() override { return {state_.puts.size(), "counting puts"}; }
+  BytesWritten CountWrites() override { return state_.puts.size(); }
+  std::optional<TableCounts> CountTables() override { return std::nullopt; }
 
  private:
   FakeState& state_;

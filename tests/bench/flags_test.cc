@@ -56,6 +56,7 @@ TEST_F(Flags, BadOnesAreRefusedBeforeAnyWork) {
                                  "--compression_ratio=nan",
                                  "--bloom_bits=0.5",
                                  "--bloom_bits=65",
+                                 "--filter=cuckoo",
                                  "--batch_size=0",
                                  "--batch_size=99000000",
                                  "--block_size=1",
@@ -75,8 +76,8 @@ TEST_F(Flags, WhatAPeerWouldIgnoreIsRefused) {
     ExpectPeerRefuses("leveldb", flag);
     ExpectPeerRefuses("rocksdb", flag);
   }
-  for (const char* flag :
-       {"--auto_compaction=0", "--bloom_bits=9.5", "--block_size=64", "--max_file_size=4KiB"}) {
+  for (const char* flag : {"--auto_compaction=0", "--filter=ribbon", "--bloom_bits=9.5",
+                           "--block_size=64", "--max_file_size=4KiB"}) {
     ExpectPeerRefuses("leveldb", flag);
   }
 }

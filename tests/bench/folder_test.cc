@@ -68,7 +68,7 @@ TEST_F(Folder, AnExistingDatabaseNeedsTheFlagsThatWroteIt) {
 
 TEST_F(Folder, AnExistingDatabaseNeedsItsModel) {
   Succeed("--benchmarks=fillseq");
-  fs::resize_file(ModelFile(db()), 500);
+  fs::resize_file(ModelFile(db()), file_size(ModelFile(db())) - 1);
   ExpectUntouched("--use_existing_db=1", "is cut short");
   fs::remove(ModelFile(db()));
   ExpectUntouched("--use_existing_db=1", "a finished run of db_bench");

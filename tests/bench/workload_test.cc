@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "bench/folder.h"
 #include "tests/bench/bench_fixture.h"
 #include "tests/bench/fake_engine.h"
 
@@ -85,6 +86,31 @@ TEST_F(Workloads, CountsFollowTheFlags) {
   EXPECT_EQ(Record("--benchmarks=fillseq,deleteseq --batch_size=300").commits, 8);
   EXPECT_EQ(Record("--benchmarks=fillseq,readseq --reads=10").steps, 9);
   EXPECT_EQ(Record("--benchmarks=fillseq,seekrandom --reads=3 --seek_nexts=4").steps, 12);
+}
+
+TEST_F(Workloads, OnlyTheLastBatchIsShort) {
+  EXPECT_EQ(Record("--benchmarks=fillseq --num=10000 --batch_size=3000").commits, 4);
+  for (const std::string read : {"multireadrandom", "multireadmissing"}) {
+    const std::string flags = "--benchmarks=fillseq," + read + " --reads=10000 --batch_size=";
+    EXPECT_THAT(Record(flags + "3000").multigets, testing::ElementsAre(3000, 3000, 3000, 1000));
+    EXPECT_THAT(Record(flags + "7000").multigets, testing::ElementsAre(7000, 3000));
+    EXPECT_THAT(Record(flags + "20000").multigets, testing::ElementsAre(10000));
+  }
+  EXPECT_EQ(Distinct(Record("--benchmarks=multireadmissing --reads=5000 --batch_size=64").gets),
+            5000);
+}
+
+TEST_F(Workloads, AFullDatabaseNeedsNoModelOfEachKey) {
+  FakeState state = Record("--benchmarks=filluniquerandom");
+  EXPECT_LT(std::filesystem::file_size(ModelFile(db())), 200);
+  Succeed("--use_existing_db=1 --benchmarks=readseq,deleterandom,readseq", FakeEngine::On(state));
+  EXPECT_GT(std::filesystem::file_size(ModelFile(db())), 1000);
+}
+
+TEST_F(Workloads, PeakMemoryIsReportedOnRequest) {
+  EXPECT_THAT(Succeed("--benchmarks=fillseq"), testing::Not(HasSubstr("memory:")));
+  EXPECT_THAT(Succeed("--benchmarks=fillseq --peak_memory=1"),
+              testing::ContainsRegex("MiB at most\nPeak anonymous memory: [0-9.]+ MiB"));
 }
 
 TEST_F(Workloads, ReadsWaitForTheEngineToSettle) {
