@@ -40,6 +40,8 @@ void AddOptionFlags(CLI::App& command, OptionChanges& changes) {
   AddChoice(command, "--filter", changes.filter, kFilterNames, "The filter of new files");
   command.add_option("--bits-per-key", changes.bits_per_key, "Filter memory for each key")
       ->check(CLI::Number.description(""));
+  AddSize(command, "--prefix-length", changes.prefix_length,
+          "Also filter on this many leading bytes; 0 for none");
   AddSize(command, "--block-size", changes.block_size, "Of a data block, such as 4096 or 64KiB");
   AddSize(command, "--file-size", changes.file_size, "At which a table ends");
   AddSize(command, "--memstore-size", changes.memstore_size, "At which a memstore is flushed");

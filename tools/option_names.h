@@ -15,8 +15,11 @@ struct Named {
   T value;
 };
 
-inline constexpr auto kFilterNames = std::to_array<Named<FilterKind>>(
-    {{"auto", FilterKind::kAuto}, {"bloom", FilterKind::kBloom}, {"ribbon", FilterKind::kRibbon}, {"none", FilterKind::kNone}});
+inline constexpr auto kFilterNames =
+    std::to_array<Named<FilterKind>>({{"auto", FilterKind::kAuto},
+                                      {"bloom", FilterKind::kBloom},
+                                      {"ribbon", FilterKind::kRibbon},
+                                      {"none", FilterKind::kNone}});
 inline constexpr auto kCompressionNames = std::to_array<Named<Compression>>(
     {{"snappy", Compression::kSnappy}, {"none", Compression::kNone}});
 inline constexpr auto kSwitchNames = std::to_array<Named<bool>>({{"on", true}, {"off", false}});

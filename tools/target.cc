@@ -15,6 +15,7 @@ FamilyOptions Apply(const OptionChanges& changes, FamilyOptions options) {
   options.compression = changes.compression.value_or(options.compression);
   options.filter = changes.filter.value_or(options.filter);
   options.bits_per_key = changes.bits_per_key.value_or(options.bits_per_key);
+  options.prefix_length = changes.prefix_length.value_or(options.prefix_length);
   options.auto_compaction = changes.auto_compaction.value_or(options.auto_compaction);
   return options;
 }

@@ -17,6 +17,7 @@ struct OptionChanges {
   std::optional<Compression> compression;
   std::optional<FilterKind> filter;
   std::optional<double> bits_per_key;
+  std::optional<size_t> prefix_length;
   std::optional<bool> auto_compaction;
 };
 
