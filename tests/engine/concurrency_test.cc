@@ -95,6 +95,7 @@ TEST(ConcurrencyTest, WritesOfManyThreadsAllLand) {
   constexpr uint64_t kEntries = 3000;
   TestDb db({.family = TinyFamily()}, Scheduling::kThreaded);
   std::vector<BackgroundCall> writers;
+  writers.reserve(kThreads);
   for (uint64_t thread = 0; thread < kThreads; ++thread) {
     writers.emplace_back([&db, thread] {
       for (uint64_t number = thread; number < kEntries; number += kThreads) {
@@ -159,6 +160,7 @@ class EvictionTest : public testing::TestWithParam<size_t> {};
 
 TEST_P(EvictionTest, ReadsStayRightBesideFlushesAndCompactions) {
   constexpr uint64_t kRows = 40'000;
+  constexpr uint64_t kReaders = 3;
   // The filters alone are larger than the budget, so chunks are evicted as well as pages.
   const FamilyOptions family{.block_size = 1 << 10, .file_size = 256 << 10, .bits_per_key = 64};
   TestDb db({.family = family, .file_system = FileSystem::Default()}, Scheduling::kThreaded);
@@ -170,14 +172,15 @@ TEST_P(EvictionTest, ReadsStayRightBesideFlushesAndCompactions) {
 
   std::atomic<bool> stop = false;
   std::vector<BackgroundCall> threads;
-  for (uint64_t seed = 0; seed < 3; ++seed) {
+  threads.reserve(kReaders + 1);
+  for (uint64_t seed = 0; seed < kReaders; ++seed) {
     threads.push_back(Repeat(stop, [&db, random = Random(seed)]() mutable {
       const uint64_t number = random.Below(2 * kRows);
       const auto expected = number % 2 == 0 ? std::optional(Value(number)) : std::nullopt;
       EXPECT_EQ(Must(db->Get(Key(number))), expected);
     }));
   }
-  threads.push_back(Repeat(stop, [&db, random = Random(3)]() mutable {
+  threads.push_back(Repeat(stop, [&db, random = Random(kReaders)]() mutable {
     const uint64_t first = 2 * random.Below(kRows - 50);
     EXPECT_TRUE(Holds(db->DefaultFamily(), NumberedRows(50, first, 2), {},
                       KeyRange::Between(Key(first), Key(first + 100))));

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <set>
 #include <string>
@@ -112,10 +113,12 @@ TEST(StatisticsTest, AreKeptForEachFamilyAndOutliveIt) {
 }
 
 TEST(StatisticsTest, KeepTheCountsOfThreadsThatHaveEnded) {
+  constexpr size_t kThreads = 40;
   TestDb db({}, Scheduling::kThreaded);
   for (int round = 0; round < 3; ++round) {
     std::vector<BackgroundCall> readers;
-    for (int thread = 0; thread < 40; ++thread) {
+    readers.reserve(kThreads);
+    for (size_t thread = 0; thread < kThreads; ++thread) {
       readers.emplace_back([&] {
         for (uint64_t i = 0; i < 100; ++i) Must(db->Contains(Key(i)));
         return Status();
@@ -123,7 +126,7 @@ TEST(StatisticsTest, KeepTheCountsOfThreadsThatHaveEnded) {
     }
     for (BackgroundCall& reader : readers) EXPECT_OK(reader.Join());
   }
-  EXPECT_EQ(db.metric(Metric::kLookups), 3 * 40 * 100);
+  EXPECT_EQ(db.metric(Metric::kLookups), 3 * kThreads * 100);
 }
 
 TEST(StatisticsTest, AreEnumerableByName) {
@@ -198,8 +201,8 @@ TEST(ExplainTest, NamesWhatEachSourceDid) {
   PutAndFlush(family, {{"x", ""}});
 
   const auto outcomes = [](const Explanation& explanation) {
-    std::vector<Outcome> all;
-    for (const ReadStep& step : explanation.steps) all.push_back(step.outcome);
+    std::vector<Outcome> all(explanation.steps.size());
+    std::ranges::transform(explanation.steps, all.begin(), &ReadStep::outcome);
     return all;
   };
   const Explanation now = Must(db->Explain("m"));

@@ -53,7 +53,7 @@ class WatchedFileSystem::Writable final : public WritableFile {
   ~Writable() override { Release(); }
 
   Status Append(std::string_view bytes) override {
-    const Status refusal = owner_.Admit(Call(FileOp::kAppend));
+    Status refusal = owner_.Admit(Call(FileOp::kAppend));
     if (!refusal.ok()) bytes = bytes.substr(0, bytes.size() / 2);
     const std::shared_lock moving(owner_.stillness_);
     if (Status appended = file_->Append(bytes); !appended.ok()) return appended;
