@@ -19,7 +19,20 @@ target_compile_options(tamis PRIVATE -fno-semantic-interposition)
 # A thread that has used the library runs its code on exit, so it must never be unloaded.
 target_link_options(tamis PRIVATE LINKER:-z,nodelete)
 
+# Large units build several times faster, and let the compiler inline across the layers of a read.
+set_target_properties(tamis PROPERTIES UNITY_BUILD ${TAMIS_UNITY} UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS tamis_sources)
+  file(RELATIVE_PATH name "${PROJECT_SOURCE_DIR}" "${source}")
+  if(name MATCHES "^(table/|db/read/|db/memstore/|db/family|db/iterator)")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP reads)
+  elseif(name MATCHES "^(util|db/compaction|db)/")
+    string(MAKE_C_IDENTIFIER "${CMAKE_MATCH_1}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endif()
+endforeach()
+
 # Only this file is built for AVX2, and it is entered only on a processor that has it.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set_source_files_properties(util/hash_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(util/hash_avx2.cc PROPERTIES
+    COMPILE_OPTIONS -mavx2 SKIP_UNITY_BUILD_INCLUSION ON)
 endif()

@@ -1,6 +1,7 @@
 // Wires the parts of an open database together, and takes them apart again.
 //
-// Locks are taken in this order: Engine::close_mutex_, the Writer's commit lock, LogSet's lock for
+// Locks are taken in this order: Engine::close_mutex_ or the Writer's lock for large writes, the
+// commit lock, LogSet's lock for
 // making a spare, Catalog's lock for changes, the Manifest's. Only those, and a sealed log's own,
 // are held across I/O, and a read takes none of them. Every other lock is short, and inside these.
 #pragma once

@@ -11,17 +11,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Status CreateDirectories(FileSystem& file_system,
-                         const fs::path& directory) {  // NOLINT(misc-no-recursion)
-  Status status = file_system.CreateDirectory(directory);
-  if (status.code() == StatusCode::kNotFound && directory.has_relative_path()) {
-    TAMIS_RETURN_IF_ERROR(CreateDirectories(file_system, directory.parent_path()));
-    status = file_system.CreateDirectory(directory);
+// Syncs every folder above, since an earlier open may have made one and died. A folder that this
+// process may not read it has not made either, so only a failure next to a new one counts.
+Status CreateDirectories(FileSystem& file_system, const fs::path& directory) {
+  fs::path parent = directory.root_path();
+  for (const fs::path& name : directory.relative_path()) {
+    const bool missing =
+        file_system.ListDirectory(parent / name).status().code() == StatusCode::kNotFound;
+    if (missing) TAMIS_RETURN_IF_ERROR(file_system.CreateDirectory(parent / name));
+    if (Status synced = file_system.SyncDirectory(parent); missing && !synced.ok()) return synced;
+    parent /= name;
   }
-  return status.ok() ? file_system.SyncDirectory(directory.parent_path()) : status;
+  return {};
 }
 
-Result<Folder> Survey(FileSystem& file_system, const fs::path& directory, bool create) {
+Result<Folder> LookInside(FileSystem& file_system, const fs::path& directory, bool create) {
   Result<std::vector<std::string>> listed = file_system.ListDirectory(directory);
   if (!listed.ok() && listed.status().code() != StatusCode::kNotFound) return listed.status();
   std::vector<std::string> names = listed.ok() ? std::move(*listed) : std::vector<std::string>();
@@ -49,10 +53,10 @@ Result<Folder> Survey(FileSystem& file_system, const fs::path& directory, bool c
 
 Result<Folder> LockFolder(FileSystem& file_system, const fs::path& directory, bool create) {
   // Once before the lock, which is a file and would be a change; and again under it.
-  TAMIS_ASSIGN_OR_RETURN(const Folder before, Survey(file_system, directory, create));
+  TAMIS_ASSIGN_OR_RETURN(const Folder before, LookInside(file_system, directory, create));
   if (!before.has_manifest) TAMIS_RETURN_IF_ERROR(CreateDirectories(file_system, directory));
   TAMIS_ASSIGN_OR_RETURN(auto lock, file_system.LockFile(directory / kLockName));
-  TAMIS_ASSIGN_OR_RETURN(Folder folder, Survey(file_system, directory, create));
+  TAMIS_ASSIGN_OR_RETURN(Folder folder, LookInside(file_system, directory, create));
   folder.lock = std::move(lock);
   return folder;
 }

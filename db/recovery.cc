@@ -70,8 +70,9 @@ Status CheckNoLaterLog(Context& context, const Edit& state,
       continue;
     const std::filesystem::path path = context.PathOf(type, number);
     Result<RecordReader> reader = RecordReader::Open(*context.file_system, path, LogId(number));
-    if (reader.status().code() == StatusCode::kCorruption)
-      continue;  // a crash cut its creation short
+    // A crash during its creation may have left any header.
+    const StatusCode code = reader.status().code();
+    if (code == StatusCode::kCorruption || code == StatusCode::kUnsupportedVersion) continue;
     TAMIS_RETURN_IF_ERROR(reader.status());
     TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, reader->Next());
     if (!record) continue;
@@ -163,9 +164,10 @@ Result<NewLog> ReplaceLogs(Context& context, Edit& state, std::map<uint32_t, Run
 Result<Recovered> Recover(Context& context, const Options& options) {
   TAMIS_ASSIGN_OR_RETURN(Folder folder, LockFolder(*context.file_system, context.directory,
                                                    options.create_if_missing));
-  Edit state = NewDatabase(options);
+  ManifestContents contents{NewDatabase(options), {}};
+  Edit& state = contents.state;
   if (folder.has_manifest) {
-    TAMIS_ASSIGN_OR_RETURN(state, ReadManifest(*context.file_system, context.directory));
+    TAMIS_ASSIGN_OR_RETURN(contents, ReadManifest(*context.file_system, context.directory));
   } else {
     // First of all, so that a log or a table without a manifest always means damage.
     TAMIS_RETURN_IF_ERROR(Manifest(context, state).Close());
@@ -173,6 +175,14 @@ Result<Recovered> Recover(Context& context, const Options& options) {
   TAMIS_ASSIGN_OR_RETURN(auto runs, OpenTables(context, state));
   TAMIS_ASSIGN_OR_RETURN(const Sequence last, ReplayLogs(context, state, nullptr));
   TAMIS_RETURN_IF_ERROR(CheckNoLaterLog(context, state, folder.files));
+
+  // What a crash left half written goes first, as it may have filled the disk. The sync settles
+  // which manifest is the one.
+  TAMIS_RETURN_IF_ERROR(context.file_system->SyncDirectory(context.directory));
+  for (const auto& [type, number] : folder.files) {
+    if (!contents.ever_listed.contains(number))
+      RemoveUnlistedFile(context, context.PathOf(type, number));
+  }
 
   for (const NumberedFile& file : folder.files)
     state.next_file_number = std::max(state.next_file_number, file.number + 1);
@@ -184,7 +194,7 @@ Result<Recovered> Recover(Context& context, const Options& options) {
   TAMIS_RETURN_IF_ERROR(manifest->Commit({}));
 
   for (const auto& [type, number] : folder.files) {
-    if (type == FileType::kLog || !state.tables.contains(number))
+    if (contents.ever_listed.contains(number) && !state.tables.contains(number))
       RemoveUnlistedFile(context, context.PathOf(type, number));
   }
   return Recovered{std::move(folder.lock), std::move(manifest), std::move(state), std::move(runs),

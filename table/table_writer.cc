@@ -1,7 +1,6 @@
 #include "table/table_writer.h"
 
 #include <algorithm>
-#include <cassert>
 #include <utility>
 
 #include "table/piece.h"
@@ -15,6 +14,11 @@ namespace {
 constexpr size_t kWriteSize = size_t{256} << 10;
 
 }  // namespace
+
+Status OutOfOrder(const std::filesystem::path& path) {
+  return Error(StatusCode::kCorruption, "the rows for ", path,
+               " are out of order: a table that was read for it is damaged");
+}
 
 Result<std::unique_ptr<TableWriter>> TableWriter::Create(TableContext& context,
                                                          const std::filesystem::path& path,
@@ -40,6 +44,12 @@ TableWriter::TableWriter(TableContext& context, std::filesystem::path path,
       buffers_(context.budget, MemoryUse::kBuffers) {}
 
 Status TableWriter::Add(const Row& row) {
+  if (metadata_.properties.rows > 0) {
+    const int order =
+        CompareKeys(row.key, page_.empty() ? metadata_.properties.largest_key : page_.last_key());
+    if (order < 0 || (order == 0) != row.older) [[unlikely]]
+      return OutOfOrder(path_);
+  }
   if (!page_.empty() && page_.size() + PageBuilder::SizeOf(row) > page_size_) {
     EndPage();
     if (pending_.size() >= kWriteSize) TAMIS_RETURN_IF_ERROR(WritePending());
@@ -52,11 +62,7 @@ Status TableWriter::Add(const Row& row) {
     ++chunk_.keys;
     ++properties.keys;
   }
-  if (page_.empty()) {
-    StartPage(row);
-  } else {
-    assert(row.older ? row.key == page_.last_key() : row.key > page_.last_key());
-  }
+  if (page_.empty()) StartPage(row);
   page_.Add(row);
 
   ++properties.rows;
@@ -75,7 +81,6 @@ void TableWriter::StartPage(const Row& first) {
   if (properties.rows == 0) {
     properties.smallest_key = first.key;
   } else {
-    assert(first.older ? first.key == properties.largest_key : first.key > properties.largest_key);
     separator = Separator(properties.largest_key, first.key);
   }
   if (chunk_.pages++ == 0) metadata_.separators.emplace_back(separator);

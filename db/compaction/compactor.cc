@@ -20,19 +20,29 @@ bool Outweighs(uint64_t crawled_rows, uint64_t rewritten_rows) {
 Status Compactor::Step() {
   const auto families = catalog_.families();
   std::erase_if(work_, [&](const auto& entry) {
-    return std::ranges::find(*families, entry.first, &FamilyState::id) == families->end();
+    return !std::ranges::binary_search(*families, entry.first, {}, &FamilyState::id);
   });
+  // One family's trouble must not hold up the others.
+  Status failure;
   for (size_t tried = 0; tried < families->size(); ++tried) {
     FamilyState& family = *(*families)[turn_++ % families->size()];
     Work& work = work_[family.id()];
-    if (!Choose(family, work)) continue;
+    if (!Choose(family, work)) {
+      // Whoever waits for merges that will not come must be told.
+      const std::shared_ptr<const View> view = work.damage.ok() ? nullptr : family.PinView();
+      if (view != nullptr && (settlers_ > 0 || view->runs.size() >= kMostRuns))
+        failure = work.damage;
+      continue;
+    }
     const Status status = Advance(family, work);
     context_.cleanup.Wake();
-    TAMIS_RETURN_IF_ERROR(status);
-    context_.compaction.Wake();
-    break;
+    if (status.ok()) {
+      context_.compaction.Wake();
+      break;
+    }
+    failure = status;
   }
-  return {};
+  return failure;
 }
 
 // Whether the family has a merge to go on with, old or new.
@@ -47,17 +57,17 @@ bool Compactor::Choose(FamilyState& family, Work& work) {
                     : settlers_ > 0      ? Pace::kQuiet
                                          : work.gauge.pace(Sum(family.counters()));
   // The flush comes first, or its run would call for the same merge again.
-  if (pace == Pace::kQuiet && view->memstores.size() == 1 &&
+  if (pace == Pace::kQuiet && view->memstores.size() == 1 && work.flushed_in_round != round_ &&
       survey.IsWorthFlushing(*view->memstores.front())) {
+    work.flushed_in_round = round_;
     FlushEarly(family);
     return false;
   }
   ClearCrawledDeletes(family, *view, work);
 
-  size_t free = view->runs.size();
-  while (!work.merges.empty() && free > 0 &&
-         view->runs[free - 1]->id() <= work.merges.back().newest_run())
-    --free;
+  const uint64_t taken = work.merges.empty() ? work.damaged_run : work.merges.back().newest_run();
+  const auto free = static_cast<size_t>(
+      std::ranges::count_if(view->runs, [&](const auto& run) { return run->id() > taken; }));
   const std::vector<RunShape> shapes = survey.Shapes();
   if (const std::optional<Pick> pick =
           PickRuns(std::span(shapes).first(free), shapes.size() - free, pace)) {
@@ -76,7 +86,7 @@ void Compactor::ClearCrawledDeletes(FamilyState& family, const View& view, Work&
     meter.Reset(&CrawlMeter::Reading::since_flush);
     FlushEarly(family);
   }
-  if (!work.merges.empty() || !Outweighs(crawled.since_merge, 0)) return;
+  if (!work.merges.empty() || !work.damage.ok() || !Outweighs(crawled.since_merge, 0)) return;
   std::optional<Merge> merge = Merge::OfRange(view.runs, crawled.latest);
   if (merge && merge->Total(&TableProperties::deletes) > 0 &&
       Outweighs(crawled.since_merge, merge->Total(&TableProperties::rows))) {
@@ -107,26 +117,41 @@ void Compactor::TakeRequest(const FamilyState& family, const Runs& runs, Work& w
   }
 }
 
-// An error that goes to a request is not the task's, which would try again.
+// An error that goes to a request, or is kept as damage, is not the task's, which would try again.
 Status Compactor::Advance(FamilyState& family, Work& work) {
-  const Status status = work.merges.back().Step(context_, catalog_, family);
-  if (status.ok() && !work.merges.back().done()) return {};
-  work.merges.pop_back();
+  // The newest merge goes first, but the oldest has some of the steps, so that it surely ends.
+  const auto merge = ++work.steps % 4 == 0 ? work.merges.begin() : work.merges.end() - 1;
+  Status status = merge->Step(context_, catalog_, family);
+  if (status.ok() && !merge->done()) return {};
+  const bool requested = work.request != nullptr && (merge == work.merges.begin() || !status.ok());
   if (status.ok()) {
+    work.merges.erase(merge);
     family.counters().Local().Add(Metric::kCompactions);
     context_.Log(LogLevel::kInfo, "finished a compaction of family ", family.id());
-  } else if (status.code() != StatusCode::kClosed) {
-    context_.Log(LogLevel::kError, "a compaction failed: ", status.ToString());
+  } else {
+    if (status.code() != StatusCode::kClosed)
+      context_.Log(LogLevel::kError, "a compaction failed: ", status.ToString());
+    if (status.code() == StatusCode::kCorruption) {
+      work.damaged_run = std::max(work.damaged_run, merge->target());
+      work.damage = status;
+    }
     work.merges.clear();
   }
-  if (work.request == nullptr || !work.merges.empty())
-    return status.code() == StatusCode::kClosed ? Status() : status;
-  work.request->status = status;
+  if (!requested)
+    return status.code() == StatusCode::kClosed || status.code() == StatusCode::kCorruption
+               ? Status()
+               : status;
+  if (status.ok()) {
+    work.damaged_run = 0;
+    work.damage = {};
+  }
+  work.request->status = std::move(status);
   std::exchange(work.request, nullptr)->done = true;
   return {};
 }
 
 Status Compactor::CheckPace() {
+  ++round_;
   const auto families = catalog_.families();
   for (const std::shared_ptr<FamilyState>& family : *families) {
     if (work_[family->id()].gauge.Sample(Sum(family->counters()))) context_.WatchPace();
@@ -153,12 +178,13 @@ Status Compactor::Compact(FamilyState& family, const KeyRange& range) {
 
 Status Compactor::Settle() {
   ++settlers_;
-  Status status = context_.flush.RunUntilIdle();
+  ++round_;
+  Status status;
   for (bool again = true; again && status.ok();) {
     const uint64_t before = early_flushes_;
-    status = context_.compaction.RunUntilIdle();
+    status = context_.flush.RunUntilIdle();
+    if (status.ok()) status = context_.compaction.RunUntilIdle();
     again = early_flushes_ != before;
-    if (again && status.ok()) status = context_.flush.RunUntilIdle();
   }
   --settlers_;
   return status;

@@ -51,6 +51,12 @@ class Compactor {
     std::vector<Merge> merges;
     std::shared_ptr<Request> request;  // served by the first merge
     PaceGauge gauge;
+    uint64_t steps = 0;
+    uint64_t flushed_in_round = 0;
+    // A merge into this run met damage. It and the older runs are left alone until a Compact
+    // succeeds.
+    uint64_t damaged_run = 0;
+    Status damage;
   };
 
   bool Choose(FamilyState& family, Work& work);
@@ -64,6 +70,8 @@ class Compactor {
   Writer& writer_;
   std::atomic<uint32_t> settlers_ = 0;
   std::atomic<uint64_t> early_flushes_ = 0;
+  // A quiet family is flushed once a round at most, so that flushes cannot crowd out merges.
+  std::atomic<uint64_t> round_ = 1;
 
   // Of the lane's thread.
   std::map<uint32_t, Work> work_;

@@ -12,6 +12,8 @@
 namespace tamis::internal {
 namespace {
 
+constexpr size_t kStepBytes = size_t{64} << 20;
+
 // The keys from `smallest` to `largest`, widened to hold files.
 struct Hull {
   void Add(std::span<const FileRef> files) {
@@ -122,15 +124,19 @@ OutputSpec Merge::PlanOutput(const Plan& plan, const Runs& runs, const FamilySta
 
   Hull hull;
   uint64_t bytes = 0;
+  size_t file_count = 0;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const auto files = std::span(inputs_[i].files).first(plan.counts[i]);
     hull.Add(files);
     bytes += TotalBytes(files);
+    file_count += files.size();
     spec.expected_rows += TotalOf(files, &TableProperties::keys);
   }
-  spec.expected_rows = spec.expected_rows / (bytes / options.file_size + 1) + 1;
+  // Small files go several to a step, or the commits would cost more than the merging.
+  spec.most_files = std::max<size_t>(1, std::min(file_count / 8, kStepBytes / options.file_size));
+  spec.expected_rows = spec.expected_rows / (bytes / (spec.most_files * options.file_size) + 1) + 1;
   spec.bottom = !spec.older.Overlap(hull.smallest, hull.largest);
-  spec.most_files = 1;
+
   return spec;
 }
 
@@ -161,7 +167,7 @@ Status Merge::Rewrite(const Plan& plan, const OutputSpec& spec, Context& context
   std::optional<std::string> reached;
   {
     PerThread<Counters> reads;
-    Merger rows;
+    Merger rows(/*all_versions=*/true);
     Charge buffers(context.budget, MemoryUse::kBuffers);
     for (size_t i = 0; i < inputs_.size(); ++i) {
       if (plan.counts[i] == 0) continue;

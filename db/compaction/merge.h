@@ -1,10 +1,10 @@
 // One compaction: files of several runs become part of the oldest of those runs.
 //
 // It goes from the lowest key to the highest in steps, and commits each. A step writes one table,
-// or moves files that overlap no other input. An input that a step ends inside of gets a floor
-// there, and is deleted once the merge has passed it. So the tree is whole after every step, a
-// merge can be left off at any of them, and it needs room for a file for each run, not for a second
-// copy of all.
+// or a few small ones, or moves files that overlap no other input. An input that a step ends inside
+// of gets a floor there, and is deleted once the merge has passed it. So the tree is whole after
+// every step, a merge can be left off at any of them, and it needs room for a file for each run,
+// not for a second copy of all.
 #pragma once
 
 #include <cstddef>
@@ -33,6 +33,7 @@ class Merge {
 
   // No other merge may touch this run or an older one until this merge has ended.
   uint64_t newest_run() const { return inputs_.front().run; }
+  uint64_t target() const { return inputs_.back().run; }
   bool done() const;
   // Of the inputs that are left: Total(&TableProperties::rows).
   uint64_t Total(uint64_t TableProperties::* count) const;
@@ -51,7 +52,6 @@ class Merge {
     bool move = false;
   };
 
-  uint64_t target() const { return inputs_.back().run; }
   const FileRef* TakeCluster(std::vector<size_t>& counts, size_t& files) const;
   Plan PlanStep(const Survey& survey) const;
   OutputSpec PlanOutput(const Plan& plan, const Runs& runs, const FamilyState& family) const;

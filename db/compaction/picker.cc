@@ -81,7 +81,10 @@ std::optional<Pick> PickForFilters(std::span<const RunShape> runs) {
 std::optional<Pick> PickRuns(std::span<const RunShape> runs, size_t older_runs, Pace pace) {
   std::optional<Pick> pick = PickDisjoint(runs);
   if (!pick && older_runs == 0) pick = PickForSpace(runs, pace);
-  if (!pick) pick = PickForGrowth(runs, NeededGrowth(runs.size() + older_runs, pace), pace);
+  // Merges that gain little would only keep the one beneath from ending.
+  const double needed =
+      std::max(NeededGrowth(runs.size() + older_runs, pace), older_runs > 0 ? kQuietGrowth : 1);
+  if (!pick) pick = PickForGrowth(runs, needed, pace);
   if (!pick && pace == Pace::kQuiet) pick = PickForFilters(runs);
   return pick;
 }

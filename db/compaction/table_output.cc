@@ -37,6 +37,7 @@ class Output {
       // All versions of a key stay in one file, so that it can move to an older run alone.
       if (!row.older && writer_ != nullptr && writer_->size() >= spec_.family.options.file_size) {
         TAMIS_RETURN_IF_ERROR(EndFile());
+        if (row.key <= files_.back().largest()) return OutOfOrder(files_.back().table->path());
         if (files_.size() == spec_.most_files) break;
       }
       if (!filter.Keep(row, may_lie_beneath)) continue;
@@ -107,7 +108,7 @@ Result<std::vector<FileRef>> WriteMemstore(Context& context, uint32_t family_id,
                                            const Runs& runs, bool may_read) {
   std::unique_ptr<Cursor> cursor = memstore.NewCursor(kAllVersions);
   const std::string_view largest = cursor->SeekBefore(std::nullopt)->key;
-  Merger rows;
+  Merger rows(/*all_versions=*/true);
   rows.Add(std::move(cursor));
   rows.Seek({});
   std::vector<RunFilter> others;

@@ -10,6 +10,11 @@ namespace {
 // A database that is written less than this never pays for a spare.
 constexpr uint64_t kSpareAfterBytes = uint64_t{256} << 10;
 
+// The other codes promise that nothing was written.
+StatusCode MayHaveLanded(StatusCode code) {
+  return code == StatusCode::kNoSpace ? code : StatusCode::kIoError;
+}
+
 }  // namespace
 
 Result<NewLog> CreateLog(Context& context) {
@@ -38,10 +43,14 @@ Status LogSet::Append(Sequence first, std::string_view batch) {
     return Failure();
   if (broken_) [[unlikely]]
     TAMIS_RETURN_IF_ERROR(ForceRotate());
+  if (manifest_in_doubt_) [[unlikely]] {
+    TAMIS_RETURN_IF_ERROR(manifest_.Confirm());
+    manifest_in_doubt_ = false;
+  }
   const uint64_t before = current_.writer.size();
   if (Status status = current_.writer.Append(first, batch); !status.ok()) [[unlikely]] {
     broken_ = true;
-    return status;
+    return Status(MayHaveLanded(status.code()), status.message());
   }
   context_.counters.Local().Add(Metric::kLogBytes, current_.writer.size() - before);
   if (!spare_requested_ && before >= kSpareAfterBytes) [[unlikely]] {
@@ -185,7 +194,7 @@ Status LogSet::SyncSealed(Sealed& log) {
 Status LogSet::NoteSync(Status status) {
   context_.counters.Local().Add(Metric::kLogSyncs);
   if (status.ok()) return status;
-  status = Error(status.code(), status.message(),
+  status = Error(MayHaveLanded(status.code()), status.message(),
                  "; the database takes no writes until it is opened again");
   context_.Log(LogLevel::kError, status.message());
   const MutexLock lock(mutex_);

@@ -49,6 +49,8 @@ class LogSet {
   void Rotate() TAMIS_EXCLUDES(mutex_);
   // Seals it in any case, which may take I/O.
   Status ForceRotate();
+  // Nothing more is appended until the manifest has been confirmed.
+  void DistrustManifest() { manifest_in_doubt_ = true; }
   // Syncs, and has the manifest vouch for every write.
   Status Close();
 
@@ -98,6 +100,7 @@ class LogSet {
   Sequence synced_;
   bool broken_ = false;  // an append failed, so the current log may end in anything
   bool spare_requested_ = false;
+  bool manifest_in_doubt_ = false;
 
   Mutex spare_mutex_;  // held while one is made
   mutable Mutex mutex_;

@@ -8,11 +8,10 @@
 #include "util/keys.h"
 
 namespace tamis::internal {
-namespace {
 
 // A word that the writer changes while readers look, with the memory orders of the header's rule.
 template <class T>
-class Shared {
+class NodeWord {
  public:
   T get() const { return value_.load(std::memory_order_acquire); }
   void set(T value) { value_.store(value, std::memory_order_release); }
@@ -21,12 +20,10 @@ class Shared {
   std::atomic<T> value_{};
 };
 
-struct Place {
+struct NodePlace {
   size_t index;  // of the first key that is not below the one sought
   bool equal;
 };
-
-}  // namespace
 
 // Heads are taken after `prefix` bytes. Between two separators, that is a prefix of both, which any
 // key sent here shares. A node on an edge of the tree is `open`: its prefix is that of its own
@@ -43,7 +40,7 @@ struct alignas(kCacheLineSize) BTree::Node {
   void Tick() { version.set(version.get() + 1); }
 
   // During a change the answer is nonsense, but within bounds.
-  [[gnu::always_inline]] Place Search(std::string_view key) const {
+  [[gnu::always_inline]] NodePlace Search(std::string_view key) const {
     const size_t size = count.get();
     const size_t skip = prefix.get();
     if (open.get() && size > 0) {
@@ -56,10 +53,10 @@ struct alignas(kCacheLineSize) BTree::Node {
       index += step & -static_cast<size_t>(heads[index + step - 1].get() < head);
     }
     if (index >= size) return {size, false};
-    return heads[index].get() != head ? Place{index, false} : BreakTie(key, head, index, size);
+    return heads[index].get() != head ? NodePlace{index, false} : BreakTie(key, head, index, size);
   }
 
-  Place BreakTie(std::string_view key, uint64_t head, size_t low, size_t size) const {
+  NodePlace BreakTie(std::string_view key, uint64_t head, size_t low, size_t size) const {
     size_t high = low + 1;
     while (high < size && heads[high].get() == head) ++high;
     while (low < high) {
@@ -115,18 +112,18 @@ struct alignas(kCacheLineSize) BTree::Node {
     for (size_t i = 0; i < count.get(); ++i) heads[i].set(KeyHead(keys[i].get()->key(), skip));
   }
 
-  Shared<uint32_t> version;
-  Shared<uint32_t> count;
-  Shared<uint32_t> prefix;
-  Shared<bool> open;
+  NodeWord<uint32_t> version;
+  NodeWord<uint32_t> count;
+  NodeWord<uint32_t> prefix;
+  NodeWord<bool> open;
   const bool leaf;
-  std::array<Shared<uint64_t>, kNodeKeys> heads;  // UINT64_MAX from `count` on
-  std::array<Shared<const MemEntry*>, kNodeKeys> keys;
+  std::array<NodeWord<uint64_t>, kNodeKeys> heads;  // UINT64_MAX from `count` on
+  std::array<NodeWord<const MemEntry*>, kNodeKeys> keys;
 };
 
 struct BTree::Inner : Node {
   Inner() : Node(false) {}
-  std::array<Shared<Node*>, kNodeKeys + 1> children;
+  std::array<NodeWord<Node*>, kNodeKeys + 1> children;
 };
 
 // The separators on either side of a node; null on an edge of the tree.
@@ -154,7 +151,7 @@ void BTree::Insert(MemEntry& entry) {
     Fences fences;
     Node* node = root_.load();
     while (node->count.get() < kNodeKeys) {
-      const Place place = node->Search(key);
+      const NodePlace place = node->Search(key);
       if (node->leaf) {
         if (place.equal) {
           entry.older = node->keys[place.index].get();
@@ -242,7 +239,7 @@ void BTree::ReadLeaf(Choose choose, Read read) const {
 namespace {
 
 size_t ChildOf(const BTree::Node& node, std::string_view key) {
-  const Place place = node.Search(key);
+  const NodePlace place = node.Search(key);
   return place.index + (place.equal ? 1 : 0);
 }
 
@@ -259,7 +256,7 @@ const MemEntry* BTree::Find(std::string_view key) const {
   const MemEntry* found = nullptr;
   ReadLeaf([&](const Node& node) { return ChildOf(node, key); },
            [&](const Node& leaf, const MemEntry*) {
-             const Place place = leaf.Search(key);
+             const NodePlace place = leaf.Search(key);
              found = place.equal ? leaf.keys[place.index].get() : nullptr;
            });
   return found;

@@ -81,7 +81,7 @@ void Merger::Advance() {
   repeated_ = sources_[winner].rank == last_rank && row_ != nullptr &&
               row_->key.size() == last_size &&
               (last_size <= sizeof(Rank) ||
-               (winner == last ? forward_ && row_->older : row_->key == last_key_));
+               (winner == last ? all_versions_ && row_->older : row_->key == last_key_));
 }
 
 }  // namespace tamis::internal

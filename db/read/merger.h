@@ -20,6 +20,9 @@ namespace tamis::internal {
 // integers: the first sixteen bytes of each key.
 class Merger {
  public:
+  // `all_versions` says that the cursors were made with kAllVersions.
+  explicit Merger(bool all_versions = false) : all_versions_(all_versions) {}
+
   // From the newest to the oldest, before the first seek.
   void Add(std::unique_ptr<Cursor> cursor) { sources_.push_back({.cursor = std::move(cursor)}); }
 
@@ -51,6 +54,7 @@ class Merger {
   void Start();
   size_t Play(size_t node);
 
+  const bool all_versions_;
   std::vector<Source> sources_;
   std::vector<size_t> losers_;  // node n has the children 2n and 2n + 1; source i is node size + i
   size_t winner_ = 0;

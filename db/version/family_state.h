@@ -39,6 +39,9 @@ class FamilyState {
   // Publishes a copy of the view as `change` leaves it. It does nothing once detached.
   void Update(const std::function<void(View&)>& change) TAMIS_EXCLUDES(mutex_);
 
+  // Growth of its memstores that the Throttle has yet to look at.
+  std::atomic<size_t> unpaid_bytes = 0;
+
   // The rest is for the holder of the commit lock.
 
   // The memstore that takes the writes. The family must be live.

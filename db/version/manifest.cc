@@ -12,10 +12,11 @@ constexpr uint64_t kEditAllowance = uint64_t{16} << 10;
 
 }  // namespace
 
-Result<Edit> ReadManifest(FileSystem& file_system, const std::filesystem::path& directory) {
+Result<ManifestContents> ReadManifest(FileSystem& file_system,
+                                      const std::filesystem::path& directory) {
   const std::filesystem::path path = directory / kManifestName;
   TAMIS_ASSIGN_OR_RETURN(RecordReader reader, RecordReader::Open(file_system, path, ManifestId()));
-  Edit state;
+  ManifestContents contents;
   uint64_t edits = 0;
   for (;;) {
     TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, reader.Next());
@@ -24,13 +25,15 @@ Result<Edit> ReadManifest(FileSystem& file_system, const std::filesystem::path& 
     if (record->number != ++edits)
       return Corruption(path, record->offset, "an edit is out of order");
     TAMIS_ASSIGN_OR_RETURN(const Edit edit, Edit::Decode(record->payload, path, record->offset));
-    state.Apply(edit);
+    contents.state.Apply(edit);
+    for (const auto& [number, table] : edit.tables) contents.ever_listed.insert(number);
+    for (const auto& [number, limit] : edit.logs) contents.ever_listed.insert(number);
   }
   TAMIS_ASSIGN_OR_RETURN(const uint64_t synced, reader.HighestLaterMarker());
   // The first record is synced before the file gets its name.
   if (edits == 0 || synced > edits)
     return Corruption(path, reader.offset(), "a synced edit is damaged or missing");
-  return state;
+  return contents;
 }
 
 Status Manifest::Commit(Edit edit) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 
 #include "db/context.h"
 #include "db/log/record_file.h"
@@ -12,8 +13,15 @@
 
 namespace tamis::internal {
 
-// The state that a database's manifest holds.
-Result<Edit> ReadManifest(FileSystem& file_system, const std::filesystem::path& directory);
+struct ManifestContents {
+  Edit state;
+  // The files that any of its edits lists. The last edit may not be synced, so an earlier state can
+  // still come back.
+  std::set<uint64_t> ever_listed;
+};
+
+Result<ManifestContents> ReadManifest(FileSystem& file_system,
+                                      const std::filesystem::path& directory);
 
 // Keeps the file MANIFEST: the whole state, then the edits since. It is written afresh, and renamed
 // into place, at the first commit, when the edits outweigh the state, and after any failure. So a

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 
 #include "db/compaction/picker.h"
 #include "util/error.h"
@@ -11,6 +12,7 @@ namespace {
 
 // The pace just short of a stop: 25 MB a second. The delay rises with the square of the pressure.
 constexpr double kSlowestMicrosForEachByte = 0.04;
+constexpr std::chrono::microseconds kLongestDelay{100'000};
 
 double Ramp(size_t amount, size_t start, size_t stop) {
   return amount <= start ? 0
@@ -19,7 +21,8 @@ double Ramp(size_t amount, size_t start, size_t stop) {
 
 }  // namespace
 
-Throttle::Pressure Throttle::Measure() const {
+// Memory is shared by all families. A backlog of flushes or of runs holds back only its own.
+Throttle::Pressure Throttle::Measure(const FamilyState& written) const {
   Pressure pressure;
   size_t reserved = 0;
   bool any_sealed = false;
@@ -27,22 +30,19 @@ Throttle::Pressure Throttle::Measure() const {
   for (const std::shared_ptr<FamilyState>& family : *families) {
     const std::shared_ptr<const View> view = family->PinView();
     if (view == nullptr) continue;
-    const FamilyOptions options = family->options();
     size_t bytes = 0;
     for (const auto& memstore : view->memstores) {
       bytes += memstore->bytes();
       reserved += memstore->reserved_bytes();
     }
     // Only a sealed memstore is something to wait for.
-    if (view->memstores.size() > 1) {
-      any_sealed = true;
-      pressure.flush = std::max(pressure.flush,
-                                Ramp(bytes, 2 * options.memstore_size, 3 * options.memstore_size));
-    }
-    if (options.auto_compaction) {
-      pressure.compaction =
-          std::max(pressure.compaction, Ramp(view->runs.size(), kSlowRuns, kMostRuns));
-    }
+    const bool sealed = view->memstores.size() > 1;
+    any_sealed |= sealed;
+    if (family.get() != &written) continue;
+    const FamilyOptions options = family->options();
+    if (sealed) pressure.flush = Ramp(bytes, 2 * options.memstore_size, 3 * options.memstore_size);
+    if (options.auto_compaction)
+      pressure.compaction = Ramp(view->runs.size(), kSlowRuns, kMostRuns);
   }
   const size_t limit = context_.budget.limit();
   if (any_sealed)
@@ -51,31 +51,33 @@ Throttle::Pressure Throttle::Measure() const {
 }
 
 Status Throttle::Assess(FamilyState& family) {
-  const Pressure pressure = Measure();
-  if (pressure.flush == 0 && pressure.compaction == 0) {
-    unpaid_bytes_ = 0;
-    return {};
+  size_t bytes = family.unpaid_bytes;
+  const Pressure pressure = Measure(family);
+  if (pressure.flush > 0 || pressure.compaction > 0) {
+    const auto start = context_.clock->SteadyNow();
+    const Status status = Hold(family, pressure, bytes);
+    const auto held =
+        std::chrono::duration_cast<std::chrono::microseconds>(context_.clock->SteadyNow() - start);
+    family.counters().Local().Add(Metric::kStallMicros, static_cast<uint64_t>(held.count()));
+    TAMIS_RETURN_IF_ERROR(status);
   }
-  const auto start = context_.clock->SteadyNow();
-  Status status = Hold(pressure);
-  const auto held =
-      std::chrono::duration_cast<std::chrono::microseconds>(context_.clock->SteadyNow() - start);
-  family.counters().Local().Add(Metric::kStallMicros, static_cast<uint64_t>(held.count()));
-  return status;
+  // Only now, so that every writer of the family has come here and waited. Growth since the
+  // measurement stays for the next one.
+  family.unpaid_bytes.compare_exchange_strong(bytes, 0);
+  return {};
 }
 
-// The bytes stay unpaid during a stop, so that every writer comes here and waits.
-Status Throttle::Hold(Pressure pressure) {
+Status Throttle::Hold(FamilyState& family, Pressure pressure, size_t bytes) {
   if (pressure.flush >= 1)
-    TAMIS_RETURN_IF_ERROR(context_.flush.RunUntil([this] { return Measure().flush < 1; }));
+    TAMIS_RETURN_IF_ERROR(context_.flush.RunUntil([&] { return Measure(family).flush < 1; }));
   if (pressure.compaction >= 1) {
     TAMIS_RETURN_IF_ERROR(
-        context_.compaction.RunUntil([this] { return Measure().compaction < 1; }));
+        context_.compaction.RunUntil([&] { return Measure(family).compaction < 1; }));
   }
   const double level = std::max(pressure.flush, pressure.compaction);
-  const auto bytes = static_cast<double>(unpaid_bytes_.exchange(0));
-  const auto delay = static_cast<int64_t>(level * level * bytes * kSlowestMicrosForEachByte);
-  if (level < 1 && delay > 0) context_.executor->Sleep(std::chrono::microseconds(delay));
+  const std::chrono::microseconds delay(
+      std::llround(level * level * static_cast<double>(bytes) * kSlowestMicrosForEachByte));
+  if (level < 1 && delay.count() > 0) context_.executor->Sleep(std::min(delay, kLongestDelay));
   return {};
 }
 

@@ -16,13 +16,10 @@ class Throttle {
  public:
   Throttle(Context& context, const Catalog& catalog) : context_(context), catalog_(catalog) {}
 
-  // Says that the memstores have grown by about `bytes`.
-  void NoteGrowth(size_t bytes) { unpaid_bytes_ += bytes; }
-
-  // The time goes to `family`'s account. An error is that of the work which the writer waited for.
+  // Before a write to `family`. An error is that of the work which the writer waited for.
   Status Admit(FamilyState& family) {
     // Relaxed: a late look only lets one more write through.
-    return unpaid_bytes_.load(std::memory_order_relaxed) == 0 ? Status() : Assess(family);
+    return family.unpaid_bytes.load(std::memory_order_relaxed) == 0 ? Status() : Assess(family);
   }
 
  private:
@@ -32,13 +29,12 @@ class Throttle {
     double compaction = 0;
   };
 
-  Pressure Measure() const;
+  Pressure Measure(const FamilyState& written) const;
   Status Assess(FamilyState& family);
-  Status Hold(Pressure pressure);
+  Status Hold(FamilyState& family, Pressure pressure, size_t bytes);
 
   Context& context_;
   const Catalog& catalog_;
-  std::atomic<size_t> unpaid_bytes_ = 0;
 };
 
 }  // namespace tamis::internal

@@ -24,9 +24,19 @@ Writer::Writer(Context& context, Catalog& catalog, LogSet& logs)
       review_step_(std::min(context.budget.limit() / 1024, size_t{256} << 10)) {}
 
 Status Writer::Write(const Batch& batch, bool sync) {
-  TAMIS_RETURN_IF_ERROR(throttle_.Admit(*batch.families.front()));
+  if (batch.operations.size() <= review_step_) [[likely]]
+    return AdmitAndCommit(batch, sync);
+  // Admission reserves nothing, so large writes go one by one, and only one can overshoot the
+  // budget.
+  const MutexLock lock(large_write_mutex_);
+  return AdmitAndCommit(batch, sync);
+}
+
+inline Status Writer::AdmitAndCommit(const Batch& batch, bool sync) {
+  if (context_.closing) return Closed();
+  for (FamilyState* family : batch.families) TAMIS_RETURN_IF_ERROR(throttle_.Admit(*family));
   if (sync) return WriteSynced(batch);
-  const MutexLock lock(commit_mutex_);
+  const CommitLock::Guard lock(commit_lock_);
   if (!AllLive(batch)) return Closed();
   if (batch.count == 0) return {};
   TAMIS_RETURN_IF_ERROR(logs_.Append(context_.last_sequence + 1, batch.operations));
@@ -46,7 +56,7 @@ Status Writer::WriteSynced(const Batch& batch) {
   }
   std::vector<Waiter*> group;
   {
-    const MutexLock lock(commit_mutex_);
+    const CommitLock::Guard lock(commit_lock_, CommitLock::Hold::kLong);
     {
       const MutexLock queue_lock(queue_mutex_);
       group.swap(queue_);
@@ -61,7 +71,7 @@ Status Writer::WriteSynced(const Batch& batch) {
 }
 
 // If the log fails, the whole group does.
-void Writer::CommitGroup(std::span<Waiter* const> group) {
+void Writer::CommitGroup(std::span<Waiter* const> group) noexcept {
   std::vector<Waiter*> accepted;
   Sequence last = context_.last_sequence;
   Status status;
@@ -110,7 +120,7 @@ void Writer::ReviewIfDue(const Batch& batch) {
 void Writer::Review(FamilyState& family) {
   const size_t bytes = family.memstore().bytes();
   const size_t threshold = family.options().memstore_size;
-  throttle_.NoteGrowth(std::min(review_step_, threshold) + bytes - family.review_at);
+  family.unpaid_bytes += std::min(review_step_, threshold) + bytes - family.review_at;
   family.review_at = std::min(bytes + review_step_, threshold - 1);
   if (bytes >= threshold) SealLocked(family);
 
@@ -143,7 +153,7 @@ void Writer::SealLocked(FamilyState& family) {
 }
 
 Result<Sequence> Writer::Seal(FamilyState& family) {
-  const MutexLock lock(commit_mutex_);
+  const CommitLock::Guard lock(commit_lock_);
   if (!family.live()) return Closed();
   SealLocked(family);
   return context_.last_sequence.load();
@@ -153,20 +163,23 @@ Status Writer::SealLogThrough(Sequence sequence) {
   if (logs_.SealedThrough() >= sequence) return {};
   // Outside the lock, so that writers need not wait for it.
   TAMIS_RETURN_IF_ERROR(logs_.PrepareSpare());
-  const MutexLock lock(commit_mutex_);
+  const CommitLock::Guard lock(commit_lock_);
   return logs_.SealedThrough() >= sequence ? Status() : logs_.ForceRotate();
 }
 
 Status Writer::DropFamily(FamilyState& family) {
-  const MutexLock lock(commit_mutex_);
+  const CommitLock::Guard lock(commit_lock_);
   if (!family.live()) return Closed();
   // A drop takes its place in history: rows that were first copied elsewhere must not be lost.
   TAMIS_RETURN_IF_ERROR(logs_.Sync(context_.last_sequence));
-  return catalog_.Drop(family);
+  Status status = catalog_.Drop(family);
+  // The drop may be in the manifest's file, and would take later writes to the family with it.
+  if (!status.ok()) logs_.DistrustManifest();
+  return status;
 }
 
 Status Writer::Close() {
-  const MutexLock lock(commit_mutex_);
+  const CommitLock::Guard lock(commit_lock_);
   catalog_.DetachAll();
   return logs_.Close();
 }

@@ -16,6 +16,7 @@
 #include "db/log/log_set.h"
 #include "db/version/catalog.h"
 #include "db/version/family_state.h"
+#include "db/write/commit_lock.h"
 #include "db/write/throttle.h"
 #include "util/mutex.h"
 
@@ -33,16 +34,16 @@ class Writer {
  public:
   Writer(Context& context, Catalog& catalog, LogSet& logs);
 
-  Status Write(const Batch& batch, bool sync) TAMIS_EXCLUDES(commit_mutex_);
+  Status Write(const Batch& batch, bool sync) TAMIS_EXCLUDES(commit_lock_);
 
   // Hands the family's memstore to the flusher, and returns the last sequence so far.
-  Result<Sequence> Seal(FamilyState& family) TAMIS_EXCLUDES(commit_mutex_);
+  Result<Sequence> Seal(FamilyState& family) TAMIS_EXCLUDES(commit_lock_);
   // Makes sure that the writes up to `sequence` are in sealed logs.
-  Status SealLogThrough(Sequence sequence) TAMIS_EXCLUDES(commit_mutex_);
+  Status SealLogThrough(Sequence sequence) TAMIS_EXCLUDES(commit_lock_);
 
-  Status DropFamily(FamilyState& family) TAMIS_EXCLUDES(commit_mutex_);
+  Status DropFamily(FamilyState& family) TAMIS_EXCLUDES(commit_lock_);
   // Detaches every family and closes the logs. Later calls answer "closed".
-  Status Close() TAMIS_EXCLUDES(commit_mutex_);
+  Status Close() TAMIS_EXCLUDES(commit_lock_);
 
  private:
   struct Waiter {
@@ -51,12 +52,13 @@ class Writer {
     bool done = false;
   };
 
-  Status WriteSynced(const Batch& batch) TAMIS_EXCLUDES(commit_mutex_, queue_mutex_);
-  void CommitGroup(std::span<Waiter* const> group) TAMIS_REQUIRES(commit_mutex_);
-  void Apply(const Batch& batch) noexcept TAMIS_REQUIRES(commit_mutex_);
-  void ReviewIfDue(const Batch& batch) TAMIS_REQUIRES(commit_mutex_);
-  void Review(FamilyState& family) TAMIS_REQUIRES(commit_mutex_);
-  void SealLocked(FamilyState& family) TAMIS_REQUIRES(commit_mutex_);
+  Status AdmitAndCommit(const Batch& batch, bool sync) TAMIS_EXCLUDES(commit_lock_);
+  Status WriteSynced(const Batch& batch) TAMIS_EXCLUDES(commit_lock_, queue_mutex_);
+  void CommitGroup(std::span<Waiter* const> group) noexcept TAMIS_REQUIRES(commit_lock_);
+  void Apply(const Batch& batch) noexcept TAMIS_REQUIRES(commit_lock_);
+  void ReviewIfDue(const Batch& batch) TAMIS_REQUIRES(commit_lock_);
+  void Review(FamilyState& family) TAMIS_REQUIRES(commit_lock_);
+  void SealLocked(FamilyState& family) TAMIS_REQUIRES(commit_lock_);
 
   Context& context_;
   Catalog& catalog_;
@@ -64,7 +66,8 @@ class Writer {
   Throttle throttle_;
   const size_t review_step_;
 
-  Mutex commit_mutex_;
+  Mutex large_write_mutex_;
+  CommitLock commit_lock_;
 
   Mutex queue_mutex_;
   CondVar group_done_;

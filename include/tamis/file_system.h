@@ -1,5 +1,5 @@
 // The engine's only way to files. Replace it through Options::file_system to count, fail or
-// redirect file access. An error's message should name the path.
+// redirect file access. No call may throw, and an error's message should name the path.
 #pragma once
 
 #include <cstddef>

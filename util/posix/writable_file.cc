@@ -10,6 +10,7 @@
 #include <bit>
 #include <cerrno>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 #include "util/error.h"
@@ -21,12 +22,19 @@ Status SyncData(const Descriptor& file) {
   return fdatasync(file.fd()) == 0 ? Status() : SystemError("sync", file.path());
 }
 
+// What a failed write has left is cut off again, since it may have taken the last of the disk.
+Status WriteAtEnd(const Descriptor& file, uint64_t end, std::string_view bytes) {
+  Status status = file.WriteAt(end, bytes);
+  if (!status.ok()) std::ignore = ftruncate(file.fd(), static_cast<off_t>(end));
+  return status;
+}
+
 class PlainFile final : public WritableFile {
  public:
   explicit PlainFile(Descriptor file) : file_(std::move(file)) {}
 
   Status Append(std::string_view bytes) override {
-    TAMIS_RETURN_IF_ERROR(file_.WriteAt(size_, bytes));
+    TAMIS_RETURN_IF_ERROR(WriteAtEnd(file_, size_, bytes));
     size_ += bytes.size();
     return {};
   }
@@ -56,8 +64,9 @@ class MappedFile final : public WritableFile {
     if (size_ >= plain_until_ && bytes.size() < kLargeRecord &&
         (Covers(bytes.size()) || MapWindow())) {
       std::memcpy(window_ + (size_ - window_offset_), bytes.data(), bytes.size());
-    } else {
-      TAMIS_RETURN_IF_ERROR(file_.WriteAt(size_, bytes));
+    } else if (Status status = WriteAtEnd(file_, size_, bytes); !status.ok()) {
+      Unmap();  // the window now lies past the end of the file
+      return status;
     }
     size_ += bytes.size();
     return {};

@@ -1,0 +1,1 @@
+tamis_add_test(table_test table_test.cc)
