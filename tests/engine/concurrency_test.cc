@@ -162,7 +162,10 @@ TEST_P(EvictionTest, ReadsStayRightBesideFlushesAndCompactions) {
   constexpr uint64_t kRows = 40'000;
   constexpr uint64_t kReaders = 3;
   // The filters alone are larger than the budget, so chunks are evicted as well as pages.
-  const FamilyOptions family{.block_size = 1 << 10, .file_size = 256 << 10, .bits_per_key = 64};
+  const FamilyOptions family{.block_size = 1 << 10,
+                             .file_size = 256 << 10,
+                             .filter = FilterKind::kBloom,
+                             .bits_per_key = 64};
   TestDb db({.family = family, .file_system = FileSystem::Default()}, Scheduling::kThreaded);
   FlushOverlappingRuns(db->DefaultFamily(), 2, kRows / 2);
   db.options().memory_budget = 256 << 10;

@@ -86,8 +86,10 @@ FamilyOptions HistoryInputs::NextFamilyOptions() {
       .block_size = random_.OneOf<size_t>({64, 200, 1 << 10, 64 << 10}),
       .file_size = random_.OneOf<size_t>({1 << 10, 4 << 10, 64 << 10}),
       .compression = random_.OneOf({Compression::kNone, Compression::kSnappy}),
-      .filter = random_.OneOf({FilterKind::kNone, FilterKind::kAuto, FilterKind::kBloom}),
+      .filter = random_.OneOf(
+          {FilterKind::kNone, FilterKind::kAuto, FilterKind::kBloom, FilterKind::kRibbon}),
       .bits_per_key = random_.OneOf({1.0, 3.5, 10.0, 64.0}),
+      .prefix_length = random_.OneOf<size_t>({0, 0, 1, 4, 11}),
       .auto_compaction = !random_.OneIn(4),
   };
 }
