@@ -5,7 +5,7 @@ project(tamis VERSION 0.1.0 LANGUAGES CXX
 option(TAMIS_BUILD_TOOLS "Build the tamis command, db_bench and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TAMIS_BUILD_TESTS "Build the tests" OFF)
 option(TAMIS_WERROR "Treat warnings as errors" OFF)
-option(TAMIS_UNITY "Compile the library as a few large units" ON)
+option(TAMIS_UNITY "Compile the library and the tests as a few large units" ON)
 set(TAMIS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

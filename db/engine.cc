@@ -40,8 +40,13 @@ Engine::Engine(std::shared_ptr<Context> context, Recovered recovered)
   context_->flush.Bind([this] { return flusher_.Step(); });
   context_->compaction.Bind([this] { return compactor_.Step(); });
   context_->pace_check.Bind([this] { return compactor_.CheckPace(); });
-  context_->spare_log.Bind([this] { return logs_.PrepareSpare(); });
-  context_->cleanup.Bind([this] { return janitor_.Sweep(); });
+  // No caller may be waiting for a chore, so only the logger can tell of its failure.
+  const auto reported = [this](Status status) {
+    if (!status.ok()) context_->Log(LogLevel::kWarning, status.message(), "; will try again");
+    return status;
+  };
+  context_->spare_log.Bind([this, reported] { return reported(logs_.PrepareSpare()); });
+  context_->cleanup.Bind([this, reported] { return reported(janitor_.Sweep()); });
   context_->paging_notice.Bind(PagingNotice(*context_, catalog_));
   context_->cache.on_filter_paging = [&notice = context_->paging_notice] { notice.Wake(); };
   if (context_->cache.filter_evictions() > 0) context_->paging_notice.Wake();

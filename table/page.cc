@@ -4,6 +4,7 @@
 #include <cassert>
 #include <cstring>
 
+#include "util/cpu.h"
 #include "util/keys.h"
 
 namespace tamis::internal {
@@ -72,6 +73,10 @@ std::optional<Page::Place> Page::Search(std::string_view key) const {
   const uint32_t sought = ShortHead(key, prefix_.size());
   const auto head_at = [this](size_t i) { return __builtin_bswap32(Load<uint32_t>(head(i))); };
   size_t index = PartitionPoint(count_, [&](size_t i) { return head_at(i) < sought; });
+
+  if (index < count_)
+    Prefetch(rows_.data() + std::min<size_t>(Load<uint16_t>(offsets_ + 2 * index), rows_.size()),
+             3 * kCacheLineSize);
 
   key.remove_prefix(prefix_.size());
   bool well_formed = true;

@@ -49,8 +49,8 @@ std::shared_ptr<PageIndex> PageIndex::Parse(std::string_view bytes, uint64_t dat
 PageIndex::PageIndex(std::string_view prefix, std::span<const std::string_view> suffixes,
                      std::span<const uint64_t> shapes, MemoryBudget& budget)
     : Cached(budget, MemoryUse::kIndexes),
-      separators_(suffixes, prefix, &budget.heap()),
-      entries_(shapes.size(), &budget.heap()) {
+      entries_(shapes.size(), &budget.heap()),
+      separators_(suffixes, prefix, &budget.heap()) {
   for (size_t i = 0; i < shapes.size(); ++i) entries_[i].shape = shapes[i];
   SetMemoryBytes(sizeof(PageIndex) + separators_.memory_bytes() + shapes.size() * sizeof(Entry));
 }

@@ -60,7 +60,11 @@ class PageIndex final : public Cached {
     size_t last;
   };
   Span PagesOf(std::string_view key) const {
-    const size_t last = std::max<size_t>(separators_.CountUpTo(key), 1) - 1;
+    const auto fetch = [this](size_t page, size_t count) {
+      Prefetch(&entries_[page],
+               std::min(count * sizeof(Entry) + kCacheLineSize, 6 * kCacheLineSize));
+    };
+    const size_t last = std::max<size_t>(separators_.CountUpTo(key, fetch), 1) - 1;
     size_t first = last;
     while (first > 0 && (entries_[first].shape & 1) != 0 && separators_.KeyEquals(first, key))
       --first;
@@ -73,8 +77,8 @@ class PageIndex final : public Cached {
     mutable std::atomic<uint64_t> cached = PageRing::kNowhere;
   };
 
-  KeyIndex separators_;
   std::pmr::vector<Entry> entries_;
+  KeyIndex separators_;
 };
 
 }  // namespace tamis::internal

@@ -82,8 +82,10 @@ Result<std::shared_ptr<FilterChunk>> Table::ReadFilter(size_t chunk, Counters& c
 
 Result<const PageIndex*> Table::Index(size_t chunk, Counters& counters, bool fill_cache,
                                       std::shared_ptr<const PageIndex>& holder) const {
-  if (const PageIndex* resident = chunks_[chunk].index.Find()) [[likely]]
+  if (const PageIndex* resident = chunks_[chunk].index.Find()) [[likely]] {
+    Prefetch(resident, sizeof(PageIndex));
     return resident;
+  }
   const ChunkLayout& place = layout(chunk);
   Buffer stored;
   TAMIS_RETURN_IF_ERROR(file_.Read(place.index_offset(), stored.Reset(place.index_size), counters));

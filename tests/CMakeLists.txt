@@ -1,11 +1,15 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Tests take far longer to optimize than to run.
+add_compile_options($<$<CONFIG:Release,RelWithDebInfo>:-O1>)
+
 # A GoogleTest program that may include the library's private headers.
 function(tamis_add_test name)
   add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PRIVATE tamis::tamis tamis_test_support GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${TAMIS_UNITY} UNITY_BUILD_BATCH_SIZE 8)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 endfunction()
 

@@ -19,6 +19,8 @@ KeyIndex::KeyIndex(std::span<const std::string_view> keys, std::string_view pref
     suffixes_ += key.substr(shared);
     offsets_.push_back(suffixes_.size());
   }
+  group_size_ = (size() + group_heads_.size() - 1) / group_heads_.size();
+  for (size_t i = 0; i < size(); i += group_size_) group_heads_[group_count_++] = heads_[i];
 }
 
 size_t KeyIndex::memory_bytes() const {

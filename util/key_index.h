@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory_resource>
@@ -8,12 +10,16 @@
 #include <string_view>
 #include <vector>
 
+#include "util/cpu.h"
 #include "util/keys.h"
 
 namespace tamis::internal {
 
 // A sorted list of keys, searched by the heads that follow their shared prefix. It finds the file
 // in a run, the chunk in a file and the page in a chunk.
+//
+// A binary search of a cold list would wait for one cache miss after another. So a sample of the
+// heads lies in the object itself, and picks a group whose lines are all fetched at once.
 class KeyIndex {
  public:
   // `keys` are sorted, and may repeat. `prefix` stands in front of each.
@@ -25,13 +31,27 @@ class KeyIndex {
 
   // How many keys are not above `key`.
   size_t CountUpTo(std::string_view key) const {
+    return CountUpTo(key, [](size_t /*first*/, size_t /*count*/) {});
+  }
+  // `narrowed(first, count)` is told early in which group the last of them probably is.
+  template <class Narrowed>
+  size_t CountUpTo(std::string_view key, Narrowed narrowed) const {
     const int order = CompareToPrefix(key, prefix_);
     if (order != 0) return order < 0 ? 0 : size();
     const uint64_t head = KeyHead(key, prefix_.size());
-    const size_t count = PartitionPoint(size(), [&](size_t i) { return heads_[i] <= head; });
-    if (count == 0 || heads_[count - 1] != head) [[likely]]
-      return count;
-    return BreakTie(key.substr(prefix_.size()), count);
+    size_t count = PartitionPoint(group_count_, [&](size_t i) { return group_heads_[i] <= head; });
+    if (count == 0) return 0;
+    uint64_t last = group_heads_[count - 1];
+    if (group_size_ > 1) {
+      const size_t first = (count - 1) * group_size_;
+      const size_t members = std::min(group_size_, size() - first);
+      Prefetch(&heads_[first],
+               std::min(members * sizeof(uint64_t) + kCacheLineSize, 4 * kCacheLineSize));
+      narrowed(first, members);
+      count = first + PartitionPoint(members, [&](size_t i) { return heads_[first + i] <= head; });
+      last = heads_[count - 1];
+    }
+    return last != head ? count : BreakTie(key.substr(prefix_.size()), count);
   }
 
   bool KeyEquals(size_t i, std::string_view key) const {
@@ -47,7 +67,10 @@ class KeyIndex {
 
   std::string prefix_;
   std::pmr::vector<uint64_t> heads_;
-  std::pmr::vector<size_t> offsets_;  // in suffixes_, with one more for the end
+  size_t group_size_ = 1;
+  size_t group_count_ = 0;
+  std::array<uint64_t, 32> group_heads_{};  // the first of each group
+  std::pmr::vector<size_t> offsets_;        // in suffixes_, with one more for the end
   std::pmr::string suffixes_;
 };
 

@@ -15,7 +15,7 @@ namespace tamis::internal {
 // The head of a key: the eight bytes after the first `skip`, padded with zeros, as an integer.
 // Among keys that share those first bytes, a smaller head means a smaller key. Equal heads decide
 // nothing.
-inline uint64_t KeyHead(std::string_view key, size_t skip) {
+[[gnu::always_inline]] inline uint64_t KeyHead(std::string_view key, size_t skip) {
   if (key.size() >= skip + 8) return __builtin_bswap64(Load<uint64_t>(key.data() + skip));
   if (key.size() <= skip) return 0;
   const size_t count = key.size() - skip;

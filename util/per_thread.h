@@ -29,7 +29,7 @@ class PerThread {
  public:
   PerThread() { AddSegment(0); }
 
-  T& Local() {
+  [[gnu::always_inline]] T& Local() {
     const size_t place = ThreadIndex() + kFirstSegmentSize;
     const auto segment =
         static_cast<size_t>(std::countl_zero(kFirstSegmentSize) - std::countl_zero(place));

@@ -64,8 +64,10 @@ bool Survey::IsWorthFlushing(const Memstore& memstore) const {
     bytes += run->bytes();
     keys += run->keys();
   }
-  if (keys == 0) return false;
-  const uint64_t held = memstore.bytes() + memstore.deletes() * (bytes / keys);
+  // With no tree yet, only the memstore's own garbage is a reason.
+  if (keys == 0 && memstore.overwrites() < memstore.keys() / 4) return false;
+  const uint64_t held =
+      memstore.bytes() + memstore.deletes() * (bytes / std::max<uint64_t>(keys, 1));
   return held > std::max(bytes / 8, std::min(kNotWorthAFile, options_.memstore_size / 8));
 }
 

@@ -82,7 +82,13 @@ Status LogSet::Sync(Sequence last) {
   TAMIS_RETURN_IF_ERROR(NoteSync(current_.writer.Sync()));
   synced_ = last;
   // The writes are safe whether or not their marker can be written.
-  broken_ = broken_ || !current_.writer.AppendMarker(last).ok();
+  if (broken_) return {};
+  const uint64_t before = current_.writer.size();
+  if (const Status marked = current_.writer.AppendMarker(last); !marked.ok()) {
+    broken_ = true;
+    context_.Log(LogLevel::kWarning, marked.message());
+  }
+  context_.counters.Local().Add(Metric::kLogBytes, current_.writer.size() - before);
   return {};
 }
 

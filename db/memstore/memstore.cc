@@ -10,6 +10,8 @@ namespace {
 
 // About twenty bits a key for rows of a hundred bytes, and seven for the smallest.
 constexpr size_t kBytesForEachFilterWord = 512;
+// The filter is cleared at the first row, however few follow.
+constexpr size_t kMostFilterWords = size_t{2} << 20;
 
 const MemEntry* VisibleAt(const MemEntry* entry, Sequence sequence) {
   while (entry != nullptr && entry->sequence() > sequence) entry = entry->older;
@@ -87,7 +89,8 @@ class MemstoreCursor final : public Cursor {
 }  // namespace
 
 Memstore::Memstore(MemoryBudget& budget, size_t expected_bytes)
-    : filter_words_(expected_bytes / kBytesForEachFilterWord + 1), arena_(budget) {}
+    : filter_words_(std::min(expected_bytes / kBytesForEachFilterWord + 1, kMostFilterWords)),
+      arena_(budget) {}
 
 Memstore::Word* Memstore::Start(Sequence sequence) {
   Word* filter =
@@ -116,7 +119,8 @@ void Memstore::Add(Sequence sequence, RowKind kind, std::string_view key, std::s
 
   word.store(word.load(std::memory_order_relaxed) | BitsOf(hash), std::memory_order_relaxed);
   entry_bytes_ += size;
-  if (entry.older == nullptr) keys_.store(keys() + 1, std::memory_order_relaxed);
+  std::atomic<uint64_t>& count = entry.older == nullptr ? keys_ : overwrites_;
+  count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   if (kind == RowKind::kDelete) deletes_.store(deletes() + 1, std::memory_order_relaxed);
   last_sequence_.store(sequence, std::memory_order_relaxed);
   bytes_.store(entry_bytes_ + tree_.node_bytes(), std::memory_order_relaxed);

@@ -33,6 +33,7 @@ class Memstore {
   // Of the rows and their index, which is what memstore_size limits.
   size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
   uint64_t keys() const { return keys_.load(std::memory_order_relaxed); }
+  uint64_t overwrites() const { return overwrites_.load(std::memory_order_relaxed); }
   uint64_t deletes() const { return deletes_.load(std::memory_order_relaxed); }
   // All that it has taken from the budget.
   size_t reserved_bytes() const { return reserved_bytes_.load(std::memory_order_relaxed); }
@@ -72,6 +73,7 @@ class Memstore {
   std::atomic<Sequence> last_sequence_ = 0;
   std::atomic<size_t> bytes_ = 0;
   std::atomic<uint64_t> keys_ = 0;
+  std::atomic<uint64_t> overwrites_ = 0;
   std::atomic<uint64_t> deletes_ = 0;
   std::atomic<size_t> reserved_bytes_ = 0;
 };

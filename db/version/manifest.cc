@@ -57,7 +57,11 @@ Status Manifest::Append(RecordWriter writer, const Edit& edit) {
   TAMIS_RETURN_IF_ERROR(writer.Sync());
   // The edit stands whether or not its marker can be written.
   marker_synced_ = false;
-  if (writer.AppendMarker(records_).ok()) writer_ = std::move(writer);
+  if (const Status marked = writer.AppendMarker(records_); marked.ok()) {
+    writer_ = std::move(writer);
+  } else {
+    context_.Log(LogLevel::kWarning, marked.message());
+  }
   return {};
 }
 

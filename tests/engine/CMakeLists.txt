@@ -9,6 +9,7 @@ tamis_add_test(engine_lookup_cost_test
   lookup_cost_test.cc)
 
 tamis_add_test(engine_test
+  batched_read_test.cc
   close_test.cc
   compaction_test.cc
   concurrency_test.cc
@@ -21,4 +22,5 @@ tamis_add_test(engine_test
   limits_test.cc
   open_test.cc
   resource_test.cc
-  statistics_test.cc)
+  statistics_test.cc
+  upkeep_test.cc)

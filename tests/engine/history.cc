@@ -71,6 +71,7 @@ const History::Action& History::NextAction() {
       {"drop a family", 4, &History::DropFamily},
       {"lookup", 400, &History::Lookup},
       {"explain", 40, &History::Explain},
+      {"look up many", 30, &History::LookUpMany},
       {"scan", 16, &History::ScanRange},
       {"take a snapshot", 20, &History::TakeSnapshot},
       {"release a snapshot", 16, &History::ReleaseSnapshot},
@@ -188,6 +189,19 @@ void History::Lookup() {
       ASSERT_EQ(Must(family.handle.GetInto(key, value, options)), expected.has_value())
           << Show(key);
       ASSERT_EQ(value, expected.value_or("untouched")) << Show(key);
+  }
+}
+
+void History::LookUpMany() {
+  const auto [family, options, rows] = NextReading();
+  std::vector<std::string> keys(random_.Below(80));
+  for (std::string& key : keys) key = inputs_.NextProbe();
+  const auto values = Must(
+      family.handle.MultiGet(std::vector<std::string_view>(keys.begin(), keys.end()), options));
+  ASSERT_EQ(values.size(), keys.size());
+  for (size_t i = 0; i < keys.size(); ++i) {
+    ASSERT_EQ(values[i], Find(rows, keys[i])) << Show(keys[i]);
+    ASSERT_TRUE(!values[i] || Must(family.handle.MayContain(keys[i], options))) << Show(keys[i]);
   }
 }
 

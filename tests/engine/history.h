@@ -62,6 +62,7 @@ class History {
   void DropFamily();
 
   void Lookup();
+  void LookUpMany();
   void Explain();
   void ScanRange();
   void TakeSnapshot();

@@ -125,9 +125,9 @@ std::optional<Ribbon> Ribbon::FromParameter(uint32_t parameter, size_t size) {
 }
 
 std::optional<Ribbon> Ribbon::Build(std::span<const uint64_t> hashes, std::span<char> bytes) {
-  // Some 2% of spare rows nearly always give a solution. Every second failure adds a block.
+  // Under 2% of spare rows usually give a solution. Every second failure adds a block.
   const size_t least_blocks =
-      std::max<size_t>(2, (hashes.size() + hashes.size() / 64 + 16 + kWidth - 1) / kWidth);
+      std::max<size_t>(2, (hashes.size() + hashes.size() / 100 + 8 + kWidth - 1) / kWidth);
   for (uint32_t seed = 0; seed < kSeeds; ++seed) {
     const size_t blocks = least_blocks + seed / 2;
     const size_t size = std::min(bytes.size() / kWordSize, blocks * kMaxColumns) * kWordSize;

@@ -41,7 +41,9 @@ bool Cache::GrowPages(size_t size) {
     if (!EvictPages()) return false;
   }
   if (budget_.total() + budget_.block_size() > budget_.limit()) return false;
-  pages_.AddBlock();
+  const size_t target = target_;
+  pages_.AddBlock((target - std::min(target, budget_.live() + budget_.block_size())) /
+                  budget_.block_size());
   return true;
 }
 

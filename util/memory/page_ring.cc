@@ -1,5 +1,6 @@
 #include "util/memory/page_ring.h"
 
+#include <algorithm>
 #include <bit>
 #include <cassert>
 #include <utility>
@@ -27,20 +28,22 @@ PageRing::Space PageRing::TryAllocate(size_t size) {
   return {start + kHeaderSize, position};
 }
 
-void PageRing::AddBlock() {
+void PageRing::AddBlock(size_t spare_blocks) {
   assert(blocks_.size() < places_.size());
   const uint64_t number = oldest_.load() + blocks_.size();
   blocks_.push_back(std::make_shared<Block>(budget_, MemoryUse::kPages));
   places_[number & (places_.size() - 1)].store(blocks_.back()->data());
   next_.store(number << shift_);
+  // The pages that will be evicted within a quarter of a turn.
+  const size_t quarter = (blocks_.size() + spare_blocks) / 4;
+  aging_before_.store(oldest_.load() + quarter - std::min(quarter, spare_blocks));
 }
 
 std::shared_ptr<Block> PageRing::EvictBlock() {
   if (blocks_.empty()) return nullptr;
   std::shared_ptr<Block> block = std::move(blocks_.front());
   blocks_.pop_front();
-  const uint64_t oldest = oldest_.fetch_add(1) + 1;
-  aging_before_.store(oldest + blocks_.size() / 4);
+  oldest_.fetch_add(1);
   return block;
 }
 

@@ -38,6 +38,7 @@ class PageRing {
   std::string_view Find(uint64_t position) const {
     const char* start = Address(position);
     if (start == nullptr) return {};
+    Prefetch(start, 3 * kCacheLineSize);  // the heads and offsets of the rows
     return {start + kHeaderSize, Load<uint32_t>(start)};
   }
 
@@ -51,7 +52,8 @@ class PageRing {
   Space TryAllocate(size_t size);
 
   bool HasRoom(size_t size) const { return Fits(next_.load(), size); }
-  void AddBlock();
+  // `spare_blocks` more could follow it before one has to be evicted.
+  void AddBlock(size_t spare_blocks);
   // The evicted block, which the caller retires; null if there is none.
   std::shared_ptr<Block> EvictBlock();
 
