@@ -8,7 +8,7 @@ namespace {
 constexpr double kBusyGrowth = 7.5;
 constexpr double kQuietGrowth = 1.7;
 // From this count of runs on, the growth that is asked for falls, to nothing at kSlowRuns.
-constexpr size_t kEasyRuns = 16;
+constexpr size_t kEasyRuns = 20;
 
 // The share of the tree's bytes that may be garbage.
 constexpr double kBusyGarbage = 0.5;
@@ -81,9 +81,10 @@ std::optional<Pick> PickForFilters(std::span<const RunShape> runs) {
 std::optional<Pick> PickRuns(std::span<const RunShape> runs, size_t older_runs, Pace pace) {
   std::optional<Pick> pick = PickDisjoint(runs);
   if (!pick && older_runs == 0) pick = PickForSpace(runs, pace);
-  // Merges that gain little would only keep the one beneath from ending.
+  // The runs beneath are about to become one, so they count for half. Merges that gain little would
+  // only keep that from happening.
   const double needed =
-      std::max(NeededGrowth(runs.size() + older_runs, pace), older_runs > 0 ? kQuietGrowth : 1);
+      std::max(NeededGrowth(runs.size() + older_runs / 2, pace), older_runs > 0 ? kQuietGrowth : 1);
   if (!pick) pick = PickForGrowth(runs, needed, pace);
   if (!pick && pace == Pace::kQuiet) pick = PickForFilters(runs);
   return pick;

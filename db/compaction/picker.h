@@ -14,7 +14,7 @@
 namespace tamis::internal {
 
 // Writes are slowed above the first count of runs, and stop at the second.
-inline constexpr size_t kSlowRuns = 26;
+inline constexpr size_t kSlowRuns = 28;
 inline constexpr size_t kMostRuns = 36;
 
 struct RunShape {

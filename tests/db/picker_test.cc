@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -63,8 +64,8 @@ TEST(Picker, AlwaysFindsAMergeBeforeWritesStop) {
 }
 
 TEST(Picker, AboveALongMergeStillAsksForSomeGrowth) {
-  EXPECT_EQ(PickRuns(Sized({1, 1000}), kSlowRuns, Pace::kBusy), std::nullopt);
-  EXPECT_EQ(PickRuns(Sized({1, 1, 1000}), kSlowRuns, Pace::kBusy), (Pick{0, 2}));
+  EXPECT_EQ(PickRuns(Sized({1, 1000}), 2 * kSlowRuns, Pace::kBusy), std::nullopt);
+  EXPECT_EQ(PickRuns(Sized({1, 1, 1000}), 2 * kSlowRuns, Pace::kBusy), (Pick{0, 2}));
 }
 
 // A tree of new random keys, in which a run's size is its count of keys.
@@ -102,6 +103,14 @@ struct Simulation {
   double amplification() const {
     return static_cast<double>(written) / static_cast<double>(loaded);
   }
+  // For an absent key, if every filter were a Ribbon with 2% of spare rows.
+  double wasted_reads() const {
+    double reads = 0;
+    for (const RunFilter& run : runs)
+      reads += std::exp2(-8 * static_cast<double>(run.filter_bytes) /
+                         static_cast<double>(run.keys) / 1.02);
+    return reads;
+  }
   double bits_per_key() const {
     double bits = 0;
     for (const RunFilter& run : runs) bits += 8 * static_cast<double>(run.filter_bytes);
@@ -124,6 +133,7 @@ TEST(Picker, ABillionKeysKeepFewRunsAndLittleRewriting) {
     Simulation settled = tree;
     settled.Merge(Pace::kQuiet);
     ASSERT_LE(settled.bits_per_key(), 10.3);
+    ASSERT_LE(settled.wasted_reads(), 0.004) << tree.loaded;
     most_settled_runs = std::max(most_settled_runs, settled.runs.size());
     most_amplification = std::max(most_amplification, settled.amplification());
   }
@@ -153,9 +163,10 @@ TEST(FilterBudget, SmallRunsGetMoreAndTheLargestALittleLess) {
   const std::vector<RunFilter> large = {{64'000, 64'000, 80'000}};
   const std::vector<RunFilter> small = {{4000, 4000, 5000}, {4000, 4000, 5000}};
   EXPECT_NEAR(PlanFilter({}, 1000, {}, false).bits_per_key, 10, 1e-9);
-  EXPECT_NEAR(PlanFilter({}, 64'000, large, false).bits_per_key, 10, 1e-9);
+  EXPECT_NEAR(PlanFilter({.auto_compaction = false}, 64'000, large, false).bits_per_key, 10, 1e-9);
+  EXPECT_NEAR(PlanFilter({}, 64'000, large, false).bits_per_key, 10.1, 1e-9);
   EXPECT_NEAR(PlanFilter({}, 1000, large, false).bits_per_key, 15.9, 0.1);
-  EXPECT_NEAR(PlanFilter({}, 64'000, small, false).bits_per_key, 9.56, 0.1);
+  EXPECT_NEAR(PlanFilter({}, 64'000, small, false).bits_per_key, 9.75, 0.01);
 }
 
 TEST(FilterBudget, AutoGivesBloomOnlyToFlushesThatWillBeMerged) {

@@ -20,7 +20,7 @@ MemoryBudget::MemoryBudget(size_t limit)
       heap_(limit / 64) {}
 
 size_t MemoryBudget::live() const {
-  size_t sum = 0;
+  size_t sum = heap_.idle_bytes();
   for (size_t use = 0; use < static_cast<size_t>(MemoryUse::kRetired); ++use)
     sum += used_[use].load();
   return sum;

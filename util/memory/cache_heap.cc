@@ -20,6 +20,12 @@ bool IsOurs(size_t size, size_t alignment) {
 
 size_t RoundUp(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
+std::span<char> WholePages(char* start, size_t size) {
+  static const auto kPage = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t skip = std::min(size, -reinterpret_cast<uintptr_t>(start) % kPage);
+  return {start + skip, (size - skip) / kPage * kPage};
+}
+
 }  // namespace
 
 void* CacheHeap::do_allocate(size_t size, size_t alignment) {
@@ -79,23 +85,22 @@ void CacheHeap::Release(std::span<char> piece) {
       RemoveCold(before->first, before->second);
     }
   }
-  AddCold(start, static_cast<size_t>(end - start));
-
-  static const auto kPage = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  char* first_page = start + -reinterpret_cast<uintptr_t>(start) % kPage;
-  char* end_page = end - reinterpret_cast<uintptr_t>(end) % kPage;
-  if (first_page < end_page)
-    madvise(first_page, static_cast<size_t>(end_page - first_page), MADV_DONTNEED);
+  const auto size = static_cast<size_t>(end - start);
+  AddCold(start, size);
+  if (const std::span<char> pages = WholePages(start, size); !pages.empty())
+    madvise(pages.data(), pages.size(), MADV_DONTNEED);
 }
 
 void CacheHeap::AddCold(char* start, size_t size) {
   cold_by_start_.emplace(start, size);
   cold_by_size_.emplace(size, start);
+  stranded_bytes_ += size - WholePages(start, size).size();
 }
 
 void CacheHeap::RemoveCold(char* start, size_t size) {
   cold_by_start_.erase(start);
   cold_by_size_.erase({size, start});
+  stranded_bytes_ -= size - WholePages(start, size).size();
 }
 
 }  // namespace tamis::internal

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <deque>
 #include <map>
@@ -24,6 +25,9 @@ class CacheHeap final : public std::pmr::memory_resource {
  public:
   explicit CacheHeap(size_t most_warm_bytes) : most_warm_bytes_(most_warm_bytes) {}
 
+  // Free, but not given back: warm pieces, and the ends of pages that are partly in use.
+  size_t idle_bytes() const { return warm_bytes_ + stranded_bytes_; }
+
  private:
   void* do_allocate(size_t size, size_t alignment) override TAMIS_EXCLUDES(mutex_);
   void do_deallocate(void* memory, size_t size, size_t alignment) override TAMIS_EXCLUDES(mutex_);
@@ -38,7 +42,8 @@ class CacheHeap final : public std::pmr::memory_resource {
   Mutex mutex_;
   std::vector<MappedMemory> extents_ TAMIS_GUARDED_BY(mutex_);
   std::deque<std::span<char>> warm_ TAMIS_GUARDED_BY(mutex_);  // newest first
-  size_t warm_bytes_ TAMIS_GUARDED_BY(mutex_) = 0;
+  std::atomic<size_t> warm_bytes_ = 0;
+  std::atomic<size_t> stranded_bytes_ = 0;
   // Free stretches, none touching another, whose whole pages the kernel has back.
   std::map<char*, size_t> cold_by_start_ TAMIS_GUARDED_BY(mutex_);
   std::set<std::pair<size_t, char*>> cold_by_size_ TAMIS_GUARDED_BY(mutex_);
