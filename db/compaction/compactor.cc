@@ -30,8 +30,9 @@ Status Compactor::Step() {
     if (!Choose(family, work)) {
       // Whoever waits for merges that will not come must be told.
       const std::shared_ptr<const View> view = work.damage.ok() ? nullptr : family.PinView();
-      if (view != nullptr && (settlers_ > 0 || view->runs.size() >= kMostRuns))
+      if (view != nullptr && (settlers_ > 0 || view->runs.size() >= kMostRuns)) {
         failure = work.damage;
+      }
       continue;
     }
     const Status status = Advance(family, work);
@@ -56,9 +57,10 @@ bool Compactor::Choose(FamilyState& family, Work& work) {
   const Pace pace = !work.merges.empty() ? Pace::kBusy
                     : settlers_ > 0      ? Pace::kQuiet
                                          : work.gauge.pace(Sum(family.counters()));
-  // The flush comes first, or its run would call for the same merge again.
-  if (pace == Pace::kQuiet && view->memstores.size() == 1 && work.flushed_in_round != round_ &&
-      survey.IsWorthFlushing(*view->memstores.front())) {
+  // The flush comes first, or its run would call for the same merge again; unless writers are
+  // waiting.
+  if (pace == Pace::kQuiet && view->runs.size() < kSlowRuns && view->memstores.size() == 1 &&
+      work.flushed_in_round != round_ && survey.IsWorthFlushing(*view->memstores.front())) {
     work.flushed_in_round = round_;
     FlushEarly(family);
     return false;
@@ -123,24 +125,23 @@ Status Compactor::Advance(FamilyState& family, Work& work) {
   const auto merge = ++work.steps % 4 == 0 ? work.merges.begin() : work.merges.end() - 1;
   Status status = merge->Step(context_, catalog_, family);
   if (status.ok() && !merge->done()) return {};
+  const uint64_t target = merge->target();
+  const bool closed = status.code() == StatusCode::kClosed;
+  const bool damaged = status.code() == StatusCode::kCorruption;
   const bool requested = work.request != nullptr && (merge == work.merges.begin() || !status.ok());
   if (status.ok()) {
     work.merges.erase(merge);
     family.counters().Local().Add(Metric::kCompactions);
     context_.Log(LogLevel::kInfo, "finished a compaction of family ", family.id());
   } else {
-    if (status.code() != StatusCode::kClosed)
-      context_.Log(LogLevel::kError, "a compaction failed: ", status.ToString());
-    if (status.code() == StatusCode::kCorruption) {
-      work.damaged_run = std::max(work.damaged_run, merge->target());
-      work.damage = status;
-    }
     work.merges.clear();
+    if (!closed) context_.Log(LogLevel::kError, "a compaction failed: ", status.ToString());
   }
-  if (!requested)
-    return status.code() == StatusCode::kClosed || status.code() == StatusCode::kCorruption
-               ? Status()
-               : status;
+  if (damaged) {
+    work.damaged_run = std::max(work.damaged_run, target);
+    work.damage = status;
+  }
+  if (!requested) return closed || damaged ? Status() : status;
   if (status.ok()) {
     work.damaged_run = 0;
     work.damage = {};

@@ -24,7 +24,7 @@ Status Flusher::Step() {
   FamilyState& family = **std::ranges::min_element(
       *families, {}, [](const auto& other) { return FirstSealed(*other); });
   if (FirstSealed(family) > kMaxSequence) return {};
-  const Status status = FlushOldest(family);
+  Status status = FlushOldest(family);
   context_.cleanup.Wake();
   if (!status.ok() && status.code() != StatusCode::kClosed) {
     context_.Log(LogLevel::kError, "a flush failed, and will be tried again: ", status.ToString());

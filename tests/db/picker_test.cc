@@ -58,9 +58,9 @@ TEST(Picker, ReplacesWeakFiltersOnlyWhenQuiet) {
 }
 
 TEST(Picker, AlwaysFindsAMergeBeforeWritesStop) {
-  std::vector<uint64_t> doubling;
-  for (size_t i = 0; i < kSlowRuns; ++i) doubling.push_back(uint64_t{1} << (2 * i));
-  EXPECT_NE(PickRuns(Sized(doubling), 0, Pace::kBusy), std::nullopt);
+  std::vector<uint64_t> sizes(kSlowRuns);
+  for (size_t i = 0; i < kSlowRuns; ++i) sizes[i] = uint64_t{1} << (2 * i);
+  EXPECT_NE(PickRuns(Sized(sizes), 0, Pace::kBusy), std::nullopt);
 }
 
 TEST(Picker, AboveALongMergeStillAsksForSomeGrowth) {

@@ -223,6 +223,39 @@ TEST(IoErrorTest, WhileFlushesFailWaitersGetTheErrorAndMemoryIsBounded) {
   EXPECT_OK(db->Put(Key(written), Value(written)));
 }
 
+TEST(IoErrorTest, AFailedDropDoesNotTakeLaterWritesWithIt) {
+  TestDb db;
+  const Family family = Must(db->OpenFamily("kept"));
+  // The file is still known by the name that it was created with.
+  db.files().Fail(FileOp::kSync, "MANIFEST.tmp", StatusCode::kIoError);
+  EXPECT_ERROR(db->DropFamily("kept"), StatusCode::kIoError);
+  db.files().Intercept(nullptr);
+  ASSERT_OK(family.Put("key", "value", {.sync = true}));
+  ASSERT_OK(db.Crash());
+  EXPECT_TRUE(Holds(Must(db->FindFamily("kept")), {{"key", "value"}}));
+}
+
+TEST(IoErrorTest, AHalfWrittenTableThatFilledTheDiskDoesNotStopTheOpen) {
+  TestDb db;
+  ASSERT_OK(db->Put("key", "value"));
+  FolderImage image = db.Photograph();
+  image["000099.sst"] = "the last of the space";
+  db.files().Intercept([leftover = db.path() / "000099.sst"](const FileCall& call) {
+    const bool full = call.Is(FileOp::kAppend) && std::filesystem::exists(leftover);
+    return full ? InjectedError(StatusCode::kNoSpace, call) : Status();
+  });
+  ASSERT_OK(db.ReopenFrom(image));
+  EXPECT_TRUE(Holds(db->DefaultFamily(), {{"key", "value"}}));
+}
+
+TEST(IoErrorTest, AFailedLogWriteNeverClaimsThatNothingWasWritten) {
+  for (const FileOp op : {FileOp::kAppend, FileOp::kSync}) {
+    TestDb db;
+    db.files().Fail(op, ".log", StatusCode::kReadOnly);
+    EXPECT_ERROR(db->Put("key", "value", {.sync = true}), StatusCode::kIoError);
+  }
+}
+
 TEST(IoErrorTest, AFailedReadIsAnErrorAndIsNotRemembered) {
   for (const FileOp op : {FileOp::kOpen, FileOp::kRead}) {
     TestDb db({.max_open_files = 1, .family = ManualFamily()});

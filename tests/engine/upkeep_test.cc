@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <chrono>
+#include <list>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "tests/support/assertions.h"
+#include "tests/support/blocking.h"
 #include "tests/support/files.h"
 #include "tests/support/random.h"
 #include "tests/support/rows.h"
@@ -116,6 +118,8 @@ TEST_P(SpaceTest, ReturnsByItselfAfterDeletes) {
   StayIdle(db_);
   EXPECT_LE(FolderBytes(db_), before / 10);
   EXPECT_EQ(Scan(db_->DefaultFamily()).size(), kKeys / 100);
+  RecordProperty(
+      "share", std::to_string(static_cast<double>(FolderBytes(db_)) / static_cast<double>(before)));
 }
 
 TEST_P(SpaceTest, ReturnsOnceASnapshotIsReleased) {
@@ -154,6 +158,7 @@ TEST(UpkeepTest, AQueueDoesNotCrawlOverItsDeletes) {
   }
   EXPECT_LE(skipped[3] - skipped[2], skipped[0] * 5 / 4);
   EXPECT_LE(skipped[3] / (4 * kSteps), 400);
+  RecordProperty("skipped_for_each_step", std::to_string(skipped[3] / (4 * kSteps)));
 }
 
 TEST(UpkeepTest, AMergeNeedsFarLessThanASecondCopy) {
@@ -189,18 +194,6 @@ TEST(UpkeepTest, DamageInOneFamilyStopsNeitherItsYoungRunsNorOtherFamilies) {
   EXPECT_GT(db.metric(Metric::kFlushes), 100);
   EXPECT_LE(db->DefaultFamily().GetStatistics()[Metric::kRuns], 20);
   EXPECT_ERROR(db->WaitForIdle(), StatusCode::kCorruption, {table.filename().native()});
-}
-
-TEST(UpkeepTest, AFailedDropDoesNotTakeLaterWritesWithIt) {
-  TestDb db;
-  const Family family = Must(db->OpenFamily("kept"));
-  // The file is still known by the name that it was created with.
-  db.files().Fail(FileOp::kSync, "MANIFEST.tmp", StatusCode::kIoError);
-  EXPECT_ERROR(db->DropFamily("kept"), StatusCode::kIoError);
-  db.files().Intercept(nullptr);
-  ASSERT_OK(family.Put("key", "value", {.sync = true}));
-  ASSERT_OK(db.Crash());
-  EXPECT_TRUE(Holds(Must(db->FindFamily("kept")), {{"key", "value"}}));
 }
 
 TEST(MemoryTest, FiltersLargerThanTheBudgetArePagedAndTheAdviceEndsThat) {
@@ -258,6 +251,23 @@ TEST(MemoryTest, HotPagesOutlastScansAndColdReads) {
     ASSERT_EQ(n % 1000 == 0 ? hot_pages_read() : 0, 0) << n;
   }
   EXPECT_GT(db.metric(Metric::kPagesRead), 1500) << "the cold reads alone fill the cache twice";
+}
+
+TEST(MemoryTest, OnlyOneOversizedWriteIsLetInAtATime) {
+  Gate flush;
+  TestDb db({.memory_budget = 1 << 20}, Scheduling::kThreaded);
+  db.files().Intercept([&](const FileCall& call) {
+    if (call.Is(FileOp::kCreate, ".sst")) flush.Pass();
+    return Status();
+  });
+  const std::string value(2 << 20, 'v');
+  std::list<BackgroundCall> writers;
+  for (uint64_t i = 0; i < 6; ++i) writers.emplace_back([&, i] { return db->Put(Key(i), value); });
+  flush.AwaitArrival();
+  for (const BackgroundCall& writer : writers) writer.AwaitBlocked();
+  EXPECT_EQ(db.metric(Metric::kKeysWritten), 1);
+  flush.Open();
+  for (BackgroundCall& writer : writers) EXPECT_OK(writer.Join());
 }
 
 TEST(MemoryTest, OpeningReadsMetadataOnly) {

@@ -192,6 +192,14 @@ TEST_F(TableTest, NoFlippedBitGoesUnnoticedOrGivesAWrongAnswer) {
   }
 }
 
+TEST_F(TableTest, RowsOutOfOrderAreRefused) {
+  const auto writer = TableWriter::Create(context_, path_, {}, {}, 42, {}).value();
+  ASSERT_OK(writer->Add({.key = "m", .value = ""}));
+  EXPECT_ERROR(writer->Add({.key = "a", .value = ""}), StatusCode::kCorruption);
+  EXPECT_ERROR(writer->Add({.key = "m", .value = ""}), StatusCode::kCorruption);
+  EXPECT_ERROR(writer->Add({.key = "z", .value = "", .older = true}), StatusCode::kCorruption);
+}
+
 TEST(Piece, FailsInAnotherFileOrAtAnotherOffset) {
   Buffer stored;
   AppendPiece(stored, "some bytes", Compression::kSnappy, 1234, 500);

@@ -16,7 +16,10 @@ TEST(Bloom, VectorAndScalarProbesAgree) {
     for (int round = 0; round < 4000; ++round) {
       // Dense enough for both answers to be common.
       BloomLine line;
-      for (uint8_t& byte : line.bytes) byte = static_cast<uint8_t>(random() | random() | random());
+      for (uint8_t& byte : line.bytes) {
+        const uint64_t bits = random();
+        byte = static_cast<uint8_t>(bits | bits >> 8 | bits >> 16);
+      }
       const uint64_t hash = random();
       const bool maybe = BloomMayContainScalar(line, hash, probes);
       ASSERT_EQ(BloomMayContain(line, hash, probes), maybe) << probes << " probes";

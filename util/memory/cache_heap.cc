@@ -21,9 +21,9 @@ bool IsOurs(size_t size, size_t alignment) {
 size_t RoundUp(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
 std::span<char> WholePages(char* start, size_t size) {
-  static const auto kPage = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t skip = std::min(size, -reinterpret_cast<uintptr_t>(start) % kPage);
-  return {start + skip, (size - skip) / kPage * kPage};
+  static const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t skip = std::min(size, -reinterpret_cast<uintptr_t>(start) % page);
+  return {start + skip, (size - skip) / page * page};
 }
 
 }  // namespace
