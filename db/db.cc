@@ -103,7 +103,7 @@ Status Db::Write(const WriteBatch& batch, const WriteOptions& options) const {
   }
   std::span<FamilyState* const> families(&default_state, 1);
   if (!named.empty()) {
-    named.push_back(default_state);
+    if (batch.uses_default_) named.push_back(default_state);
     families = named;
   }
   return default_.engine_->writer().Write({batch.encoded_, batch.count_, families}, options.sync);

@@ -11,15 +11,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Syncs every folder above, since an earlier open may have made one and died. A folder that this
-// process may not read it has not made either, so only a failure next to a new one counts.
+// Syncs every folder above, since an earlier open may have made one and died. Those further up may
+// be unreadable, or on a file system without syncs, so a failure there counts only beside a new
+// one.
 Status CreateDirectories(FileSystem& file_system, const fs::path& directory) {
   fs::path parent = directory.root_path();
   for (const fs::path& name : directory.relative_path()) {
     const bool missing =
         file_system.ListDirectory(parent / name).status().code() == StatusCode::kNotFound;
     if (missing) TAMIS_RETURN_IF_ERROR(file_system.CreateDirectory(parent / name));
-    if (Status synced = file_system.SyncDirectory(parent); missing && !synced.ok()) return synced;
+    Status synced = file_system.SyncDirectory(parent);
+    if (!synced.ok() &&
+        (missing || (parent / name == directory && file_system.ListDirectory(parent).ok())))
+      return synced;
     parent /= name;
   }
   return {};

@@ -15,6 +15,7 @@ WriteBatch::WriteBatch(WriteBatch&& other) noexcept { *this = std::move(other); 
 WriteBatch& WriteBatch::operator=(WriteBatch&& other) noexcept {
   encoded_ = std::exchange(other.encoded_, {});
   families_ = std::exchange(other.families_, {});
+  uses_default_ = std::exchange(other.uses_default_, false);
   count_ = std::exchange(other.count_, 0);
   byte_size_ = std::exchange(other.byte_size_, 0);
   status_ = std::exchange(other.status_, {});
@@ -33,6 +34,7 @@ void WriteBatch::Delete(const Family& family, std::string_view key) {
 void WriteBatch::Clear() {
   encoded_.clear();
   families_.clear();
+  uses_default_ = false;
   count_ = 0;
   byte_size_ = 0;
   status_ = {};
@@ -62,6 +64,7 @@ void WriteBatch::Add(const Family* family, std::string_view key,
   encoded_.resize(before + MaxEncodedSize(operation));
   encoded_.resize(
       static_cast<size_t>(Encode(operation, encoded_.data() + before) - encoded_.data()));
+  uses_default_ |= family == nullptr;
   ++count_;
   byte_size_ = size;
 }

@@ -26,11 +26,11 @@ class Executor {
   virtual void Submit(Lane lane, std::chrono::microseconds delay, std::function<void()> task) = 0;
 
   // Returns once `done` is true, asking again after each task and each Notify. The caller holds no
-  // lock.
+  // lock that a task takes.
   virtual void Await(const std::function<bool()>& done) = 0;
   // Announces a change that no task made.
   virtual void Notify() = 0;
-  // Holds the caller back. The caller holds no lock.
+  // Holds the caller back. The caller holds no lock that a task takes.
   virtual void Sleep(std::chrono::microseconds duration) = 0;
 
   virtual uint64_t Random() = 0;

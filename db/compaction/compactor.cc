@@ -22,7 +22,7 @@ Status Compactor::Step() {
   std::erase_if(work_, [&](const auto& entry) {
     return !std::ranges::binary_search(*families, entry.first, {}, &FamilyState::id);
   });
-  // One family's trouble must not hold up the others.
+  // One family's trouble must not hold up the others, so a step fails only if none can go on.
   Status failure;
   for (size_t tried = 0; tried < families->size(); ++tried) {
     FamilyState& family = *(*families)[turn_++ % families->size()];
@@ -39,7 +39,7 @@ Status Compactor::Step() {
     context_.cleanup.Wake();
     if (status.ok()) {
       context_.compaction.Wake();
-      break;
+      return {};
     }
     failure = status;
   }
@@ -67,12 +67,14 @@ bool Compactor::Choose(FamilyState& family, Work& work) {
   }
   ClearCrawledDeletes(family, *view, work);
 
-  const uint64_t taken = work.merges.empty() ? work.damaged_run : work.merges.back().newest_run();
+  const uint64_t taken =
+      std::max(work.damaged_run, work.merges.empty() ? 0 : work.merges.back().newest_run());
   const auto free = static_cast<size_t>(
       std::ranges::count_if(view->runs, [&](const auto& run) { return run->id() > taken; }));
   const std::vector<RunShape> shapes = survey.Shapes();
-  if (const std::optional<Pick> pick =
-          PickRuns(std::span(shapes).first(free), shapes.size() - free, pace)) {
+  // The picker counts the runs beneath for half, which is wrong for those that damage has frozen.
+  const size_t older_runs = (shapes.size() - free) * (work.damage.ok() ? 1 : 2);
+  if (const std::optional<Pick> pick = PickRuns(std::span(shapes).first(free), older_runs, pace)) {
     work.merges.push_back(Merge::OfRuns(std::span(view->runs).subspan(pick->first, pick->count)));
   }
   return !work.merges.empty();

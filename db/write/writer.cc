@@ -11,6 +11,8 @@ namespace {
 
 // Sealed logs may hold this many times what the memstores do, before the oldest writes are flushed.
 constexpr size_t kLogAllowance = 4;
+// A write is large above this fraction of the memory budget.
+constexpr size_t kLargeWritesInBudget = 64;
 
 bool AllLive(const Batch& batch) { return std::ranges::all_of(batch.families, &FamilyState::live); }
 
@@ -24,11 +26,14 @@ Writer::Writer(Context& context, Catalog& catalog, LogSet& logs)
       review_step_(std::min(context.budget.limit() / 1024, size_t{256} << 10)) {}
 
 Status Writer::Write(const Batch& batch, bool sync) {
-  if (batch.operations.size() <= review_step_) [[likely]]
+  if (batch.operations.size() <= context_.budget.limit() / kLargeWritesInBudget) [[likely]] {
     return AdmitAndCommit(batch, sync);
+  }
   // Admission reserves nothing, so large writes go one by one, and only one can overshoot the
-  // budget.
+  // budget. Each first waits out its own families' backlog, so as not to hold up the others for it.
+  for (FamilyState* family : batch.families) TAMIS_RETURN_IF_ERROR(throttle_.Admit(*family));
   const MutexLock lock(large_write_mutex_);
+  ++batch.families.front()->unpaid_bytes;  // the last one may have gone to another family
   return AdmitAndCommit(batch, sync);
 }
 

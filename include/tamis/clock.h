@@ -5,7 +5,8 @@
 
 namespace tamis {
 
-// The engine's only source of time. Replace it through Options::clock. Any thread may call it.
+// The time that the engine stores and measures; its background timers keep real time. Replace it
+// through Options::clock. Any thread may call it.
 class Clock {
  public:
   // The system's clocks.

@@ -43,8 +43,8 @@ class Family {
                        const ReadOptions& options = {}) const;
   // Exact: a filter's "maybe" is checked against the data.
   Result<bool> Contains(std::string_view key, const ReadOptions& options = {}) const;
-  // From the memstores and the filters alone, with no data read. False is certain; true is wrong
-  // for a false positive, and for a key whose delete has been flushed but not yet merged away.
+  // From the memstores and the filters alone, with no data read. False is certain. True says only
+  // that some table may hold some version of the key, which may be a delete or after the snapshot.
   Result<bool> MayContain(std::string_view key, const ReadOptions& options = {}) const;
   // A Get of each key, all at one moment, in the order given. It is quicker than single Gets, and
   // reads no page twice. One error fails the whole call.

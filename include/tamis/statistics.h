@@ -23,7 +23,7 @@ enum class Metric : uint8_t {
   kPrefixRejections,      // those that the scan then skipped
   kDeletesSkipped,        // deleted keys that iterators stepped over
   kFilterChunksRead,      // chunks fetched from files
-  kFilterChunksDamaged,   // chunks that cannot be used, and so answer "maybe"
+  kFilterChunksDamaged,   // chunks that a read was first to find unusable
   kPageIndexesRead,       // page indexes fetched from files
   kDataReads,             // data pages consulted: kCacheHits + kPagesRead
   kCacheHits,             // data pages found in the cache

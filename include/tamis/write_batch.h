@@ -48,6 +48,7 @@ class WriteBatch {
 
   std::string encoded_;
   std::vector<Family> families_;  // each one that was named, once
+  bool uses_default_ = false;     // without naming it
   size_t count_ = 0;
   size_t byte_size_ = 0;
   Status status_;

@@ -41,12 +41,11 @@ void LoadEvenKeys(TestDb& db, uint64_t count, size_t value_size = 100, uint64_t 
           [&](uint64_t n) { return db->Put(Key(2 * n), Value(n + version * count, value_size)); });
 }
 
-double ReadsForEachAbsentKey(TestDb& db, uint64_t count) {
-  constexpr uint64_t kLookups = 200'000;
+double ReadsForEachAbsentKey(TestDb& db, uint64_t count, uint64_t lookups = 200'000) {
   const uint64_t before = db.metric(Metric::kDataReads);
-  for (uint64_t i = 0; i < kLookups; ++i)
+  for (uint64_t i = 0; i < lookups; ++i)
     EXPECT_FALSE(Must(db->Contains(Key(2 * (i % count) + 1) + std::to_string(i))));
-  return static_cast<double>(db.metric(Metric::kDataReads) - before) / kLookups;
+  return static_cast<double>(db.metric(Metric::kDataReads) - before) / static_cast<double>(lookups);
 }
 
 void StayIdle(TestDb& db) { db.executor().Sleep(std::chrono::seconds(10)); }
@@ -72,6 +71,27 @@ TEST(UpkeepTest, ASettledTreeWastesFewReadsForItsBits) {
   uint64_t rejections = 0;
   for (const FileStatistics& file : statistics.files()) rejections += file.rejections;
   EXPECT_EQ(rejections, statistics[Metric::kFilterRejections]);
+
+  ASSERT_OK(db->Compact());
+  EXPECT_LE(db->GetStatistics().files().front().predicted_false_positive_rate, 0.0013);
+  EXPECT_LE(ReadsForEachAbsentKey(db, kKeys, 1'000'000), 0.0013);
+}
+
+// No step is given to the background, so it runs only while a writer is held.
+TEST(UpkeepTest, WritersAreSlowedALittleLongBeforeTheyAreStopped) {
+  constexpr size_t kMemstore = 256 << 10;
+  TestDb db({.memory_budget = 16 << 20, .family = FamilyOptions{.memstore_size = kMemstore}});
+  uint64_t backlog = 0;
+  for (uint64_t i = 0; db.metric(Metric::kStallMicros) == 0; ++i) {
+    ASSERT_EQ(db.metric(Metric::kFlushes), 0);
+    backlog = db.metric(Metric::kMemstoreBytes);
+    ASSERT_OK(db->Put(Key(i), Value(i, 200)));
+  }
+  EXPECT_GT(backlog, 2 * kMemstore);
+  EXPECT_LT(backlog, 5 * kMemstore / 2);
+  // The pause is over after one task, which takes the stepped executor up to 2 ms.
+  EXPECT_LE(db.metric(Metric::kStallMicros), 2000);
+  EXPECT_LE(db.metric(Metric::kFlushes), 1);
 }
 
 TEST(UpkeepTest, AFlushHasBloomChunksUntilTheTreeSettles) {
@@ -262,7 +282,10 @@ TEST(MemoryTest, OnlyOneOversizedWriteIsLetInAtATime) {
   });
   const std::string value(2 << 20, 'v');
   std::list<BackgroundCall> writers;
-  for (uint64_t i = 0; i < 6; ++i) writers.emplace_back([&, i] { return db->Put(Key(i), value); });
+  std::vector<Family> families(6);
+  for (size_t i = 0; i < families.size(); ++i) families[i] = Must(db->OpenFamily(Key(i / 2)));
+  for (const Family& family : families)
+    writers.emplace_back([&value, family] { return family.Put("key", value); });
   flush.AwaitArrival();
   for (const BackgroundCall& writer : writers) writer.AwaitBlocked();
   EXPECT_EQ(db.metric(Metric::kKeysWritten), 1);
