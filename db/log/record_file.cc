@@ -72,7 +72,7 @@ Status RecordWriter::Write(Record::Type type, uint64_t number, std::string_view 
 Result<RecordReader> RecordReader::Open(FileSystem& file_system, const std::filesystem::path& path,
                                         RecordFileId id) {
   TAMIS_ASSIGN_OR_RETURN(auto file, file_system.OpenFile(path));
-  TAMIS_ASSIGN_OR_RETURN(const uint64_t size, file_system.FileSize(path));
+  TAMIS_ASSIGN_OR_RETURN(const uint64_t size, file->Size());
   std::array<char, kFileHeaderSize> header{};
   TAMIS_RETURN_IF_ERROR(ReadExactly(*file, path, 0, header));
   Decoder in({header.data(), header.size()});

@@ -22,6 +22,8 @@ class ReadableFile {
 
   // Fills `buffer` from `offset` and returns the count, which is short only at the end of the file.
   virtual Result<size_t> Read(uint64_t offset, std::span<char> buffer) const = 0;
+  // Of the file that was opened, even if its name has since passed to another.
+  virtual Result<uint64_t> Size() const = 0;
 };
 
 // One thread calls at a time. The destructor closes a file that is still open.
@@ -40,6 +42,22 @@ class WritableFile {
 class FileLock {
  public:
   virtual ~FileLock() = default;
+
+  // Whether any FilePins on the same file, in any process, holds `number`. Any thread may call.
+  virtual Result<bool> IsPinned(uint64_t number) const = 0;
+};
+
+// The numbers of the files that a read-only database needs, which the writer must not delete. They
+// are held until this is destroyed or the process dies. One thread calls at a time.
+class FilePins {
+ public:
+  static constexpr uint64_t kEnd = uint64_t{1} << 62;
+
+  virtual ~FilePins() = default;
+
+  // The numbers in [first, end), where 0 < first < end <= kEnd. Pins are not counted.
+  virtual Status Pin(uint64_t first, uint64_t end) = 0;
+  virtual Status Unpin(uint64_t first, uint64_t end) = 0;
 };
 
 enum class WriteMode : uint8_t {
@@ -62,11 +80,18 @@ class FileSystem {
                                                            WriteMode mode) = 0;
   virtual Result<uint64_t> FileSize(const std::filesystem::path& path) = 0;
   virtual Status RemoveFile(const std::filesystem::path& path) = 0;
-  // Replaces `to` atomically. Tables and logs are never renamed.
+  // Replaces `to` atomically. Tables and logs are never renamed. A checkpoint renames its
+  // directory,
+  // to a name that is free or that of an empty directory.
   virtual Status RenameFile(const std::filesystem::path& from, const std::filesystem::path& to) = 0;
+
+  // Gives a table a second name. After any error the engine copies the file instead.
+  virtual Status LinkFile(const std::filesystem::path& from, const std::filesystem::path& to) = 0;
 
   // Creates one directory, whose parent exists. It is no error if the directory is already there.
   virtual Status CreateDirectory(const std::filesystem::path& path) = 0;
+  // Removes an empty directory.
+  virtual Status RemoveDirectory(const std::filesystem::path& path) = 0;
   // The names in a directory, in any order.
   virtual Result<std::vector<std::string>> ListDirectory(const std::filesystem::path& path) = 0;
   // Makes the directory's creations, renames and removals survive power loss.
@@ -75,6 +100,8 @@ class FileSystem {
   // Creates the file if need be and locks it. Gives StatusCode::kLocked at once if any process,
   // this one included, holds the lock.
   virtual Result<std::unique_ptr<FileLock>> LockFile(const std::filesystem::path& path) = 0;
+  // Opens such a file, locked or not, without changing it. Nothing is pinned at first.
+  virtual Result<std::unique_ptr<FilePins>> OpenPins(const std::filesystem::path& path) = 0;
 };
 
 }  // namespace tamis

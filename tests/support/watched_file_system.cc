@@ -36,6 +36,10 @@ class WatchedFileSystem::Readable final : public ReadableFile {
     return count;
   }
 
+  Result<uint64_t> Size() const override {
+    return owner_.Forward({FileOp::kSize, path_}, [&] { return file_->Size(); });
+  }
+
  private:
   WatchedFileSystem& owner_;
   const std::filesystem::path path_;
@@ -225,6 +229,19 @@ Status WatchedFileSystem::SyncDirectory(const std::filesystem::path& path) {
 
 Result<std::unique_ptr<FileLock>> WatchedFileSystem::LockFile(const std::filesystem::path& path) {
   return Forward({FileOp::kLock, path}, [&] { return base_->LockFile(path); });
+}
+
+Status WatchedFileSystem::LinkFile(const std::filesystem::path& from,
+                                   const std::filesystem::path& to) {
+  return Forward({FileOp::kLink, from}, [&] { return base_->LinkFile(from, to); });
+}
+
+Status WatchedFileSystem::RemoveDirectory(const std::filesystem::path& path) {
+  return Forward({FileOp::kRemoveDirectory, path}, [&] { return base_->RemoveDirectory(path); });
+}
+
+Result<std::unique_ptr<FilePins>> WatchedFileSystem::OpenPins(const std::filesystem::path& path) {
+  return Forward({FileOp::kOpenPins, path}, [&] { return base_->OpenPins(path); });
 }
 
 }  // namespace tamis::test

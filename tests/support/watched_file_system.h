@@ -32,6 +32,9 @@ enum class FileOp : uint8_t {
   kListDirectory,
   kSyncDirectory,
   kLock,
+  kLink,
+  kRemoveDirectory,
+  kOpenPins,
 };
 
 struct FileCall {
@@ -86,6 +89,9 @@ class WatchedFileSystem final : public FileSystem {
   Result<std::vector<std::string>> ListDirectory(const std::filesystem::path& path) override;
   Status SyncDirectory(const std::filesystem::path& path) override;
   Result<std::unique_ptr<FileLock>> LockFile(const std::filesystem::path& path) override;
+  Status LinkFile(const std::filesystem::path& from, const std::filesystem::path& to) override;
+  Status RemoveDirectory(const std::filesystem::path& path) override;
+  Result<std::unique_ptr<FilePins>> OpenPins(const std::filesystem::path& path) override;
 
  private:
   class Readable;

@@ -11,6 +11,7 @@
 
 #include "util/error.h"
 #include "util/posix/descriptor.h"
+#include "util/posix/lock_file.h"
 #include "util/posix/writable_file.h"
 
 namespace tamis {
@@ -36,33 +37,14 @@ class PosixReadableFile final : public ReadableFile {
     return done;
   }
 
- private:
-  Descriptor file_;
-};
-
-// An open-file-description lock. Unlike a process's record lock, it excludes the same process too,
-// and closing another descriptor of the file does not release it. It covers byte 0 only.
-class PosixFileLock final : public FileLock {
- public:
-  explicit PosixFileLock(Descriptor file) : file_(std::move(file)) {}
-  PosixFileLock(const PosixFileLock&) = delete;
-  PosixFileLock& operator=(const PosixFileLock&) = delete;
-  // A forked child shares the description, so closing it would not be enough.
-  ~PosixFileLock() override {
-    if (getpid() == owner_) Set(F_UNLCK);
-  }
-
-  bool Set(int16_t type) const {
-    struct flock range{};
-    range.l_type = type;
-    range.l_whence = SEEK_SET;
-    range.l_len = 1;
-    return fcntl(file_.fd(), F_OFD_SETLK, &range) == 0;
+  Result<uint64_t> Size() const override {
+    struct stat info{};
+    if (fstat(file_.fd(), &info) != 0) return SystemError("examine", file_.path());
+    return static_cast<uint64_t>(info.st_size);
   }
 
  private:
   Descriptor file_;
-  const pid_t owner_ = getpid();
 };
 
 class PosixFileSystem final : public FileSystem {
@@ -91,6 +73,14 @@ class PosixFileSystem final : public FileSystem {
     return std::rename(from.c_str(), to.c_str()) == 0 ? Status() : SystemError("rename", from);
   }
 
+  Status LinkFile(const fs::path& from, const fs::path& to) override {
+    return link(from.c_str(), to.c_str()) == 0 ? Status() : SystemError("link", from);
+  }
+
+  Status RemoveDirectory(const fs::path& path) override {
+    return rmdir(path.c_str()) == 0 ? Status() : SystemError("remove the folder", path);
+  }
+
   Status CreateDirectory(const fs::path& path) override {
     if (mkdir(path.c_str(), 0777) == 0 || errno == EEXIST) return {};
     return SystemError("create the folder", path);
@@ -115,12 +105,11 @@ class PosixFileSystem final : public FileSystem {
   }
 
   Result<std::unique_ptr<FileLock>> LockFile(const fs::path& path) override {
-    TAMIS_ASSIGN_OR_RETURN(Descriptor file, Descriptor::Open(path, O_RDWR | O_CREAT));
-    auto lock = std::make_unique<PosixFileLock>(std::move(file));
-    if (lock->Set(F_WRLCK)) return {std::move(lock)};
-    if (errno != EAGAIN && errno != EACCES) return SystemError("lock", path);
-    return Error(StatusCode::kLocked, path,
-                 " is held: the database is open in this or another process");
+    return NewPosixLock(path);
+  }
+
+  Result<std::unique_ptr<FilePins>> OpenPins(const fs::path& path) override {
+    return NewPosixPins(path);
   }
 };
 
