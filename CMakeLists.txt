@@ -3,6 +3,9 @@ project(tamis VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "An embedded key-value engine whose filters spare the reads")
 
 option(TAMIS_BUILD_TOOLS "Build the tamis command, db_bench and the examples" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_SHARED_LIBS "Build the library as a shared one" OFF)
+endif()
 option(TAMIS_BUILD_TESTS "Build the tests" OFF)
 option(TAMIS_WERROR "Treat warnings as errors" OFF)
 option(TAMIS_UNITY "Compile the library and the tests as a few large units" ON)

@@ -10,6 +10,7 @@ get_target_property(tamis_library_type tamis TYPE)
 
 install(TARGETS tamis EXPORT tamis-targets)
 install(DIRECTORY include/tamis TYPE INCLUDE)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/tamis RENAME copyright)
 
 if(TARGET tamis_cli)
   if(tamis_library_type STREQUAL "SHARED_LIBRARY")
@@ -22,20 +23,24 @@ endif()
 set(tamis_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tamis)
 configure_package_config_file(cmake/tamis-config.cmake.in tamis-config.cmake
   INSTALL_DESTINATION ${tamis_package_dir})
-write_basic_package_version_file(tamis-config-version.cmake COMPATIBILITY SameMinorVersion)
+# A program written against one release builds against every later one.
+write_basic_package_version_file(tamis-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT tamis-targets NAMESPACE tamis:: DESTINATION ${tamis_package_dir})
 install(FILES
   ${PROJECT_BINARY_DIR}/tamis-config.cmake
   ${PROJECT_BINARY_DIR}/tamis-config-version.cmake
   DESTINATION ${tamis_package_dir})
 
-# Users of a static library must link Snappy too, whether or not they ask for --static.
+# Users of a static library must link Snappy too, whether or not they ask for --static. Users of a
+# shared one need not have its development files.
 if(tamis_library_type STREQUAL "STATIC_LIBRARY")
-  set(tamis_pc_requires Requires)
-else()
-  set(tamis_pc_requires Requires.private)
+  set(tamis_pc_requires snappy)
 endif()
 file(RELATIVE_PATH tamis_pc_to_include
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/tamis.pc.in tamis.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/tamis.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()

@@ -13,9 +13,17 @@ target_include_directories(tamis
   PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(tamis SYSTEM PRIVATE ${TAMIS_XXHASH_INCLUDE_DIRS})
 target_link_libraries(tamis PUBLIC Threads::Threads PRIVATE PkgConfig::TAMIS_SNAPPY)
-set_target_properties(tamis PROPERTIES
-  POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# Static and shared libraries are made of the same objects, so a switch compiles nothing.
+set_target_properties(tamis PROPERTIES POSITION_INDEPENDENT_CODE ON DEFINE_SYMBOL "")
 target_compile_options(tamis PRIVATE -fno-semantic-interposition)
+# A minor release may add members to public structs, so it has a soname of its own.
+set_target_properties(tamis PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map)
+# The map cannot tell Result<T> of an internal type from a public name, but its members are inline.
+set_target_properties(tamis PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
+target_link_options(tamis PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
 # A thread that has used the library runs its code on exit, so it must never be unloaded.
 target_link_options(tamis PRIVATE LINKER:-z,nodelete)
 

@@ -11,7 +11,7 @@ add_library(tamis_test_support STATIC
   test_db.cc
   watched_file_system.cc)
 target_include_directories(tamis_test_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(tamis_test_support PUBLIC tamis::tamis GTest::gtest)
+target_link_libraries(tamis_test_support PUBLIC tamis_static GTest::gtest)
 if(TAMIS_SANITIZE MATCHES "address|thread")
   target_compile_definitions(tamis_test_support PUBLIC TAMIS_TEST_SANITIZED)
 endif()

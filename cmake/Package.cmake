@@ -1,0 +1,24 @@
+# A .deb of everything that has an install rule.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Tamis maintainers")
+set(CPACK_PACKAGE_DESCRIPTION
+  "A log-structured merge tree in C++20, with a filter in every file.
+This package has the library, its headers and the tamis command.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+# The dependencies are read from the binaries.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+
+if(tamis_library_type STREQUAL "STATIC_LIBRARY")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libsnappy-dev, pkg-config")
+else()
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  foreach(script postinst postrm)
+    configure_file(cmake/ldconfig.sh deb/${script} COPYONLY)
+    list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/deb/${script})
+  endforeach()
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+endif()
+
+include(CPack)

@@ -1,0 +1,176 @@
+#!/usr/bin/env bash
+# Usage: check.sh BUILD_DIR
+# Builds and runs user.cc outside the checkout, in each way that Tamis can be had. BUILD_DIR is a
+# finished static Release build. It is relinked as a shared one, and then switched back.
+set -euo pipefail
+export LC_ALL=C
+
+size_limit=1500000
+root=$(cd "$(dirname "$0")/../.." && pwd)
+build=$(cd "$1" && pwd)
+scratch=$(mktemp -d)
+
+fail() {
+  echo "package check: $*" >&2
+  exit 1
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+  "$@" >"$scratch/log" 2>&1 || {
+    cat "$scratch/log" >&2
+    fail "this failed: $*"
+  }
+}
+
+# Usage: expect WHAT FOUND WANTED
+expect() { [[ $2 == "$3" ]] || fail "$1: expected '$3', found '$2'"; }
+
+needed_libraries() { objdump -p "$1" | awk '$1 == "NEEDED" { print $2 }'; }
+files_under() { (cd "$1" && find . ! -type d | sort); }
+
+# Usage: symbols FILE TYPE_PATTERN [NM_OPTION...]
+symbols() { nm --demangle "${@:3}" "$1" | sed -n "s/^.\{16\} $2 //p" | sort -u; }
+
+# Usage: relink ON|OFF, for BUILD_SHARED_LIBS.
+relink() {
+  quietly cmake -S "$root" -B "$build" -DBUILD_SHARED_LIBS="$1"
+  quietly cmake --build "$build" --target tamis_cli
+}
+
+# Usage: run_user PROGRAM static|shared
+run_user() {
+  local linked=static output
+  [[ $(needed_libraries "$1") != *libtamis* ]] || linked=shared
+  expect "the library of $1" $linked "$2"
+  rm -rf db
+  output=$("$1" db) || fail "$1 failed"
+  expect "the output of $1" "$output" "ada born 1815;alan born 1912;"
+}
+
+# Usage: run_command PREFIX, after run_user.
+run_command() { expect "$1/bin/tamis get" "$("$1/bin/tamis" get db greeting)" hello; }
+
+# Usage: use_find_package PREFIX static|shared
+use_find_package() {
+  quietly cmake -S user -B "$1-user" -G Ninja -DCMAKE_PREFIX_PATH="$scratch/$1"
+  quietly cmake --build "$1-user"
+  run_user "$1-user/user" "$2"
+}
+
+# Usage: use_pkg_config PREFIX static|shared
+use_pkg_config() {
+  local folder pkg_config flags
+  folder=$(dirname "$(find "$scratch/$1" -name tamis.pc)")
+  pkg_config=(env PKG_CONFIG_PATH="$folder")
+  # Users of the shared library need no other package.
+  [[ $2 == static ]] || pkg_config+=(PKG_CONFIG_LIBDIR="$folder")
+  pkg_config+=(pkg-config tamis)
+  read -ra flags <<<"$("${pkg_config[@]}" --cflags --libs)"
+  quietly c++ -std=c++20 user/user.cc "${flags[@]}" -o "$1-program"
+  LD_LIBRARY_PATH=$("${pkg_config[@]}" --variable=libdir) run_user "./$1-program" "$2"
+}
+
+# Usage: check_install static|shared. The argument also names the prefix.
+check_install() {
+  quietly cmake --install "$build" --strip --prefix "$scratch/staged"
+  mv staged "$1"
+  use_find_package "$1" "$1"
+  use_pkg_config "$1" "$1"
+  run_command "$1"
+  echo "$1 library: find_package and pkg-config work"
+}
+
+check_shared_library() {
+  local library size internal
+  library=$(find shared -name libtamis.so)
+  size=$(stat --dereference --format=%s "$library")
+  echo "shared library: $size bytes stripped"
+  ((size < size_limit)) || fail "the shared library must stay under $size_limit bytes"
+
+  symbols "$library" '[A-Za-z]' --dynamic --defined-only >exported
+  symbols "$(find static -name libtamis.a)" T | grep '^tamis::[A-Z]' >public
+  expect "public functions that are not exported" "$(comm -23 public exported)" ""
+
+  printf '#include "%s"\n' shared/include/tamis/*.h >headers.cc
+  quietly g++ -std=c++20 -fkeep-inline-functions -Ishared/include -c headers.cc
+  symbols headers.o U | grep '^tamis::' >called
+  expect "calls from the headers that are not exported" "$(comm -23 called exported)" ""
+
+  expect "exports of other namespaces" "$(grep -v tamis:: exported)" ""
+  expect "exported templates of internal types" \
+    "$(grep '^[^(]*<tamis::internal' exported)" ""
+  # An exported internal must be a class with a body, or a function, in a public header.
+  while read -r internal; do
+    grep -rqE "class $internal \{| $internal\(" shared/include || fail "$internal is exported"
+  done < <(sed -n 's/^tamis::internal::\([A-Za-z0-9_]*\).*/\1/p' exported | sort -u)
+}
+
+check_deb() {
+  local deb depends file library owner
+  quietly cpack --config "$build/CPackConfig.cmake" -B deb
+  deb=$(echo deb/tamis_*.deb)
+  depends=$(dpkg-deb --field "$deb" Depends)
+
+  # The private root has no other package, so the dependencies are judged against the system's.
+  quietly dpkg-checkbuilddeps -I -d "$depends" <(echo "Source: tamis")
+  mkdir -p system/var/lib/dpkg
+  local dpkg=(dpkg --root="$scratch/system" --log="$scratch/dpkg.log"
+    "--force-not-root,bad-path,depends,script-chrootless")
+  quietly "${dpkg[@]}" --install "$deb"
+  expect "the package's files" "$(files_under system/usr)" "$(files_under shared)"
+
+  for file in system/usr/bin/* "$(find system -name libtamis.so)"; do
+    for library in $(needed_libraries "$file" | grep -v libtamis); do
+      owner=$(dpkg-query --search "*/$(c++ -print-multiarch)/$library" | sed -n '1s/:.*//p')
+      [[ ", $depends," == *", $owner"[\ ,]* ]] || fail "$file needs $owner, not in: $depends"
+    done
+  done
+  [[ $depends != *-dev* ]] || fail "the package depends on development files: $depends"
+
+  use_pkg_config system shared
+  run_command system/usr
+  quietly "${dpkg[@]}" --purge tamis
+  [[ ! -e system/usr ]] || fail "removing the package left files behind"
+  echo "$(basename "$deb") installs and runs; it depends on $depends"
+}
+
+check_fetch_content() {
+  # A repository of the working tree, so that changes count before they are committed.
+  quietly git init --bare --initial-branch=main tamis.git
+  local git=(git -C "$root" --git-dir="$scratch/tamis.git" --work-tree="$root"
+    -c user.name=check -c user.email= -c commit.gpgsign=false)
+  quietly "${git[@]}" add --all
+  quietly "${git[@]}" commit --message=Tamis
+
+  # pkg-config sees only these two, and CMake no installed package at all.
+  mkdir two-packages
+  for package in snappy libxxhash; do
+    cp "$(pkg-config --variable=pcfiledir $package)/$package.pc" two-packages
+  done
+  local -x PKG_CONFIG_LIBDIR=$scratch/two-packages PKG_CONFIG_PATH=
+  quietly cmake -S user -B fetched -G Ninja -DTAMIS_URL="file://$scratch/tamis.git" \
+    -DCMAKE_FIND_ROOT_PATH="$scratch/nothing" -DCMAKE_FIND_ROOT_PATH_MODE_PACKAGE=ONLY
+  quietly cmake --build fetched --parallel "${JOBS:-1}"
+  run_user fetched/user static
+
+  quietly cmake -S user -B fetched -DBUILD_SHARED_LIBS=ON
+  quietly cmake --build fetched --parallel "${JOBS:-1}"
+  run_user fetched/user shared
+
+  quietly cmake --install fetched --prefix "$scratch/fetched-install"
+  [[ ! -e fetched-install ]] || fail "a fetched Tamis adds to its user's install"
+  echo "FetchContent builds only the library, static or shared, from Snappy and xxHash"
+}
+
+trap 'cd /; (relink OFF) || true; rm -rf "$scratch"' EXIT
+cd "$scratch"
+mkdir user
+cp "$root"/tests/package/{CMakeLists.txt,user.cc} user
+
+check_install static
+relink ON
+check_install shared
+check_shared_library
+check_deb
+check_fetch_content
