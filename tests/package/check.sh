@@ -45,7 +45,7 @@ run_user() {
   expect "the library of $1" $linked "$2"
   rm -rf db
   output=$("$1" db) || fail "$1 failed"
-  expect "the output of $1" "$output" "ada born 1815;alan born 1912;"
+  expect "the output of $1" "$output" "ada born 1815 1.5;alan born 1912 0.5;"
 }
 
 # Usage: run_command PREFIX, after run_user.
@@ -92,6 +92,7 @@ check_shared_library() {
   symbols "$(find static -name libtamis.a)" T | grep '^tamis::[A-Z]' >public
   expect "public functions that are not exported" "$(comm -23 public exported)" ""
 
+  # This compiles every inline function but the templates, which user.cc covers.
   printf '#include "%s"\n' shared/include/tamis/*.h >headers.cc
   quietly g++ -std=c++20 -fkeep-inline-functions -Ishared/include -c headers.cc
   symbols headers.o U | grep '^tamis::' >called

@@ -1,5 +1,6 @@
 // A program outside the project. It writes to the database in its argument, and prints what it
-// reads back from a table.
+// reads back from a table. Its keys have every kind of field, so that it links only if the library
+// exports all that the templates call.
 #include <cstdint>
 #include <iostream>
 #include <string>
@@ -12,14 +13,16 @@ int main(int argc, char** argv) {
   const tamis::Db db = tamis::Db::Open(argv[1]).value();
   tamis::WriteBatch batch;
   batch.Put("greeting", "hello");
-  batch.Put(tamis::EncodeKey("born", 1912), "alan");
-  batch.Put(tamis::EncodeKey("born", 1815), "ada");
+  batch.Put(tamis::EncodeKey("born", 1912, 0.5), "alan");
+  batch.Put(tamis::EncodeKey("born", 1815U, 1.5F), "ada");
   if (!db.Write(batch).ok() || !db.Flush().ok()) return 1;
 
-  tamis::Iterator it = db.NewIterator(tamis::KeyRange::Prefix(tamis::EncodeKey("born")));
+  tamis::Iterator it = db.NewIterator(tamis::KeyRange::Prefix(tamis::EncodeStringPrefix("bo")));
   for (; it.Valid(); it.Next()) {
-    const auto [event, year] = tamis::DecodeKey<std::string, uint16_t>(it.key()).value();
-    std::cout << it.value() << ' ' << event << ' ' << year << ';';
+    const auto [event, year, score] =
+        tamis::DecodeKey<std::string, uint16_t, float>(it.key()).value();
+    if (!tamis::DecodeKey<std::string, int64_t, double>(it.key()).ok()) return 1;
+    std::cout << it.value() << ' ' << event << ' ' << year << ' ' << score << ';';
   }
   return it.status().ok() && db.Close().ok() ? 0 : 1;
 }
