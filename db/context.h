@@ -6,8 +6,10 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <shared_mutex>
 #include <utility>
 
+#include "db/expiry_clock.h"
 #include "db/file_names.h"
 #include "db/read/snapshot_list.h"
 #include "table/row.h"
@@ -27,6 +29,7 @@ struct Context : TableContext {
           std::shared_ptr<Executor> background)
       : TableContext(options),
         directory(std::move(folder)),
+        read_only(options.read_only),
         map_log(options.map_log),
         clock(options.clock != nullptr ? options.clock : Clock::Default()),
         executor(std::move(background)) {
@@ -48,6 +51,7 @@ struct Context : TableContext {
   }
 
   const std::filesystem::path directory;
+  const bool read_only;
   const bool map_log;
   const std::shared_ptr<Clock> clock;
   const std::shared_ptr<Executor> executor;
@@ -56,6 +60,10 @@ struct Context : TableContext {
   std::atomic<uint64_t> next_file_number = 1;
   PerThread<Counters> counters;  // those that belong to no family
   SnapshotList snapshots;
+  ExpiryClock time{*clock};
+  // Shared by calls that work on files from the caller's thread. A close waits for them, so they
+  // look at `closing` once they have it, and often after that.
+  std::shared_mutex file_work;
 
   Task flush{*executor, Lane::kFlush, closing};
   Task compaction{*executor, Lane::kCompaction, closing};

@@ -6,6 +6,7 @@
 #include "db/engine.h"
 #include "db/limits.h"
 #include "db/report.h"
+#include "db/write/operations.h"
 #include "util/error.h"
 
 namespace tamis {
@@ -20,13 +21,24 @@ bool IsOpen(const std::shared_ptr<Engine>& engine) {
   return engine != nullptr && !engine->context().closing;
 }
 
+Result<std::shared_ptr<FamilyState>> FindState(const std::shared_ptr<Engine>& engine,
+                                               std::string_view name) {
+  if (!IsOpen(engine)) return Closed();
+  TAMIS_RETURN_IF_ERROR(internal::CheckFamilyName(name));
+  std::shared_ptr<FamilyState> state = engine->catalog().Find(name);
+  if (state == nullptr)
+    return internal::Error(StatusCode::kNotFound, "there is no family named \"", name, "\"");
+  return state;
+}
+
 Result<std::shared_ptr<FamilyState>> OpenState(const std::shared_ptr<Engine>& engine,
                                                std::string_view name,
                                                const std::optional<FamilyOptions>& options) {
   if (!IsOpen(engine)) return Closed();
   TAMIS_RETURN_IF_ERROR(internal::CheckFamilyName(name));
   if (options) TAMIS_RETURN_IF_ERROR(internal::CheckOptions(*options));
-  return engine->catalog().OpenFamily(name, options);
+  return engine->context().read_only ? FindState(engine, name)
+                                     : engine->catalog().OpenFamily(name, options);
 }
 
 }  // namespace
@@ -61,11 +73,7 @@ Result<Family> Db::OpenFamily(std::string_view name, const FamilyOptions& option
 }
 
 Result<Family> Db::FindFamily(std::string_view name) const {
-  if (!IsOpen(default_.engine_)) return Closed();
-  TAMIS_RETURN_IF_ERROR(internal::CheckFamilyName(name));
-  std::shared_ptr<FamilyState> state = default_.engine_->catalog().Find(name);
-  if (state == nullptr)
-    return internal::Error(StatusCode::kNotFound, "there is no family named \"", name, "\"");
+  TAMIS_ASSIGN_OR_RETURN(auto state, FindState(default_.engine_, name));
   return Family(default_.engine_, std::move(state));
 }
 
@@ -82,16 +90,13 @@ Status Db::DropFamily(std::string_view name) const {
   TAMIS_ASSIGN_OR_RETURN(const Family family, FindFamily(name));
   if (family.state_ == default_.state_)
     return internal::InvalidArgument("the default family cannot be dropped");
-  TAMIS_RETURN_IF_ERROR(family.engine_->writer().DropFamily(*family.state_));
-  // Its merges hold its files, and writers may be stalled on its account.
-  family.engine_->context().compaction.Wake();
-  family.engine_->context().cleanup.Wake();
-  return {};
+  return family.engine_->DropFamily(*family.state_);
 }
 
 Status Db::Write(const WriteBatch& batch, const WriteOptions& options) const {
   if (default_.engine_ == nullptr) return Closed();
   TAMIS_RETURN_IF_ERROR(batch.status());
+  TAMIS_RETURN_IF_ERROR(internal::CheckTtl(options.ttl));
   FamilyState* const default_state = default_.state_.get();
   std::vector<FamilyState*> named;
   for (const Family& family : batch.families_) {
@@ -106,7 +111,12 @@ Status Db::Write(const WriteBatch& batch, const WriteOptions& options) const {
     if (batch.uses_default_) named.push_back(default_state);
     families = named;
   }
-  return default_.engine_->writer().Write({batch.encoded_, batch.count_, families}, options.sync);
+  std::string_view writes = batch.writes_;
+  std::string timed;
+  if (batch.has_ttl_ || options.ttl)
+    writes = timed = StartTtls(writes, options.ttl, default_.engine_->context().time);
+  return default_.engine_->Write({writes, batch.write_count_, families, batch.conditions_},
+                                 options.sync);
 }
 
 Snapshot Db::GetSnapshot() const { return Engine::NewSnapshot(default_.engine_.get()); }
@@ -118,6 +128,14 @@ Statistics Db::GetStatistics() const {
 
 Status Db::WaitForIdle() const {
   return IsOpen(default_.engine_) ? default_.engine_->WaitForIdle() : Closed();
+}
+
+Status Db::Health() const {
+  return IsOpen(default_.engine_) ? default_.engine_->Health() : Closed();
+}
+
+Status Db::Checkpoint(const std::filesystem::path& path) const {
+  return IsOpen(default_.engine_) ? default_.engine_->Checkpoint(path) : Closed();
 }
 
 Status Db::Close() const {

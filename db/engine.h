@@ -1,19 +1,21 @@
 // Wires the parts of an open database together, and takes them apart again.
 //
-// Locks are taken in this order: Engine::close_mutex_ or the Writer's lock for large writes, the
-// commit lock, LogSet's lock for
-// making a spare, Catalog's lock for changes, the Manifest's. Only those, and a sealed log's own,
-// are held across I/O, and a read takes none of them. Every other lock is short, and inside these.
+// Locks are taken in this order: Engine::close_mutex_, Context::file_work, the Writer's lock for
+// large writes, the commit lock, LogSet's lock for making a spare, Catalog's lock for changes, the
+// Manifest's. Only those, and a sealed log's own, are held across I/O, and a read takes none of
+// them. Every other lock is short, and inside these.
 #pragma once
 
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "db/compaction/compactor.h"
 #include "db/compaction/flusher.h"
 #include "db/context.h"
 #include "db/log/log_set.h"
+#include "db/read_only.h"
 #include "db/recovery.h"
 #include "db/version/catalog.h"
 #include "db/version/janitor.h"
@@ -30,12 +32,14 @@ class Engine {
   // Db::Open, with the executor that is to serve this one open.
   static Result<Db> Open(const std::filesystem::path& path, const Options& options,
                          std::shared_ptr<Executor> executor);
+
   Engine(std::shared_ptr<Context> context, Recovered recovered);
+  Engine(std::shared_ptr<Context> context, FrozenState frozen);
 
   Context& context() const { return *context_; }
   const std::shared_ptr<Context>& shared_context() const { return context_; }
   Catalog& catalog() { return catalog_; }
-  Writer& writer() { return writer_; }
+  Janitor& janitor() { return janitor_; }
 
   // `engine` may be null, for a snapshot that every read refuses.
   static Snapshot NewSnapshot(const Engine* engine);
@@ -45,26 +49,49 @@ class Engine {
     return SequenceOf(*options.snapshot);
   }
 
-  Status Flush(FamilyState& family) { return flusher_.Flush(family); }
-  Status Compact(FamilyState& family, const KeyRange& range);
+  // The calls after this one give its error.
+  Status CheckWritable() const { return upkeep_ ? Status() : ReadOnlyError(); }
+  Status Write(const Batch& batch, bool sync) {
+    return upkeep_ ? upkeep_->writer.Write(batch, sync) : ReadOnlyError();
+  }
+  Status DropFamily(FamilyState& family);
+  Status Flush(FamilyState& family);
+  Status Compact(FamilyState& family, const KeyRange& range, const ProgressCallback& progress);
+  // Makes `files`, which the janitor has, the family's newest run. The caller shares file_work.
+  Status CommitLoad(FamilyState& family, const std::vector<FileRef>& files);
+
+  Status Checkpoint(const std::filesystem::path& path);
   Status WaitForIdle();
+  Status Health();
   Status Close() TAMIS_EXCLUDES(close_mutex_);
 
  private:
+  // The parts that a read-only database lacks.
+  struct Upkeep {
+    Upkeep(Engine& engine, NewLog log);
+
+    LogSet logs;
+    Writer writer;
+    Flusher flusher;
+    Compactor compactor;
+  };
+
   Result<std::optional<Sequence>> SequenceOf(const Snapshot& snapshot) const;
+  void WatchPaging();
+  [[gnu::cold]] Status ReadOnlyError() const;
 
   const std::shared_ptr<Context> context_;  // iterators and snapshots share it
+  Mutex close_mutex_;
+  bool closed_ TAMIS_GUARDED_BY(close_mutex_) = false;
+  Status close_status_ TAMIS_GUARDED_BY(close_mutex_);
+  // Until it is closed, it has the lock or, if read-only, perhaps pins.
+  std::unique_ptr<FileLock> lock_;
+  std::unique_ptr<FilePins> pins_;
+  // In a read-only database these two are never called.
   const std::unique_ptr<Manifest> manifest_;
   Janitor janitor_;
   Catalog catalog_;
-  LogSet logs_;
-  Writer writer_;
-  Flusher flusher_;
-  Compactor compactor_;
-
-  Mutex close_mutex_;
-  std::unique_ptr<FileLock> lock_ TAMIS_GUARDED_BY(close_mutex_);  // null once closed
-  Status close_status_ TAMIS_GUARDED_BY(close_mutex_);
+  std::optional<Upkeep> upkeep_;
 };
 
 }  // namespace tamis::internal

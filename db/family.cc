@@ -4,11 +4,13 @@
 
 #include "db/engine.h"
 #include "db/limits.h"
-#include "db/log/batch_format.h"
+#include "db/load/loader.h"
 #include "db/read/lookup.h"
 #include "db/read/multi_get.h"
 #include "db/read/range_reader.h"
+#include "db/read/size_estimate.h"
 #include "db/report.h"
+#include "db/write/operations.h"
 #include "util/error.h"
 #include "util/memory/buffer.h"
 
@@ -20,15 +22,25 @@ using internal::FamilyState;
 
 namespace {
 
-Status WriteOne(Engine* engine, FamilyState* family, std::string_view key,
-                std::optional<std::string_view> value, const WriteOptions& options) {
+using internal::Operation;
+
+Status WriteOne(Engine* engine, FamilyState* family, Result<Operation> operation,
+                const WriteOptions& options, bool if_absent = false) {
   if (engine == nullptr) return Closed();
-  TAMIS_RETURN_IF_ERROR(internal::CheckSizes(key, value));
-  const auto operation = internal::Operation::Of(family->id(), key, value);
+  if (!operation.ok()) return operation.status();
+  operation->family = family->id();
+  if (options.ttl) [[unlikely]] {
+    TAMIS_RETURN_IF_ERROR(internal::CheckTtl(options.ttl));
+    if (operation->expiry != 0) operation->expiry += engine->context().time.Start();
+  }
+  const Operation absent{
+      .kind = Operation::Kind::kDelete, .key = operation->key, .family = family->id()};
   internal::Scratch scratch;
-  char* encoded = scratch.Reset(MaxEncodedSize(operation)).data();
-  return engine->writer().Write({{encoded, Encode(operation, encoded)}, 1, {&family, 1}},
-                                options.sync);
+  char* const start =
+      scratch.Reset(MaxEncodedSize(*operation) + (if_absent ? MaxEncodedSize(absent) : 0)).data();
+  char* const end = Encode(*operation, start);
+  return engine->Write(
+      {{start, end}, 1, {&family, 1}, {end, if_absent ? Encode(absent, end) : end}}, options.sync);
 }
 
 // `steps` is nothing, or the vector for an explanation.
@@ -49,11 +61,34 @@ Family::Family(std::shared_ptr<Engine> engine, std::shared_ptr<FamilyState> stat
 
 Status Family::Put(std::string_view key, std::string_view value,
                    const WriteOptions& options) const {
-  return WriteOne(engine_.get(), state_.get(), key, value, options);
+  return WriteOne(engine_.get(), state_.get(), internal::PutOperation(key, value, options.ttl),
+                  options);
 }
 
 Status Family::Delete(std::string_view key, const WriteOptions& options) const {
-  return WriteOne(engine_.get(), state_.get(), key, std::nullopt, options);
+  return WriteOne(engine_.get(), state_.get(), internal::DeleteOperation(key), options);
+}
+
+Result<bool> Family::PutIfAbsent(std::string_view key, std::string_view value,
+                                 const WriteOptions& options) const {
+  Status status =
+      WriteOne(engine_.get(), state_.get(), internal::PutOperation(key, value, options.ttl),
+               options, /*if_absent=*/true);
+  if (status.ok() || status.code() == StatusCode::kConflict) return status.ok();
+  return status;
+}
+
+Status Family::DeleteRange(const KeyRange& range, const WriteOptions& options) const {
+  return WriteOne(engine_.get(), state_.get(), internal::DeleteRangeOperation(range), options);
+}
+
+Status Family::Clear(const WriteOptions& options) const {
+  return WriteOne(engine_.get(), state_.get(), internal::ClearOperation(), options);
+}
+
+BulkLoader Family::NewBulkLoader() const {
+  return BulkLoader(engine_ != nullptr ? std::make_unique<internal::Loader>(engine_, state_)
+                                       : nullptr);
 }
 
 Result<std::optional<std::string>> Family::Get(std::string_view key,
@@ -66,6 +101,15 @@ Result<std::optional<std::string>> Family::Get(std::string_view key,
 Result<bool> Family::GetInto(std::string_view key, std::string& value,
                              const ReadOptions& options) const {
   return ReadOne(engine_.get(), state_.get(), {.key = key, .value = &value}, options);
+}
+
+Result<std::optional<TimedValue>> Family::GetWithTtl(std::string_view key,
+                                                     const ReadOptions& options) const {
+  TimedValue timed;
+  TAMIS_ASSIGN_OR_RETURN(const bool found,
+                         ReadOne(engine_.get(), state_.get(),
+                                 {.key = key, .value = &timed.value, .ttl = &timed.ttl}, options));
+  return found ? std::optional(std::move(timed)) : std::nullopt;
 }
 
 Result<bool> Family::Contains(std::string_view key, const ReadOptions& options) const {
@@ -88,8 +132,9 @@ Result<Explanation> Family::Explain(std::string_view key, const ReadOptions& opt
   Explanation explanation;
   std::string value;
   TAMIS_ASSIGN_OR_RETURN(
-      const bool found, ReadOne(engine_.get(), state_.get(), {.key = key, .value = &value}, options,
-                                explanation.steps));
+      const bool found,
+      ReadOne(engine_.get(), state_.get(), {.key = key, .value = &value, .ttl = &explanation.ttl},
+              options, explanation.steps));
   if (found) explanation.value = std::move(value);
   return explanation;
 }
@@ -102,10 +147,15 @@ Iterator Family::NewIterator(const KeyRange& range, const ReadOptions& options) 
                                                           *snapshot, options.fill_cache));
 }
 
+Result<RangeSize> Family::ApproximateSize(const KeyRange& range) const {
+  if (engine_ == nullptr) return Closed();
+  return EstimateSize(engine_->context(), *state_, range);
+}
+
 Status Family::Flush() const { return engine_ != nullptr ? engine_->Flush(*state_) : Closed(); }
 
-Status Family::Compact(const KeyRange& range) const {
-  return engine_ != nullptr ? engine_->Compact(*state_, range) : Closed();
+Status Family::Compact(const KeyRange& range, const ProgressCallback& progress) const {
+  return engine_ != nullptr ? engine_->Compact(*state_, range, progress) : Closed();
 }
 
 Result<std::vector<FileInfo>> Family::ListFiles() const {

@@ -1,4 +1,4 @@
-// The files in a database's folder. Logs and tables draw their numbers from one counter.
+// The files in a database's folder. The numbered ones draw their numbers from one counter.
 #pragma once
 
 #include <cstdint>
@@ -12,14 +12,18 @@ inline constexpr std::string_view kLockName = "LOCK";
 inline constexpr std::string_view kManifestName = "MANIFEST";
 inline constexpr std::string_view kNewManifestName = "MANIFEST.tmp";
 
-enum class FileType : uint8_t { kLog, kTable };
+enum class FileType : uint8_t {
+  kLog,
+  kTable,
+  kScratch,  // a table of a bulk load's sort, which the manifest never lists
+};
 
 struct NumberedFile {
   FileType type;
   uint64_t number;
 };
 
-// "000012.log", "000013.sst"
+// "000012.log", "000013.sst", "000014.tmp"
 std::string FileName(FileType type, uint64_t number);
 // Nullopt for a name that FileName would not give.
 std::optional<NumberedFile> ParseFileName(std::string_view name);

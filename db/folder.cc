@@ -11,6 +11,36 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::vector<NumberedFile> NumberedAmong(const std::vector<std::string>& names) {
+  std::vector<NumberedFile> files;
+  for (const std::string& name : names) {
+    if (const std::optional<NumberedFile> file = ParseFileName(name)) files.push_back(*file);
+  }
+  return files;
+}
+
+Result<Folder> LookInside(FileSystem& file_system, const fs::path& directory, bool create) {
+  Result<std::vector<std::string>> listed = file_system.ListDirectory(directory);
+  if (!listed.ok() && listed.status().code() != StatusCode::kNotFound) return listed.status();
+  std::vector<std::string> names = listed.ok() ? std::move(*listed) : std::vector<std::string>();
+  std::ranges::sort(names);
+
+  Folder folder{nullptr, std::ranges::binary_search(names, kManifestName), NumberedAmong(names)};
+  if (folder.has_manifest) return folder;
+  if (std::ranges::binary_search(names, "CURRENT")) {
+    return InvalidArgument(directory,
+                           " holds a LevelDB or RocksDB database, which Tamis cannot open");
+  }
+  if (!folder.files.empty()) {
+    return Error(StatusCode::kCorruption, directory / kManifestName,
+                 " is missing, but the folder has logs or tables");
+  }
+  if (!create) return Error(StatusCode::kNotFound, "there is no database at ", directory);
+  return folder;
+}
+
+}  // namespace
+
 // Syncs every folder above, since an earlier open may have made one and died. Those further up may
 // be unreadable, or on a file system without syncs, so a failure there counts only beside a new
 // one.
@@ -29,32 +59,6 @@ Status CreateDirectories(FileSystem& file_system, const fs::path& directory) {
   return {};
 }
 
-Result<Folder> LookInside(FileSystem& file_system, const fs::path& directory, bool create) {
-  Result<std::vector<std::string>> listed = file_system.ListDirectory(directory);
-  if (!listed.ok() && listed.status().code() != StatusCode::kNotFound) return listed.status();
-  std::vector<std::string> names = listed.ok() ? std::move(*listed) : std::vector<std::string>();
-  std::ranges::sort(names);
-
-  Folder folder;
-  for (const std::string& name : names) {
-    if (const std::optional<NumberedFile> file = ParseFileName(name)) folder.files.push_back(*file);
-    folder.has_manifest |= name == kManifestName;
-  }
-  if (folder.has_manifest) return folder;
-  if (std::ranges::binary_search(names, "CURRENT")) {
-    return InvalidArgument(directory,
-                           " holds a LevelDB or RocksDB database, which Tamis cannot open");
-  }
-  if (!folder.files.empty()) {
-    return Error(StatusCode::kCorruption, directory / kManifestName,
-                 " is missing, but the folder has logs or tables");
-  }
-  if (!create) return Error(StatusCode::kNotFound, "there is no database at ", directory);
-  return folder;
-}
-
-}  // namespace
-
 Result<Folder> LockFolder(FileSystem& file_system, const fs::path& directory, bool create) {
   // Once before the lock, which is a file and would be a change; and again under it.
   TAMIS_ASSIGN_OR_RETURN(const Folder before, LookInside(file_system, directory, create));
@@ -63,6 +67,28 @@ Result<Folder> LockFolder(FileSystem& file_system, const fs::path& directory, bo
   TAMIS_ASSIGN_OR_RETURN(Folder folder, LookInside(file_system, directory, create));
   folder.lock = std::move(lock);
   return folder;
+}
+
+Status CheckHoldsDatabase(FileSystem& file_system, const fs::path& directory) {
+  return LookInside(file_system, directory, /*create=*/false).status();
+}
+
+Result<std::vector<NumberedFile>> ListNumberedFiles(FileSystem& file_system,
+                                                    const fs::path& directory) {
+  TAMIS_ASSIGN_OR_RETURN(const std::vector<std::string> names,
+                         file_system.ListDirectory(directory));
+  return NumberedAmong(names);
+}
+
+Result<fs::path> AbsoluteFolder(const fs::path& path, std::string_view what) {
+  if (path.empty()) return InvalidArgument("the path of the ", what, " is empty");
+  if (path.native().find('\0') != std::string::npos)
+    return InvalidArgument("the path of the ", what, " has a zero byte");
+  std::error_code error;
+  const fs::path directory = fs::absolute(path, error);
+  if (error)
+    return Error(StatusCode::kIoError, "cannot find the working directory: ", error.message());
+  return directory.has_filename() ? directory : directory.parent_path();
 }
 
 }  // namespace tamis::internal

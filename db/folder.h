@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "db/file_names.h"
@@ -21,5 +22,17 @@ struct Folder {
 // what is left of one, is refused without a change.
 Result<Folder> LockFolder(FileSystem& file_system, const std::filesystem::path& directory,
                           bool create);
+
+// Succeeds if there is a manifest, and otherwise says what is there instead.
+Status CheckHoldsDatabase(FileSystem& file_system, const std::filesystem::path& directory);
+Result<std::vector<NumberedFile>> ListNumberedFiles(FileSystem& file_system,
+                                                    const std::filesystem::path& directory);
+
+// With its parents, and safe from power loss.
+Status CreateDirectories(FileSystem& file_system, const std::filesystem::path& directory);
+
+// Absolute, so that the program may change its working directory. `what` is "database" or the like.
+Result<std::filesystem::path> AbsoluteFolder(const std::filesystem::path& path,
+                                             std::string_view what);
 
 }  // namespace tamis::internal

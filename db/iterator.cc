@@ -49,6 +49,11 @@ std::string_view Iterator::value() const {
   return row != nullptr ? row->value : std::string_view();
 }
 
+std::optional<std::chrono::milliseconds> Iterator::ttl() const {
+  const internal::Row* row = reader_ != nullptr ? reader_->row(/*check=*/false) : nullptr;
+  return row != nullptr ? internal::TimeLeft(row->expiry, reader_->now()) : std::nullopt;
+}
+
 Status Iterator::status() const {
   return reader_ != nullptr ? reader_->status() : internal::Closed();
 }

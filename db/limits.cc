@@ -69,4 +69,10 @@ Status CheckOptions(const Options& options) {
   return options.family ? CheckOptions(*options.family) : Status();
 }
 
+Status CheckTtl(std::optional<std::chrono::milliseconds> ttl) {
+  if (!ttl || ttl->count() > 0) return {};
+  return InvalidArgument("the ttl is ", ttl->count(),
+                         " ms; it must be above zero, or absent for no expiry");
+}
+
 }  // namespace tamis::internal

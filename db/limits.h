@@ -1,6 +1,7 @@
 // Checks of the caller's input against the limits in <tamis/options.h>.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <optional>
 #include <string_view>
@@ -24,5 +25,7 @@ inline Status CheckSizes(std::string_view key,
 Status CheckFamilyName(std::string_view name);
 Status CheckOptions(const FamilyOptions& options);
 Status CheckOptions(const Options& options);
+
+Status CheckTtl(std::optional<std::chrono::milliseconds> ttl);
 
 }  // namespace tamis::internal

@@ -30,59 +30,12 @@ Result<FileRef> OpenTable(Context& context, uint64_t number, const TableRecord& 
   const std::filesystem::path path = context.PathOf(FileType::kTable, number);
   const Result<std::shared_ptr<Table>> table = Table::Open(context, path, record.size);
   if (!table.ok()) return MissingIsCorruption(table.status());
-  const TableProperties& properties = (*table)->properties();
-  if ((*table)->file_id() != record.file_id || record.floor > properties.largest_key) {
+  (*table)->SetLoadSequence(record.load_sequence);
+  if ((*table)->file_id() != record.file_id || record.floor >= (*table)->end_key() ||
+      (*table)->newest_sequence() > kMaxSequence) {
     return Corruption(path, 0, "this is not the table that the manifest lists");
   }
   return FileRef{number, *table, record.floor};
-}
-
-Result<std::map<uint32_t, Runs>> OpenTables(Context& context, const Edit& state) {
-  const Status inconsistent =
-      Corruption(context.directory / kManifestName, 0, "its families and runs do not fit together");
-  if (!state.families.contains(kDefaultFamilyId)) return inconsistent;
-  std::map<uint32_t, TreeChange> trees;
-  for (const auto& [number, record] : state.tables) {
-    if (!state.families.contains(record.family)) return inconsistent;
-    TAMIS_ASSIGN_OR_RETURN(FileRef file, OpenTable(context, number, record));
-    trees[record.family].placed.push_back({record.run, std::move(file)});
-  }
-  const auto overlap = [](const FileRef& a, const FileRef& b) {
-    return a.largest() >= b.smallest();
-  };
-  std::map<uint32_t, Runs> runs;
-  for (const auto& [family, tree] : trees) {
-    runs[family] = ApplyChange({}, tree);
-    for (const auto& run : runs[family]) {
-      if (std::ranges::adjacent_find(run->files(), overlap) != run->files().end())
-        return inconsistent;
-    }
-  }
-  return runs;
-}
-
-// A log gets its first record only after the manifest lists it. So a later log with a record means
-// that the manifest has lost its end, and the files that it does not list are not leftovers.
-Status CheckNoLaterLog(Context& context, const Edit& state,
-                       const std::vector<NumberedFile>& files) {
-  for (const auto& [type, number] : files) {
-    if (type != FileType::kLog || (!state.logs.empty() && number <= state.logs.rbegin()->first))
-      continue;
-    const std::filesystem::path path = context.PathOf(type, number);
-    Result<RecordReader> reader = RecordReader::Open(*context.file_system, path, LogId(number));
-    // A crash during its creation may have left any header.
-    const StatusCode code = reader.status().code();
-    if (code == StatusCode::kCorruption || code == StatusCode::kUnsupportedVersion) continue;
-    TAMIS_RETURN_IF_ERROR(reader.status());
-    TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, reader->Next());
-    if (!record) continue;
-    const std::filesystem::path manifest = context.directory / kManifestName;
-    TAMIS_ASSIGN_OR_RETURN(const uint64_t size, context.file_system->FileSize(manifest));
-    return Corruption(
-        manifest, size,
-        Concat("it has lost its end: it does not list ", path, ", which holds writes"));
-  }
-  return {};
 }
 
 // Gathers replayed writes in memstores, and writes those out within the memory budget.
@@ -92,14 +45,14 @@ class Rebuilder {
       : context_(context), state_(state), runs_(runs) {}
 
   Status Apply(Sequence sequence, const Operation& operation) {
-    const auto family = state_.families.find(operation.family);
-    if (family == state_.families.end() || sequence <= state_.flushed[operation.family]) return {};
+    if (!state_.Awaits(operation.family, sequence)) return {};
     Memstore& memstore = memstores_.try_emplace(operation.family, context_.budget, 0).first->second;
-    memstore.Add(sequence, operation.kind, operation.key, operation.value);
+    Redo(context_, sequence, operation, memstore, runs_[operation.family]);
     if (context_.budget.used(MemoryUse::kMemstores) >= context_.budget.limit() / 2)
       return FlushAll();
-    return memstore.bytes() >= family->second.options.memstore_size ? Flush(operation.family)
-                                                                    : Status();
+    return memstore.bytes() >= state_.families.at(operation.family).options.memstore_size
+               ? Flush(operation.family)
+               : Status();
   }
 
   Status FlushAll() {
@@ -112,17 +65,11 @@ class Rebuilder {
  private:
   Status Flush(uint32_t family) {
     const Memstore& memstore = memstores_.at(family);
-    TAMIS_ASSIGN_OR_RETURN(const std::vector<FileRef> files,
-                           WriteMemstore(context_, family, state_.families.at(family), memstore,
-                                         runs_[family], /*may_read=*/false));
-    TreeChange change;
-    for (const FileRef& file : files) {
-      change.placed.push_back({files.front().number, file});
-      state_.tables[file.number] = RecordOf(family, files.front().number, file);
-      written_.push_back(file);
-    }
-    runs_[family] = ApplyChange(runs_[family], change);
-    state_.flushed[family] = memstore.last_sequence();
+    TAMIS_ASSIGN_OR_RETURN(
+        const std::vector<FileRef> files,
+        AddAsNewRun(context_, memstore, kAllVersions, family, state_, runs_[family]));
+    written_.insert(written_.end(), files.begin(), files.end());
+    state_.flushed[family] = std::max(state_.flushed[family], memstore.last_sequence());
     memstores_.erase(family);
     return {};
   }
@@ -161,6 +108,62 @@ Result<NewLog> ReplaceLogs(Context& context, Edit& state, std::map<uint32_t, Run
 
 }  // namespace
 
+Result<std::map<uint32_t, Runs>> OpenTables(Context& context, const Edit& state) {
+  const Status inconsistent =
+      Corruption(context.directory / kManifestName, 0, "its families and runs do not fit together");
+  if (!state.families.contains(kDefaultFamilyId)) return inconsistent;
+  std::map<uint32_t, TreeChange> trees;
+  for (const auto& [number, record] : state.tables) {
+    if (!state.families.contains(record.family)) return inconsistent;
+    TAMIS_ASSIGN_OR_RETURN(FileRef file, OpenTable(context, number, record));
+    trees[record.family].placed.push_back({record.run, std::move(file)});
+  }
+  const auto overlap = [](const FileRef& a, const FileRef& b) { return a.limit() > b.smallest(); };
+  std::map<uint32_t, Runs> runs;
+  for (const auto& [family, tree] : trees) {
+    runs[family] = ApplyChange({}, tree);
+    for (const auto& run : runs[family]) {
+      if (std::ranges::adjacent_find(run->files(), overlap) != run->files().end())
+        return inconsistent;
+    }
+  }
+  return runs;
+}
+
+Status CheckNoLaterLog(Context& context, const Edit& state,
+                       const std::vector<NumberedFile>& files) {
+  for (const auto& [type, number] : files) {
+    if (type != FileType::kLog || (!state.logs.empty() && number <= state.logs.rbegin()->first))
+      continue;
+    const std::filesystem::path path = context.PathOf(type, number);
+    Result<RecordReader> reader = RecordReader::Open(*context.file_system, path, LogId(number));
+    // A crash during its creation may have left any header, and a live writer may have deleted it.
+    const StatusCode code = reader.status().code();
+    if (code == StatusCode::kCorruption || code == StatusCode::kUnsupportedVersion ||
+        code == StatusCode::kNotFound)
+      continue;
+    TAMIS_RETURN_IF_ERROR(reader.status());
+    TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, reader->Next());
+    if (!record) continue;
+    const std::filesystem::path manifest = context.directory / kManifestName;
+    TAMIS_ASSIGN_OR_RETURN(const uint64_t size, context.file_system->FileSize(manifest));
+    return Corruption(
+        manifest, size,
+        Concat("it has lost its end: it does not list ", path, ", which holds writes"));
+  }
+  return {};
+}
+
+void Redo(Context& context, Sequence sequence, Operation operation, Memstore& memstore,
+          const Runs& runs) {
+  std::string limit;
+  if (operation.kind == Operation::Kind::kDeleteFrom) {
+    operation.value = limit = std::max<std::string_view>(memstore.KeyLimit(), KeyLimit(runs));
+  }
+  if (operation.expiry != 0) context.time.AdvanceTo(1);
+  memstore.Apply(sequence, operation);
+}
+
 Result<Recovered> Recover(Context& context, const Options& options) {
   TAMIS_ASSIGN_OR_RETURN(Folder folder, LockFolder(*context.file_system, context.directory,
                                                    options.create_if_missing));
@@ -179,26 +182,35 @@ Result<Recovered> Recover(Context& context, const Options& options) {
   // What a crash left half written goes first, as it may have filled the disk. The sync settles
   // which manifest is the one.
   TAMIS_RETURN_IF_ERROR(context.file_system->SyncDirectory(context.directory));
-  for (const auto& [type, number] : folder.files) {
-    if (!contents.ever_listed.contains(number))
-      RemoveUnlistedFile(context, context.PathOf(type, number));
+  std::vector<NumberedFile> pinned;
+  const auto remove = [&](const NumberedFile& file) {
+    if (const Result<bool> held = folder.lock->IsPinned(file.number); held.ok() && !*held) {
+      RemoveUnlistedFile(context, context.PathOf(file.type, file.number));
+    } else {
+      pinned.push_back(file);
+    }
+  };
+  for (const NumberedFile& file : folder.files) {
+    if (!contents.ever_listed.contains(file.number)) remove(file);
   }
 
   for (const NumberedFile& file : folder.files)
     state.next_file_number = std::max(state.next_file_number, file.number + 1);
   context.next_file_number = state.next_file_number;
+  context.time.AdvanceTo(state.time);
+  context.last_sequence = last;
   if (options.family) state.families[kDefaultFamilyId].options = *options.family;
   TAMIS_ASSIGN_OR_RETURN(NewLog log, ReplaceLogs(context, state, runs, last));
   context.last_sequence = state.durable;
   auto manifest = std::make_unique<Manifest>(context, state);
   TAMIS_RETURN_IF_ERROR(manifest->Commit({}));
 
-  for (const auto& [type, number] : folder.files) {
-    if (contents.ever_listed.contains(number) && !state.tables.contains(number))
-      RemoveUnlistedFile(context, context.PathOf(type, number));
+  for (const NumberedFile& file : folder.files) {
+    if (contents.ever_listed.contains(file.number) && !state.tables.contains(file.number))
+      remove(file);
   }
-  return Recovered{std::move(folder.lock), std::move(manifest), std::move(state), std::move(runs),
-                   std::move(log)};
+  return Recovered{std::move(folder.lock), std::move(manifest), std::move(state),
+                   std::move(runs),        std::move(log),      std::move(pinned)};
 }
 
 }  // namespace tamis::internal

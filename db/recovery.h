@@ -4,9 +4,12 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <vector>
 
 #include "db/context.h"
+#include "db/log/batch_format.h"
 #include "db/log/log_set.h"
+#include "db/memstore/memstore.h"
 #include "db/version/edit.h"
 #include "db/version/manifest.h"
 #include "db/version/view.h"
@@ -22,6 +25,7 @@ struct Recovered {
   Edit state;
   std::map<uint32_t, Runs> runs;  // by family id
   NewLog log;
+  std::vector<NumberedFile> pinned;  // obsolete, but a reader has them
 };
 
 // Locks the folder, creating the database if the options allow, and sets the context's counters.
@@ -30,5 +34,16 @@ struct Recovered {
 // new manifest swaps the old logs for those tables and an empty log. No old log is kept: after a
 // failed sync the kernel may hold bytes that it will never write, and syncing again would not tell.
 Result<Recovered> Recover(Context& context, const Options& options);
+
+// The steps that a read-only open shares.
+
+// The runs of each family, by its id.
+Result<std::map<uint32_t, Runs>> OpenTables(Context& context, const Edit& state);
+// A log gets its first record only after the manifest lists it. So a later log with a record means
+// that the manifest has lost its end, and the files that it does not list are not leftovers.
+Status CheckNoLaterLog(Context& context, const Edit& state, const std::vector<NumberedFile>& files);
+// Applies a logged operation to a memstore that lies directly above `runs`.
+void Redo(Context& context, Sequence sequence, Operation operation, Memstore& memstore,
+          const Runs& runs);
 
 }  // namespace tamis::internal

@@ -30,8 +30,12 @@ std::vector<FileInfo> DescribeFiles(const View& view) {
         info.ribbon_chunks += table.layout(chunk).filter.kind == ChunkKind::kRibbon ? 1U : 0U;
       }
       info.filter_bytes = table.filter_bytes();
-      info.smallest_key = file.smallest();
-      info.largest_key = file.largest();
+      info.range_deletes = table.properties().range_deletes;
+      info.range = KeyRange::Between(file.smallest(), file.limit());
+      if (info.rows == 0 || table.properties().largest_key < file.smallest()) continue;
+      info.smallest_key =
+          std::max<std::string_view>(file.smallest(), table.properties().smallest_key);
+      info.largest_key = table.properties().largest_key;
     }
   }
   return files;

@@ -6,8 +6,7 @@
 
 namespace tamis::internal {
 
-Result<Match> KeyFinder::Find(const Table& table, size_t chunk, const Query& query,
-                              ReadStep* step) {
+Result<Match> KeyFinder::Find(const Table& table, size_t chunk, Query& query, ReadStep* step) {
   if (&table != table_ || chunk != chunk_) {
     table_ = nullptr;
     page_number_ = kNoPage;
@@ -39,7 +38,7 @@ Status KeyFinder::Fetch(size_t page, const Query& query) {
   return {};
 }
 
-Result<Match> KeyFinder::FindInPage(const Query& query) const {
+Result<Match> KeyFinder::FindInPage(Query& query) const {
   const std::optional<Page::Place> place = page_.Search(query.key);
   if (!place) return Damaged();
   if (!place->equal) return Match::kNone;
@@ -48,9 +47,8 @@ Result<Match> KeyFinder::FindInPage(const Query& query) const {
     Row row;
     if (!page_.Decode(i, suffix, row)) return Damaged();
     if (i > place->index && !row.older) break;
-    if (row.sequence > query.sequence) continue;
-    if (row.kind == RowKind::kPut && query.value != nullptr) query.value->assign(row.value);
-    return MatchOf(row.kind);
+    row.sequence += table_->load_sequence();
+    if (row.sequence <= query.sequence) return query.Accept(row);
   }
   return Match::kTooNew;
 }

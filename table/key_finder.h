@@ -6,6 +6,7 @@
 
 #include "table/page.h"
 #include "table/page_index.h"
+#include "table/query.h"
 #include "table/row.h"
 #include "table/table.h"
 #include "tamis/inspect.h"
@@ -19,14 +20,13 @@ namespace tamis::internal {
 class KeyFinder {
  public:
   // `step`, unless null, learns which page was consulted.
-  Result<Match> Find(const Table& table, size_t chunk, const Query& query,
-                     ReadStep* step = nullptr);
+  Result<Match> Find(const Table& table, size_t chunk, Query& query, ReadStep* step = nullptr);
 
  private:
   static constexpr size_t kNoPage = SIZE_MAX;
 
   Status Fetch(size_t page, const Query& query);
-  Result<Match> FindInPage(const Query& query) const;
+  Result<Match> FindInPage(Query& query) const;
   void Describe(ReadStep& step) const;
   Status Damaged() const { return table_->DamagedPage(index_->offset(page_number_)); }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "table/piece.h"
 #include "util/coding.h"
@@ -18,7 +19,14 @@ constexpr std::string_view kMagic = "TamisSst";
 constexpr uint32_t kVersion = 1;
 constexpr size_t kFooterSize = 32;
 
-enum class Section : uint8_t { kProperties = 1, kOrigin = 2, kChunk = 3, kFilter = 4 };
+enum class Section : uint8_t {
+  kProperties = 1,
+  kOrigin = 2,
+  kChunk = 3,
+  kFilter = 4,
+  kRangeDeletes = 5,
+  kExpiring = 6,
+};
 
 std::string EncodeSections(const TableMetadata& metadata) {
   const TableProperties& properties = metadata.properties;
@@ -34,6 +42,7 @@ std::string EncodeSections(const TableMetadata& metadata) {
   body.clear();
   PutVarints(body, properties.origin.family_id, properties.origin.created);
   PutString(body, properties.origin.family_name);
+  PutVarint(body, properties.origin.last_sequence);
   PutSection(out, Section::kOrigin, body);
 
   body.clear();
@@ -41,6 +50,13 @@ std::string EncodeSections(const TableMetadata& metadata) {
              properties.provisional_filter);
   PutFixed(body, properties.false_positive_rate);
   PutSection(out, Section::kFilter, body);
+
+  if (!metadata.range_deletes.empty())
+    PutSection(out, Section::kRangeDeletes, metadata.range_deletes.Encode());
+  body.clear();
+  for (const Expiring& group : properties.expiring)
+    PutVarints(body, group.time, group.rows, group.raw_bytes);
+  if (!body.empty()) PutSection(out, Section::kExpiring, body);
 
   for (size_t i = 0; i < metadata.chunks.size(); ++i) {
     const ChunkLayout& chunk = metadata.chunks[i];
@@ -67,6 +83,7 @@ void DecodeOrigin(Decoder& in, TableOrigin& origin) {
   origin.family_id = in.VarintUpTo(UINT32_MAX);
   origin.created = in.Varint();
   origin.family_name = in.String();
+  origin.last_sequence = in.VarintUpTo(kMaxSequence);
 }
 
 void DecodeFilter(Decoder& in, TableProperties& properties) {
@@ -76,9 +93,18 @@ void DecodeFilter(Decoder& in, TableProperties& properties) {
   properties.false_positive_rate = in.Fixed<double>();
 }
 
+void DecodeRangeDeletes(Decoder& in, TableMetadata& metadata) {
+  std::optional<RangeDeletes> deletes = RangeDeletes::Decode(std::string(in.Rest()));
+  if (!deletes) return in.Fail();
+  metadata.range_deletes = std::move(*deletes);
+  metadata.properties.range_deletes = 0;
+  for (const auto& layer : metadata.range_deletes.layers())
+    metadata.properties.range_deletes += layer.size();
+}
+
 void DecodeChunk(Decoder& in, uint64_t chunks_end, TableMetadata& metadata) {
   ChunkLayout chunk;
-  chunk.offset = metadata.chunks.empty() ? 0 : metadata.chunks.back().end();
+  chunk.offset = metadata.chunks_end();
   metadata.separators.emplace_back(in.String());
   chunk.data_size = in.VarintUpTo(chunks_end);
   for (uint32_t* number :
@@ -105,14 +131,21 @@ Status DecodeSections(std::string_view bytes, const std::filesystem::path& path,
       DecodeFilter(in, metadata.properties);
     } else if (tag == static_cast<uint64_t>(Section::kChunk)) {
       DecodeChunk(in, offset, metadata);
+    } else if (tag == static_cast<uint64_t>(Section::kRangeDeletes)) {
+      DecodeRangeDeletes(in, metadata);
+    } else if (tag == static_cast<uint64_t>(Section::kExpiring)) {
+      while (!in.done())
+        metadata.properties.expiring.push_back({in.Varint(), in.Varint(), in.Varint()});
     } else if (sections.ok() && !MaySkipSection(tag)) {
       return UnsupportedFormat(path, Concat("metadata section ", tag));
     }
     if (!in.ok()) sections.Fail();
   }
   const TableProperties& properties = metadata.properties;
-  if (!sections.ok() || metadata.chunks.empty() || metadata.chunks.back().end() != offset ||
-      properties.rows == 0 || properties.smallest_key > properties.largest_key ||
+  if (!sections.ok() || metadata.chunks_end() != offset ||
+      metadata.chunks.empty() != (properties.rows == 0) ||
+      (properties.rows == 0 && metadata.range_deletes.empty()) ||
+      properties.smallest_key > properties.largest_key ||
       !std::ranges::is_sorted(metadata.separators)) {
     return Corruption(path, offset, "the table's metadata is malformed");
   }
@@ -121,8 +154,17 @@ Status DecodeSections(std::string_view bytes, const std::filesystem::path& path,
 
 }  // namespace
 
+Expiring TableProperties::ExpiredAt(uint64_t now) const {
+  Expiring sum;
+  for (const Expiring& group : expiring) {
+    if (group.time <= now)
+      sum = {group.time, sum.rows + group.rows, sum.raw_bytes + group.raw_bytes};
+  }
+  return sum;
+}
+
 void AppendMetadata(Buffer& out, const TableMetadata& metadata) {
-  const uint64_t offset = metadata.chunks.back().end();
+  const uint64_t offset = metadata.chunks_end();
   AppendPiece(out, EncodeSections(metadata), Compression::kNone, metadata.file_id, offset);
   std::string footer;
   PutFixed(footer, offset);

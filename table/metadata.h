@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "table/filter_chunk.h"
+#include "table/range_deletes.h"
 #include "table/row.h"
 #include "tamis/file_system.h"
 #include "tamis/status.h"
@@ -18,18 +19,32 @@ namespace tamis::internal {
 struct TableOrigin {
   uint32_t family_id = 0;
   std::string family_name;
-  uint64_t created = 0;  // milliseconds since 1970
+  uint64_t created = 0;        // milliseconds since 1970
+  Sequence last_sequence = 0;  // of the database, at that time
+};
+
+// Rows whose expiries are near each other.
+struct Expiring {
+  uint64_t time = 0;  // the last of them
+  uint64_t rows = 0;
+  uint64_t raw_bytes = 0;
 };
 
 struct TableProperties {
+  // The sum of the groups that have wholly expired.
+  Expiring ExpiredAt(uint64_t now) const;
+
+  // Of its rows, if it has any.
+
   std::string smallest_key;
   std::string largest_key;
   uint64_t rows = 0;
   uint64_t keys = 0;
   uint64_t deletes = 0;
-  uint64_t raw_bytes = 0;     // of keys and values
-  uint64_t dead_bytes = 0;    // those of them in deletes and in old versions
-  uint64_t hidden_bytes = 0;  // an estimate: stored bytes in older runs that its keys supersede
+  uint64_t range_deletes = 0;  // fragments
+  uint64_t raw_bytes = 0;      // of keys and values
+  uint64_t dead_bytes = 0;     // those of them in deletes, range deletes and old versions
+  uint64_t hidden_bytes = 0;   // an estimate: stored bytes in older runs that it supersedes
   Sequence oldest_sequence = kMaxSequence;
   Sequence newest_sequence = 0;
 
@@ -39,6 +54,7 @@ struct TableProperties {
   bool provisional_filter = false;  // see FilterPlan
 
   TableOrigin origin;
+  std::vector<Expiring> expiring;  // by time
 };
 
 // A chunk is data blocks, then their filter chunk, then their page index. Chunks lie end to end.
@@ -58,9 +74,12 @@ struct ChunkLayout {
 };
 
 struct TableMetadata {
+  uint64_t chunks_end() const { return chunks.empty() ? 0 : chunks.back().end(); }
+
   uint64_t file_id = 0;  // random; it seeds every checksum
   TableProperties properties;
-  std::vector<ChunkLayout> chunks;  // at least one
+  RangeDeletes range_deletes;
+  std::vector<ChunkLayout> chunks;  // none if it has only range deletes
   // For each chunk, a key above those of earlier chunks and not above its own.
   std::vector<std::string> separators;
 };

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace tamis::internal {
@@ -15,6 +18,9 @@ enum class RowKind : uint8_t { kDelete = 0, kPut = 1 };
 
 // One version of one key. Rows sort by key, and then from the newest.
 struct Row {
+  bool ExpiredAt(uint64_t now) const { return expiry != 0 && expiry <= now; }
+  bool LiveAt(uint64_t now) const { return kind == RowKind::kPut && !ExpiredAt(now); }
+
   std::string_view key;
   std::string_view value;
   Sequence sequence = 0;
@@ -23,15 +29,10 @@ struct Row {
   bool older = false;  // the row before it has the same key
 };
 
-// What one memstore or table says of a key.
-enum class Match : uint8_t {
-  kNone,
-  kTooNew,  // only versions above the reader's sequence
-  kPut,
-  kDelete,
-};
-
-inline bool IsAnswer(Match match) { return match >= Match::kPut; }
-inline Match MatchOf(RowKind kind) { return kind == RowKind::kPut ? Match::kPut : Match::kDelete; }
+// The snapshots, which rise, cut history into stripes. No reader can see a version without the
+// newer ones of its stripe.
+inline size_t StripeOf(Sequence sequence, std::span<const Sequence> snapshots) {
+  return static_cast<size_t>(std::ranges::lower_bound(snapshots, sequence) - snapshots.begin());
+}
 
 }  // namespace tamis::internal

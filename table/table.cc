@@ -21,6 +21,7 @@ Table::Table(TableContext& context, std::filesystem::path path, uint64_t size,
     : separators_(
           std::vector<std::string_view>(metadata.separators.begin(), metadata.separators.end())),
       chunks_(metadata.chunks.size()),
+      range_deletes_(std::move(metadata.range_deletes)),
       context_(context),
       file_(context.descriptors, std::move(path)),
       size_(size),
@@ -32,9 +33,17 @@ Table::Table(TableContext& context, std::filesystem::path path, uint64_t size,
     filter_bytes_ +=
         std::max<size_t>(metadata.chunks[i].filter_size, kPieceTrailerSize) - kPieceTrailerSize;
   }
+  if (!chunks_.empty()) {
+    begin_key_ = properties_.smallest_key;
+    end_key_ = KeyAfter(properties_.largest_key);
+  }
+  for (const std::vector<RangeDelete>& layer : range_deletes_.layers()) {
+    if (end_key_.empty() || layer.front().begin < begin_key_) begin_key_ = layer.front().begin;
+    if (layer.back().end > end_key_) end_key_ = layer.back().end;
+  }
   charge_.Resize(sizeof(Table) + separators_.memory_bytes() + chunks_.size() * sizeof(Chunk) +
-                 properties_.smallest_key.size() + properties_.largest_key.size() +
-                 file_.path().native().size());
+                 range_deletes_.memory_bytes() + properties_.expiring.size() * sizeof(Expiring) +
+                 2 * (begin_key_.size() + end_key_.size()) + file_.path().native().size());
 }
 
 Table::~Table() {
@@ -131,6 +140,20 @@ Result<std::string_view> Table::FetchPage(const PageIndex& index, size_t page, C
   if (!piece->Unpack(bytes)) return DamagedPage(offset);
   if (space.data != nullptr) cached.store(space.position, std::memory_order_release);
   return std::string_view(bytes, piece->size());
+}
+
+Result<double> Table::ShareBefore(std::string_view key, Counters& counters) const {
+  if (chunks_.empty() || key <= properties_.smallest_key) return 0.0;
+  if (key > properties_.largest_key) return 1.0;
+  const size_t chunk = ChunkOf(key);
+  const Epochs::Guard guard(context_.epochs);
+  std::shared_ptr<const PageIndex> holder;
+  TAMIS_ASSIGN_OR_RETURN(const PageIndex* index,
+                         Index(chunk, counters, /*fill_cache=*/true, holder));
+  double keys = layout(chunk).keys * (static_cast<double>(index->PagesOf(key).first) + 0.5) /
+                static_cast<double>(index->count());
+  for (size_t earlier = 0; earlier < chunk; ++earlier) keys += layout(earlier).keys;
+  return keys / std::max(keys + 0.5, static_cast<double>(properties_.keys));
 }
 
 Status Table::DamagedPage(uint64_t offset) const {

@@ -22,16 +22,6 @@
 
 namespace tamis::internal {
 
-// A point read on its way through the memstores and tables.
-struct Query {
-  std::string_view key;
-  uint64_t hash;
-  Sequence sequence;   // later versions are not seen
-  std::string* value;  // receives the value of a put, unless null
-  Counters& counters;
-  bool fill_cache;
-};
-
 // One immutable sorted file. Its metadata is resident, and its filter chunks and page indexes hang
 // from it rather than from a descriptor, so a key that a filter rejects needs no open file.
 //
@@ -52,6 +42,23 @@ class Table {
   uint64_t file_id() const { return file_id_; }
   const TableProperties& properties() const { return properties_; }
   uint64_t filter_bytes() const { return filter_bytes_; }
+  const RangeDeletes& range_deletes() const { return range_deletes_; }
+
+  // Its rows and range deletes lie in [begin_key, end_key).
+  const std::string& begin_key() const { return begin_key_; }
+  const std::string& end_key() const { return end_key_; }
+
+  // A bulk load writes its rows with sequence 0, and learns its own when it commits. This gives it
+  // to all of them, before any reader can reach the table.
+  void SetLoadSequence(Sequence sequence) const { load_sequence_ = sequence; }
+  Sequence load_sequence() const { return load_sequence_; }
+  Sequence oldest_sequence() const { return properties_.oldest_sequence + load_sequence_; }
+  Sequence newest_sequence() const { return properties_.newest_sequence + load_sequence_; }
+
+  // About what share of its keys lie below `key`, to the nearest page. It needs no epoch guard.
+  Result<double> ShareBefore(std::string_view key, Counters& counters) const;
+
+  // Zero if it has only range deletes.
   size_t chunk_count() const { return chunks_.size(); }
   const ChunkLayout& layout(size_t chunk) const { return chunks_[chunk].layout; }
 
@@ -96,6 +103,10 @@ class Table {
 
   KeyIndex separators_;
   std::vector<Chunk> chunks_;
+  const RangeDeletes range_deletes_;
+  std::string begin_key_;
+  std::string end_key_;
+  mutable Sequence load_sequence_ = 0;
   TableContext& context_;
   const CachedFile file_;
   const uint64_t size_;

@@ -28,9 +28,9 @@ bool TableCursor::SeekBefore(const Table& table, std::string_view key) {
 // Loads the page where `key` would begin, and finds its place there.
 bool TableCursor::Locate(const Table& table, std::string_view key, Direction direction,
                          size_t& index) {
-  SwitchTo(table);
   pages_since_seek_ = 0;
-  if (!LoadChunk(table.ChunkOf(key)) || !LoadPage(index_->PagesOf(key).first, direction))
+  if (!SwitchTo(table) || !LoadChunk(table.ChunkOf(key)) ||
+      !LoadPage(index_->PagesOf(key).first, direction))
     return false;
   const std::optional<Page::Place> place = page_.Search(key);
   if (!place) return FailPage();
@@ -39,13 +39,11 @@ bool TableCursor::Locate(const Table& table, std::string_view key, Direction dir
 }
 
 bool TableCursor::EnterAtFirst(const Table& table) {
-  SwitchTo(table);
-  return LoadChunk(0) && LoadPage(0, Direction::kForward) && Land(0);
+  return SwitchTo(table) && LoadChunk(0) && LoadPage(0, Direction::kForward) && Land(0);
 }
 
 bool TableCursor::EnterAtLast(const Table& table) {
-  SwitchTo(table);
-  return LoadChunk(table.chunk_count() - 1) &&
+  return SwitchTo(table) && LoadChunk(table.chunk_count() - 1) &&
          LoadPage(index_->count() - 1, Direction::kBackward) && Land(page_.count() - 1);
 }
 
@@ -67,8 +65,11 @@ bool TableCursor::PrevPage() {
   return LoadPage(end - 1, Direction::kBackward) && Land(page_.count() - 1);
 }
 
-void TableCursor::SwitchTo(const Table& table) {
+// Whether the table has rows.
+bool TableCursor::SwitchTo(const Table& table) {
   if (std::exchange(table_, &table) != &table) index_ = nullptr;
+  load_sequence_ = table.load_sequence();
+  return table.chunk_count() > 0;
 }
 
 bool TableCursor::LoadChunk(size_t chunk) {

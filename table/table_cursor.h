@@ -54,6 +54,7 @@ class TableCursor {
     Page::Suffix suffix;
     if (!page_.Decode(index, suffix, row_)) [[unlikely]]
       return FailPage();
+    row_.sequence += load_sequence_;
     // key_ starts with the page's prefix.
     char* out = key_.Room(suffix.size + Page::kHeadSize);
     std::memcpy(out, page_.head(index), Page::kHeadSize);
@@ -65,7 +66,7 @@ class TableCursor {
   bool Locate(const Table& table, std::string_view key, Direction direction, size_t& index);
   bool NextPage();
   bool PrevPage();
-  void SwitchTo(const Table& table);
+  bool SwitchTo(const Table& table);
   bool LoadChunk(size_t chunk);
   bool LoadPage(size_t page, Direction direction);
   Result<std::string_view> FetchSingly(size_t page);
@@ -77,6 +78,7 @@ class TableCursor {
   Page page_;
   size_t index_in_page_ = 0;
   Buffer key_;
+  Sequence load_sequence_ = 0;  // of table_
 
   const CursorOptions options_;
   const Table* table_ = nullptr;

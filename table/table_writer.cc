@@ -1,6 +1,7 @@
 #include "table/table_writer.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "table/piece.h"
@@ -43,7 +44,7 @@ TableWriter::TableWriter(TableContext& context, std::filesystem::path path,
       page_size_(std::min(kPageSize, options.block_size)),
       buffers_(context.budget, MemoryUse::kBuffers) {}
 
-Status TableWriter::Add(const Row& row) {
+Status TableWriter::Add(const Row& row, bool range_deleted) {
   if (metadata_.properties.rows > 0) {
     const int order =
         CompareKeys(row.key, page_.empty() ? metadata_.properties.largest_key : page_.last_key());
@@ -68,11 +69,38 @@ Status TableWriter::Add(const Row& row) {
   ++properties.rows;
   properties.deletes += row.kind == RowKind::kDelete ? 1 : 0;
   properties.raw_bytes += row.key.size() + row.value.size();
-  if (row.older || row.kind == RowKind::kDelete)
+  if (row.older || row.kind == RowKind::kDelete || range_deleted)
     properties.dead_bytes += row.key.size() + row.value.size();
-  properties.oldest_sequence = std::min(properties.oldest_sequence, row.sequence);
-  properties.newest_sequence = std::max(properties.newest_sequence, row.sequence);
+  NoteSequence(row.sequence);
+  if (row.expiry != 0) NoteExpiry(row);
   return {};
+}
+
+void TableWriter::AddRangeDeletes(const RangeDeletes& deletes) {
+  metadata_.range_deletes = *RangeDeletes::Decode(deletes.Encode());
+  TableProperties& properties = metadata_.properties;
+  for (const RangeDelete& fragment : deletes.Within({})) {
+    ++properties.range_deletes;
+    properties.raw_bytes += fragment.begin.size() + fragment.end.size();
+    properties.dead_bytes += fragment.begin.size() + fragment.end.size();
+    NoteSequence(fragment.sequence);
+  }
+}
+
+void TableWriter::NoteSequence(Sequence sequence) {
+  TableProperties& properties = metadata_.properties;
+  properties.oldest_sequence = std::min(properties.oldest_sequence, sequence);
+  properties.newest_sequence = std::max(properties.newest_sequence, sequence);
+}
+
+// Rows share a group if the times that they have left agree in the top three bits. So the groups
+// are few, and a row is known to have expired at most a quarter of its time late.
+void TableWriter::NoteExpiry(const Row& row) {
+  const uint64_t left = row.expiry - std::min(row.expiry, metadata_.properties.origin.created);
+  const uint64_t unit = std::max<uint64_t>(std::bit_floor(left) / 4, 1024);
+  Expiring& group = expiring_[left & ~(unit - 1)];
+  group = {std::max(group.time, row.expiry), group.rows + 1,
+           group.raw_bytes + row.key.size() + row.value.size()};
 }
 
 void TableWriter::StartPage(const Row& first) {
@@ -154,11 +182,12 @@ Status TableWriter::WritePending() {
   return {};
 }
 
-Result<std::shared_ptr<Table>> TableWriter::Finish() {
-  EndChunk();
+Result<std::shared_ptr<Table>> TableWriter::Finish(bool sync) {
+  if (chunk_.keys > 0) EndChunk();
+  for (const auto& [left, group] : expiring_) metadata_.properties.expiring.push_back(group);
   AppendMetadata(pending_, metadata_);
   TAMIS_RETURN_IF_ERROR(WritePending());
-  TAMIS_RETURN_IF_ERROR(file_->Sync());
+  if (sync) TAMIS_RETURN_IF_ERROR(file_->Sync());
   TAMIS_RETURN_IF_ERROR(file_->Close());
   buffers_.Resize(0);
   auto table = std::make_shared<Table>(context_, path_, written_, std::move(metadata_));

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -36,20 +37,25 @@ class TableWriter {
               const FamilyOptions& options, const FilterPlan& filter);
 
   // `row.older` must be right: it is how the writer knows that a key repeats.
-  Status Add(const Row& row);
+  // `range_deleted` says that one of the table's own range deletes hides the row.
+  Status Add(const Row& row, bool range_deleted = false);
+  // At most once.
+  void AddRangeDeletes(const RangeDeletes& deletes);
   void AddHiddenBytes(uint64_t bytes) { metadata_.properties.hidden_bytes += bytes; }
 
   // About how large the file would be if it ended now.
   uint64_t size() const { return offset() + page_.size(); }
 
-  // Syncs and closes the file, which has at least one row. The table's chunks are resident, up
-  // to a quarter of the memory budget.
-  Result<std::shared_ptr<Table>> Finish();
+  // Syncs, if asked, and closes the file, which has a row or a range delete. The table's chunks are
+  // resident, up to a quarter of the memory budget.
+  Result<std::shared_ptr<Table>> Finish(bool sync = true);
 
  private:
   uint64_t offset() const { return written_ + pending_.size(); }
   void StartPage(const Row& first);
   void AddToFilter(std::string_view key);
+  void NoteExpiry(const Row& row);
+  void NoteSequence(Sequence sequence);
   void EndPage();
   void EndChunk();
   void AppendFilter();
@@ -67,7 +73,9 @@ class TableWriter {
   TableMetadata metadata_;  // largest_key is that of the last finished page
   std::vector<std::shared_ptr<FilterChunk>> filters_;  // of the first chunks
   uint64_t filter_bytes_ = 0;
-  double expected_false_positives_ = 0;  // if each chunk were asked as often as it has keys
+  double expected_false_positives_ = 0;    // if each chunk were asked as often as it has keys
+  std::map<uint64_t, Expiring> expiring_;  // by the rounded time that they have left
+
   Buffer pending_;
   uint64_t written_ = 0;
 

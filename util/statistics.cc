@@ -42,6 +42,8 @@ std::string_view MetricName(Metric metric) {
       return "files_opened";
     case Metric::kKeysWritten:
       return "keys_written";
+    case Metric::kConflicts:
+      return "conflicts";
     case Metric::kFlushes:
       return "flushes";
     case Metric::kBytesFlushed:
@@ -52,6 +54,8 @@ std::string_view MetricName(Metric metric) {
       return "bytes_compacted";
     case Metric::kCompactionBytesRead:
       return "compaction_bytes_read";
+    case Metric::kFilesDropped:
+      return "files_dropped";
     case Metric::kStallMicros:
       return "stall_micros";
     case Metric::kRuns:

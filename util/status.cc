@@ -31,6 +31,8 @@ std::string_view StatusCodeName(StatusCode code) {
       return "corruption";
     case StatusCode::kUnsupportedVersion:
       return "unsupported version";
+    case StatusCode::kConflict:
+      return "conflict";
   }
   return "unknown";
 }

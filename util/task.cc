@@ -8,13 +8,13 @@
 namespace tamis::internal {
 
 void Task::Wake() {
-  if (queued_.exchange(true)) return;
+  if (!body_ || queued_.exchange(true)) return;
   ++unfinished_;
   executor_.Submit(lane_, {}, [this] { Run(); });
 }
 
 void Task::WakeAfter(std::chrono::microseconds delay) {
-  if (timer_set_ || timer_set_.exchange(true)) return;
+  if (timer_set_ || !body_ || timer_set_.exchange(true)) return;
   executor_.Submit(lane_, delay, [this] {
     timer_set_ = false;
     Wake();
@@ -25,11 +25,13 @@ void Task::Run() {
   queued_ = false;
   if (Status status = stopping_ ? Status() : body_(); status.ok()) {
     retry_ = kFirstRetry;
+    failing_ = false;
   } else {
     {
       const MutexLock lock(mutex_);
       last_error_ = std::move(status);
     }
+    failing_ = true;
     ++failures_;
     WakeAfter(std::exchange(retry_, std::min(2 * retry_, kLastRetry)));
   }

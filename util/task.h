@@ -20,7 +20,7 @@ class Task {
   Task(Executor& executor, Lane lane, const std::atomic<bool>& stopping)
       : executor_(executor), lane_(lane), stopping_(stopping) {}
 
-  // Before the first wake.
+  // Before the first wake. A task without a body is never run.
   void Bind(std::function<Status()> body) { body_ = std::move(body); }
 
   void Wake();
@@ -30,6 +30,9 @@ class Task {
   // These wake the task and wait. They give the error if a run fails first, or "closed".
   Status RunUntil(const std::function<bool()>& done);
   Status RunUntilIdle();
+
+  // The outcome of the last run.
+  Status status() { return failing_ ? LastError() : Status(); }
 
  private:
   static constexpr std::chrono::milliseconds kFirstRetry{100};
@@ -47,6 +50,7 @@ class Task {
   std::atomic<bool> timer_set_ = false;
   std::atomic<uint32_t> unfinished_ = 0;
   std::atomic<uint64_t> failures_ = 0;
+  std::atomic<bool> failing_ = false;
   std::chrono::milliseconds retry_ = kFirstRetry;  // of the lane's thread
   Mutex mutex_;
   Status last_error_ TAMIS_GUARDED_BY(mutex_);

@@ -1,6 +1,7 @@
 #include "db/compaction/compactor.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "util/error.h"
@@ -15,6 +16,11 @@ bool Outweighs(uint64_t crawled_rows, uint64_t rewritten_rows) {
   return crawled_rows >= std::max(CrawlMeter::kLeastCost, rewritten_rows * kStepsForEachRewrite);
 }
 
+bool AwaitsExpiry(const View& view) {
+  return std::ranges::any_of(view.runs, &Run::has_expiring_rows) ||
+         view.memstores.front()->first_expiry() != Memstore::kNever;
+}
+
 }  // namespace
 
 Status Compactor::Step() {
@@ -22,12 +28,15 @@ Status Compactor::Step() {
   std::erase_if(work_, [&](const auto& entry) {
     return !std::ranges::binary_search(*families, entry.first, {}, &FamilyState::id);
   });
+  PublishDamage();
   // One family's trouble must not hold up the others, so a step fails only if none can go on.
   Status failure;
   for (size_t tried = 0; tried < families->size(); ++tried) {
     FamilyState& family = *(*families)[turn_++ % families->size()];
     Work& work = work_[family.id()];
-    if (!Choose(family, work)) {
+    const Result<bool> dropped = DropDeadFiles(family, work);
+    const bool busy = !dropped.ok() || *dropped;
+    if (!busy && !Choose(family, work)) {
       // Whoever waits for merges that will not come must be told.
       const std::shared_ptr<const View> view = work.damage.ok() ? nullptr : family.PinView();
       if (view != nullptr && (settlers_ > 0 || view->runs.size() >= kMostRuns)) {
@@ -35,7 +44,7 @@ Status Compactor::Step() {
       }
       continue;
     }
-    const Status status = Advance(family, work);
+    const Status status = busy ? dropped.status() : Advance(family, work);
     context_.cleanup.Wake();
     if (status.ok()) {
       context_.compaction.Wake();
@@ -46,6 +55,56 @@ Status Compactor::Step() {
   return failure;
 }
 
+Survey Compactor::SurveyOf(const FamilyState& family, const View& view) const {
+  return {view.runs, family.options(), context_.snapshots.Sequences(), context_.time.Now()};
+}
+
+// This goes before every step of a merge, so that none reads them. It says whether there were any.
+Result<bool> Compactor::DropDeadFiles(FamilyState& family, Work& work) {
+  const std::shared_ptr<const View> view = family.PinView();
+  if (view == nullptr) return false;
+  const TreeChange change{{}, SurveyOf(family, *view).DeadFiles()};
+  if (change.removed.empty()) return false;
+  if (Status status = catalog_.Commit(family, change, {}); !status.ok()) {
+    if (status.code() == StatusCode::kClosed) return false;
+    context_.Log(LogLevel::kError, "dropping dead files failed: ", status.ToString());
+    return status;
+  }
+  std::set<uint64_t> numbers;
+  for (const FileRef& file : change.removed) numbers.insert(file.number);
+  for (Merge& merge : work.merges) merge.Forget(numbers);
+  family.counters().Local().Add(Metric::kFilesDropped, numbers.size());
+  // The damaged file may have been among them.
+  work.damaged_run = 0;
+  work.damage = {};
+  return true;
+}
+
+void Compactor::PublishDamage() {
+  const auto damaged =
+      std::ranges::find_if(work_, [](const auto& entry) { return !entry.second.damage.ok(); });
+  const MutexLock lock(mutex_);
+  damage_ = damaged != work_.end() ? damaged->second.damage : Status();
+}
+
+Status Compactor::Damage() {
+  const MutexLock lock(mutex_);
+  return damage_;
+}
+
+// The flush comes before a merge, or its run would call for the same merge again; unless writers
+// are waiting.
+bool Compactor::FlushIfWorthIt(FamilyState& family, const View& view, const Survey& survey,
+                               Pace pace, Work& work) {
+  if (view.runs.size() >= kSlowRuns || view.memstores.size() > 1 || work.flushed_in_round == round_)
+    return false;
+  if (pace == Pace::kBusy && std::exchange(work.weighed_in_round, round_) == round_) return false;
+  if (!survey.IsWorthFlushing(*view.memstores.front(), pace)) return false;
+  work.flushed_in_round = round_;
+  FlushEarly(family);
+  return true;
+}
+
 // Whether the family has a merge to go on with, old or new.
 bool Compactor::Choose(FamilyState& family, Work& work) {
   const std::shared_ptr<const View> view = family.PinView();
@@ -53,18 +112,11 @@ bool Compactor::Choose(FamilyState& family, Work& work) {
   if (work.request == nullptr) TakeRequest(family, view->runs, work);
   if (!family.options().auto_compaction) return !work.merges.empty();
 
-  const Survey survey(view->runs, family.options(), context_.snapshots.Sequences());
+  const Survey survey = SurveyOf(family, *view);
   const Pace pace = !work.merges.empty() ? Pace::kBusy
                     : settlers_ > 0      ? Pace::kQuiet
                                          : work.gauge.pace(Sum(family.counters()));
-  // The flush comes first, or its run would call for the same merge again; unless writers are
-  // waiting.
-  if (pace == Pace::kQuiet && view->runs.size() < kSlowRuns && view->memstores.size() == 1 &&
-      work.flushed_in_round != round_ && survey.IsWorthFlushing(*view->memstores.front())) {
-    work.flushed_in_round = round_;
-    FlushEarly(family);
-    return false;
-  }
+  if (work.merges.empty() && FlushIfWorthIt(family, *view, survey, pace, work)) return false;
   ClearCrawledDeletes(family, *view, work);
 
   const uint64_t taken =
@@ -85,14 +137,20 @@ void Compactor::ClearCrawledDeletes(FamilyState& family, const View& view, Work&
   CrawlMeter& meter = family.crawl_meter();
   const CrawlMeter::Reading crawled = meter.Read();
   const Memstore& memstore = *view.memstores.front();
-  if (view.memstores.size() == 1 && memstore.deletes() >= CrawlMeter::kLongStretch &&
+  const uint64_t now = context_.time.Now();
+  const bool has_dead_rows = memstore.deletes() >= CrawlMeter::kLongStretch ||
+                             !memstore.range_deletes().empty() || memstore.first_expiry() <= now;
+  if (view.memstores.size() == 1 && has_dead_rows &&
       Outweighs(crawled.since_flush, memstore.keys())) {
     meter.Reset(&CrawlMeter::Reading::since_flush);
     FlushEarly(family);
   }
   if (!work.merges.empty() || !work.damage.ok() || !Outweighs(crawled.since_merge, 0)) return;
   std::optional<Merge> merge = Merge::OfRange(view.runs, crawled.latest);
-  if (merge && merge->Total(&TableProperties::deletes) > 0 &&
+  if (merge &&
+      (merge->Total(&TableProperties::deletes) + merge->Total(&TableProperties::range_deletes) >
+           0 ||
+       std::ranges::any_of(view.runs, &Run::has_expiring_rows)) &&
       Outweighs(crawled.since_merge, merge->Total(&TableProperties::rows))) {
     meter.Reset(&CrawlMeter::Reading::since_merge);
     work.merges.push_back(std::move(*merge));
@@ -112,6 +170,7 @@ void Compactor::TakeRequest(const FamilyState& family, const Runs& runs, Work& w
     std::shared_ptr<Request> request = std::move(*next);
     requests_.erase(next);
     if (std::optional<Merge> merge = Merge::OfRange(runs, request->range)) {
+      request->rows = merge->Total(&TableProperties::rows);
       work.merges.clear();
       work.merges.push_back(std::move(*merge));
       work.request = std::move(request);
@@ -125,7 +184,12 @@ void Compactor::TakeRequest(const FamilyState& family, const Runs& runs, Work& w
 Status Compactor::Advance(FamilyState& family, Work& work) {
   // The newest merge goes first, but the oldest has some of the steps, so that it surely ends.
   const auto merge = ++work.steps % 4 == 0 ? work.merges.begin() : work.merges.end() - 1;
-  Status status = merge->Step(context_, catalog_, family);
+  const auto on_rows = [&](uint64_t rows) {
+    if (work.request == nullptr || merge != work.merges.begin()) return;
+    work.request->rows_read += rows;
+    context_.executor->Notify();
+  };
+  Status status = merge->Step(context_, catalog_, family, on_rows);
   if (status.ok() && !merge->done()) return {};
   const uint64_t target = merge->target();
   const bool closed = status.code() == StatusCode::kClosed;
@@ -143,11 +207,12 @@ Status Compactor::Advance(FamilyState& family, Work& work) {
     work.damaged_run = std::max(work.damaged_run, target);
     work.damage = status;
   }
-  if (!requested) return closed || damaged ? Status() : status;
-  if (status.ok()) {
+  if (requested && status.ok()) {
     work.damaged_run = 0;
     work.damage = {};
   }
+  PublishDamage();
+  if (!requested) return closed || damaged ? Status() : status;
   work.request->status = std::move(status);
   std::exchange(work.request, nullptr)->done = true;
   return {};
@@ -157,13 +222,18 @@ Status Compactor::CheckPace() {
   ++round_;
   const auto families = catalog_.families();
   for (const std::shared_ptr<FamilyState>& family : *families) {
-    if (work_[family->id()].gauge.Sample(Sum(family->counters()))) context_.WatchPace();
+    // The Clock may be replaced, or jump, so no timer can be set for an expiry.
+    const std::shared_ptr<const View> view = family->PinView();
+    if (work_[family->id()].gauge.Sample(Sum(family->counters())) ||
+        (view != nullptr && AwaitsExpiry(*view)))
+      context_.WatchPace();
   }
   context_.compaction.Wake();
   return {};
 }
 
-Status Compactor::Compact(FamilyState& family, const KeyRange& range) {
+Status Compactor::Compact(FamilyState& family, const KeyRange& range,
+                          const ProgressCallback& progress) {
   const auto request = std::make_shared<Request>();
   request->family = family.id();
   request->range = range;
@@ -173,10 +243,21 @@ Status Compactor::Compact(FamilyState& family, const KeyRange& range) {
   }
   // The task fails when another family's merge does, which is no reason to give up.
   const auto ended = [&] { return request->done || !family.live() || context_.closing; };
-  while (!ended()) static_cast<void>(context_.compaction.RunUntil(ended));
-  const MutexLock lock(mutex_);
-  std::erase(requests_, request);
-  return request->done ? request->status : Closed();
+  uint64_t reported = 0;
+  const auto has_news = [&] { return progress && request->rows_read != reported; };
+  while (!ended()) {
+    static_cast<void>(context_.compaction.RunUntil([&] { return ended() || has_news(); }));
+    if (!has_news()) continue;
+    reported = request->rows_read;
+    progress({reported, request->rows});
+  }
+  {
+    const MutexLock lock(mutex_);
+    std::erase(requests_, request);
+  }
+  if (!request->done) return Closed();
+  if (progress && request->status.ok()) progress({request->rows, request->rows});
+  return request->status;
 }
 
 Status Compactor::Settle() {

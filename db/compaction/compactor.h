@@ -14,6 +14,7 @@
 #include "db/version/catalog.h"
 #include "db/write/writer.h"
 #include "tamis/key_range.h"
+#include "tamis/progress.h"
 #include "util/mutex.h"
 
 namespace tamis::internal {
@@ -31,9 +32,12 @@ class Compactor {
   Status CheckPace();
 
   // Any thread may call these. They wait for the work.
-  Status Compact(FamilyState& family, const KeyRange& range) TAMIS_EXCLUDES(mutex_);
+  Status Compact(FamilyState& family, const KeyRange& range, const ProgressCallback& progress)
+      TAMIS_EXCLUDES(mutex_);
   // Flushes and merges as if every family were quiet, until nothing is due.
   Status Settle();
+  // What keeps some runs from being merged, if anything does. It does not wait.
+  Status Damage() TAMIS_EXCLUDES(mutex_);
 
   // After the executor has stopped.
   void Close() { work_.clear(); }
@@ -44,6 +48,8 @@ class Compactor {
     KeyRange range;
     Status status;
     std::atomic<bool> done = false;
+    std::atomic<uint64_t> rows = 0;
+    std::atomic<uint64_t> rows_read = 0;
   };
 
   struct Work {
@@ -53,12 +59,18 @@ class Compactor {
     PaceGauge gauge;
     uint64_t steps = 0;
     uint64_t flushed_in_round = 0;
+    uint64_t weighed_in_round = 0;  // the memstore's range deletes, while busy
     // A merge into this run met damage. It and the older runs are left alone until a Compact
     // succeeds.
     uint64_t damaged_run = 0;
     Status damage;
   };
 
+  Survey SurveyOf(const FamilyState& family, const View& view) const;
+  Result<bool> DropDeadFiles(FamilyState& family, Work& work);
+  void PublishDamage() TAMIS_EXCLUDES(mutex_);
+  bool FlushIfWorthIt(FamilyState& family, const View& view, const Survey& survey, Pace pace,
+                      Work& work);
   bool Choose(FamilyState& family, Work& work);
   void TakeRequest(const FamilyState& family, const Runs& runs, Work& work) TAMIS_EXCLUDES(mutex_);
   void ClearCrawledDeletes(FamilyState& family, const View& view, Work& work);
@@ -79,6 +91,7 @@ class Compactor {
 
   Mutex mutex_;
   std::deque<std::shared_ptr<Request>> requests_ TAMIS_GUARDED_BY(mutex_);
+  Status damage_ TAMIS_GUARDED_BY(mutex_);
 };
 
 }  // namespace tamis::internal

@@ -50,11 +50,10 @@ Status Flusher::FlushOldest(FamilyState& family) {
 
   TAMIS_ASSIGN_OR_RETURN(const std::vector<FileRef> files,
                          WriteMemstore(context_, family.id(), {family.name(), family.options()},
-                                       *memstore, runs, /*may_read=*/true));
+                                       *memstore, kAllVersions, runs, /*may_read=*/true));
 
-  TreeChange change;
-  for (const FileRef& file : files) change.placed.push_back({files.front().number, file});
-  TAMIS_RETURN_IF_ERROR(catalog_.Commit(family, change, files, edit, memstore.get()));
+  TAMIS_RETURN_IF_ERROR(
+      catalog_.Commit(family, TreeChange::NewRun(files), files, edit, memstore.get()));
   logs_.Release(edit);
 
   Counters& counters = family.counters().Local();

@@ -1,6 +1,7 @@
 #include "db/compaction/merge.h"
 
 #include <algorithm>
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,18 +15,18 @@ namespace {
 
 constexpr size_t kStepBytes = size_t{64} << 20;
 
-// The keys from `smallest` to `largest`, widened to hold files.
+// The keys in [smallest, limit), widened to hold files.
 struct Hull {
   void Add(std::span<const FileRef> files) {
     if (files.empty()) return;
     smallest = empty ? files.front().smallest() : std::min(smallest, files.front().smallest());
-    largest = std::max(largest, files.back().largest());
+    limit = std::max(limit, files.back().limit());
     empty = false;
   }
 
   bool empty = true;
   std::string_view smallest;
-  std::string_view largest;
+  std::string_view limit;
 };
 
 }  // namespace
@@ -46,7 +47,7 @@ std::optional<Merge> Merge::OfRange(const Runs& runs, const KeyRange& range) {
   for (const auto& run : runs) {
     hull.Add(run->Overlapping(range));
     if (hull.empty) continue;
-    const std::span<const FileRef> files = run->Overlapping(hull.smallest, hull.largest);
+    const std::span<const FileRef> files = run->Overlapping(hull.smallest, hull.limit);
     hull.Add(files);
     if (!files.empty()) merge.inputs_.push_back({run->id(), {files.begin(), files.end()}});
   }
@@ -62,6 +63,11 @@ uint64_t Merge::Total(uint64_t TableProperties::* count) const {
   uint64_t total = 0;
   for (const Input& input : inputs_) total += TotalOf(input.files, count);
   return total;
+}
+
+void Merge::Forget(const std::set<uint64_t>& numbers) {
+  for (Input& input : inputs_)
+    std::erase_if(input.files, [&](const FileRef& file) { return numbers.contains(file.number); });
 }
 
 // Extends `counts` by the next file in key order and all that overlap it, directly or through
@@ -80,9 +86,9 @@ const FileRef* Merge::TakeCluster(std::vector<size_t>& counts, size_t& files) co
         from = i;
       }
     }
-    if (next == nullptr || (first != nullptr && next->smallest() > end)) return first;
+    if (next == nullptr || (first != nullptr && next->smallest() >= end)) return first;
     if (first == nullptr) first = next;
-    end = std::max(end, next->largest());
+    end = std::max(end, next->limit());
     ++counts[from];
   }
 }
@@ -131,22 +137,32 @@ OutputSpec Merge::PlanOutput(const Plan& plan, const Runs& runs, const FamilySta
     bytes += TotalBytes(files);
     file_count += files.size();
     spec.expected_rows += TotalOf(files, &TableProperties::keys);
+    for (const FileRef& file : files) {
+      std::ranges::copy(file.table->range_deletes().Within(file.smallest()),
+                        std::back_inserter(spec.range_deletes));
+    }
   }
   // Small files go several to a step, or the commits would cost more than the merging.
   spec.most_files = std::max<size_t>(1, std::min(file_count / 8, kStepBytes / options.file_size));
   spec.expected_rows = spec.expected_rows / (bytes / (spec.most_files * options.file_size) + 1) + 1;
-  spec.bottom = !spec.older.Overlap(hull.smallest, hull.largest);
+  spec.bottom = !spec.older.Overlap(hull.smallest, hull.limit);
 
   return spec;
 }
 
-Status Merge::Step(Context& context, Catalog& catalog, FamilyState& family) {
+Status Merge::Step(Context& context, Catalog& catalog, FamilyState& family,
+                   std::function<void(uint64_t)> on_rows) {
+  if (done()) return {};
   std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return Closed();
-  const Plan plan = PlanStep(Survey(view->runs, family.options(), context.snapshots.Sequences()));
+  const uint64_t now = context.time.Now();
+  const Plan plan =
+      PlanStep(Survey(view->runs, family.options(), context.snapshots.Sequences(), now));
   if (plan.move) return Move(plan, catalog, family);
   // The view would keep memstores alive.
-  const OutputSpec spec = PlanOutput(plan, std::exchange(view, nullptr)->runs, family);
+  OutputSpec spec = PlanOutput(plan, std::exchange(view, nullptr)->runs, family);
+  spec.now = now;
+  spec.on_rows = std::move(on_rows);
   return Rewrite(plan, spec, context, catalog, family);
 }
 
@@ -190,7 +206,7 @@ Status Merge::Rewrite(const Plan& plan, const OutputSpec& spec, Context& context
     std::vector<FileRef>& files = inputs_[i].files;
     const auto planned = files.begin() + static_cast<ptrdiff_t>(plan.counts[i]);
     const auto passed =
-        reached ? std::ranges::lower_bound(files.begin(), planned, *reached, {}, &FileRef::largest)
+        reached ? std::ranges::upper_bound(files.begin(), planned, *reached, {}, &FileRef::limit)
                 : planned;
     if (reached && passed != planned && passed->smallest() < *reached) {
       passed->floor = *reached;

@@ -9,7 +9,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -38,8 +40,12 @@ class Merge {
   // Of the inputs that are left: Total(&TableProperties::rows).
   uint64_t Total(uint64_t TableProperties::* count) const;
 
-  // After an error the merge must be dropped.
-  Status Step(Context& context, Catalog& catalog, FamilyState& family);
+  // Those files have left the tree.
+  void Forget(const std::set<uint64_t>& numbers);
+
+  // After an error the merge must be dropped. `on_rows` is as in OutputSpec.
+  Status Step(Context& context, Catalog& catalog, FamilyState& family,
+              std::function<void(uint64_t)> on_rows);
 
  private:
   struct Input {

@@ -10,16 +10,16 @@ OlderRuns::OlderRuns(const Runs& runs, uint64_t run)
     : runs_(std::ranges::find_if(runs, [run](const auto& other) { return other->id() < run; }),
             runs.end()) {}
 
-bool OlderRuns::Overlap(std::string_view smallest, std::string_view largest) const {
+bool OlderRuns::Overlap(std::string_view begin, std::string_view end) const {
   return std::ranges::any_of(
-      runs_, [&](const auto& run) { return !run->Overlapping(smallest, largest).empty(); });
+      runs_, [&](const auto& run) { return !run->Overlapping(begin, end).empty(); });
 }
 
 const Table* OlderRuns::MayHold(std::string_view key, Counters* reads) const {
   const uint64_t hash = HashKey(key);
   for (const auto& run : runs_) {
     const FileRef* file = run->FileOf(key);
-    if (file == nullptr) continue;
+    if (file == nullptr || file->table->chunk_count() == 0) continue;
     const Table& table = *file->table;
     const size_t chunk = table.ChunkOf(key);
     const Epochs::Guard guard(table.context().epochs);

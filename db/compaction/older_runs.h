@@ -18,7 +18,9 @@ class OlderRuns {
   // Those of `runs` that are older than `run`.
   OlderRuns(const Runs& runs, uint64_t run);
 
-  bool Overlap(std::string_view smallest, std::string_view largest) const;
+  const Runs& runs() const { return runs_; }
+  // With the keys in [begin, end).
+  bool Overlap(std::string_view begin, std::string_view end) const;
 
   // The newest table that may hold `key`, going by key ranges and filters; null if none can. A
   // chunk that is not resident is read if `reads` is given, and otherwise counts as a "maybe".

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "db/compaction/version_filter.h"
+#include "db/read/size_estimate.h"
+#include "db/version/catalog.h"
 #include "db/version/janitor.h"
 #include "table/table_writer.h"
 #include "util/error.h"
@@ -15,20 +18,26 @@ namespace {
 
 class Output {
  public:
-  Output(Context& context, const OutputSpec& spec) : context_(context), spec_(spec) {}
+  Output(Context& context, const OutputSpec& spec)
+      : context_(context),
+        spec_(spec),
+        snapshots_(context.snapshots.Sequences()),
+        range_deletes_(spec.range_deletes, snapshots_) {}
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
   ~Output() {
     writer_.reset();
     for (const FileRef& file : files_)
-      RemoveUnlistedFile(context_, context_.PathOf(FileType::kTable, file.number));
+      RemoveUnlistedFile(context_, context_.PathOf(spec_.type, file.number));
   }
 
   Result<std::vector<FileRef>> Write(Merger& rows) {
-    VersionFilter filter(context_.snapshots.Sequences(), spec_.bottom);
+    constexpr uint64_t kRowsForEachReport = 16384;
+    VersionFilter filter(snapshots_, range_deletes_, spec_.now, spec_.bottom);
     const auto may_lie_beneath = [this](std::string_view key) {
       return spec_.older.MayHold(key) != nullptr;
     };
+    uint64_t read = 0;
     for (; rows.row() != nullptr; rows.Advance()) {
       // Relaxed: it only has to be seen soon.
       if (context_.closing.load(std::memory_order_relaxed)) return Closed();
@@ -36,18 +45,20 @@ class Output {
       row.older = rows.repeated();
       // All versions of a key stay in one file, so that it can move to an older run alone.
       if (!row.older && writer_ != nullptr && writer_->size() >= spec_.family.options.file_size) {
-        TAMIS_RETURN_IF_ERROR(EndFile());
-        if (row.key <= files_.back().largest()) return OutOfOrder(files_.back().table->path());
+        TAMIS_RETURN_IF_ERROR(EndFile(row.key));
+        if (row.key < files_.back().limit()) return OutOfOrder(files_.back().table->path());
         if (files_.size() == spec_.most_files) break;
       }
+      if (++read % kRowsForEachReport == 0 && spec_.on_rows) spec_.on_rows(kRowsForEachReport);
       if (!filter.Keep(row, may_lie_beneath)) continue;
       if (writer_ == nullptr) TAMIS_RETURN_IF_ERROR(StartFile());
-      TAMIS_RETURN_IF_ERROR(writer_->Add(row));
+      TAMIS_RETURN_IF_ERROR(writer_->Add(row, filter.range_deleted()));
       if (!spec_.bottom && !row.older) EstimateHidden(row);
     }
     TAMIS_RETURN_IF_ERROR(rows.status());
-    if (writer_ != nullptr) TAMIS_RETURN_IF_ERROR(EndFile());
-    if (!files_.empty())
+    if (rows.row() == nullptr) TAMIS_RETURN_IF_ERROR(EndFile(std::nullopt));
+    if (spec_.on_rows) spec_.on_rows(read % kRowsForEachReport);
+    if (!files_.empty() && spec_.type == FileType::kTable)
       TAMIS_RETURN_IF_ERROR(context_.file_system->SyncDirectory(context_.directory));
     return std::exchange(files_, {});
   }
@@ -76,22 +87,39 @@ class Output {
     files_.emplace_back().number = number;
     const auto now = std::chrono::duration_cast<std::chrono::milliseconds>(
         context_.clock->Now().time_since_epoch());
-    TableOrigin origin{spec_.family_id, spec_.family.name, static_cast<uint64_t>(now.count())};
-    TAMIS_ASSIGN_OR_RETURN(writer_,
-                           TableWriter::Create(context_, context_.PathOf(FileType::kTable, number),
-                                               spec_.family.options, spec_.filter,
-                                               context_.executor->Random(), std::move(origin)));
+    TableOrigin origin{spec_.family_id, spec_.family.name, static_cast<uint64_t>(now.count()),
+                       context_.last_sequence};
+    TAMIS_ASSIGN_OR_RETURN(
+        writer_,
+        TableWriter::Create(context_, context_.PathOf(spec_.type, number), spec_.family.options,
+                            spec_.filter, context_.executor->Random(), std::move(origin)));
     return {};
   }
 
-  Status EndFile() {
-    TAMIS_ASSIGN_OR_RETURN(files_.back().table, writer_->Finish());
+  // The file also takes the range deletes from the end of the last one up to `end`.
+  Status EndFile(std::optional<std::string_view> end) {
+    std::vector<RangeDelete> parts = range_deletes_.Within(begin_, end);
+    std::erase_if(parts, [this](const RangeDelete& part) {
+      return StripeOf(part.sequence, snapshots_) == 0 && !spec_.older.Overlap(part.begin, part.end);
+    });
+    if (!parts.empty()) {
+      if (writer_ == nullptr) TAMIS_RETURN_IF_ERROR(StartFile());
+      writer_->AddRangeDeletes(RangeDeletes(parts, snapshots_));
+      writer_->AddHiddenBytes(BytesUnder(Flatten(std::move(parts)), spec_.older.runs()));
+    }
+    if (writer_ == nullptr) return {};
+    TAMIS_ASSIGN_OR_RETURN(files_.back().table,
+                           writer_->Finish(/*sync=*/spec_.type == FileType::kTable));
     writer_.reset();
+    begin_ = end.value_or("");
     return {};
   }
 
   Context& context_;
   const OutputSpec& spec_;
+  const std::vector<Sequence> snapshots_;
+  const RangeDeletes range_deletes_;
+  std::string begin_;  // of the keys that the next file speaks for
   std::unique_ptr<TableWriter> writer_;
   uint64_t unsampled_ = 0;
   std::vector<FileRef> files_;  // removed unless they are handed over
@@ -105,22 +133,44 @@ Result<std::vector<FileRef>> WriteTables(Context& context, const OutputSpec& spe
 
 Result<std::vector<FileRef>> WriteMemstore(Context& context, uint32_t family_id,
                                            FamilyRecord family, const Memstore& memstore,
-                                           const Runs& runs, bool may_read) {
-  std::unique_ptr<Cursor> cursor = memstore.NewCursor(kAllVersions);
-  const std::string_view largest = cursor->SeekBefore(std::nullopt)->key;
+                                           Sequence visible, const Runs& runs, bool may_read) {
   Merger rows(/*all_versions=*/true);
-  rows.Add(std::move(cursor));
+  rows.Add(memstore.NewCursor(visible));
   rows.Seek({});
+  const std::string limit = memstore.KeyLimit();
   std::vector<RunFilter> others;
   for (const auto& run : runs) {
-    if (!run->Overlapping(rows.row()->key, largest).empty()) others.push_back(FilterOf(*run));
+    if (rows.row() != nullptr && !run->Overlapping(rows.row()->key, limit).empty())
+      others.push_back(FilterOf(*run));
   }
   const FilterPlan filter =
       PlanFilter(family.options, memstore.keys(), others, /*from_flush=*/true);
+  std::vector<RangeDelete> range_deletes = memstore.range_deletes().UpTo(visible);
+  // A row without its sequence would pass for older than a range delete that is kept.
+  const bool bottom = others.empty() && range_deletes.empty();
   return WriteTables(context,
-                     {family_id, std::move(family), filter, OlderRuns(runs, UINT64_MAX),
-                      others.empty(), may_read ? memstore.keys() : 0},
+                     {.family_id = family_id,
+                      .family = std::move(family),
+                      .filter = filter,
+                      .older = OlderRuns(runs, UINT64_MAX),
+                      .bottom = bottom,
+                      .expected_rows = may_read ? memstore.keys() : 0,
+                      .range_deletes = std::move(range_deletes),
+                      .now = context.time.Now()},
                      rows);
+}
+
+Result<std::vector<FileRef>> AddAsNewRun(Context& context, const Memstore& memstore,
+                                         Sequence visible, uint32_t family_id, Edit& state,
+                                         Runs& runs) {
+  TAMIS_ASSIGN_OR_RETURN(std::vector<FileRef> files,
+                         WriteMemstore(context, family_id, state.families.at(family_id), memstore,
+                                       visible, runs, /*may_read=*/false));
+  const TreeChange change = TreeChange::NewRun(files);
+  for (const auto& [run, file] : change.placed)
+    state.tables[file.number] = RecordOf(family_id, run, file);
+  runs = ApplyChange(runs, change);
+  return files;
 }
 
 RunFilter FilterOf(const Run& run) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "db/compaction/filter_budget.h"
@@ -20,23 +21,34 @@ struct OutputSpec {
   uint32_t family_id = 0;
   FamilyRecord family;
   FilterPlan filter;
-  OlderRuns older;
-  bool bottom = false;  // `older` has none of the keys
+  OlderRuns older = {};
+  bool bottom = false;  // `older` has none of the keys, nor any under the range deletes
   // About how many rows will be written, so that a few can be looked up beneath to estimate how
   // much they hide. With 0, none is, and no file is read.
   uint64_t expected_rows = 0;
   size_t most_files = SIZE_MAX;
+  std::vector<RangeDelete> range_deletes = {};  // of the same sources as the rows
+  uint64_t now = 0;                             // values that have expired by this time are dropped
+  FileType type = FileType::kTable;             // scratch files are not synced
+  std::function<void(uint64_t)> on_rows = nullptr;  // told now and then how many more were read
 };
 
-// Writes the rows that a reader may still need, from where `rows` stands, and leaves it at the
-// first key that it did not reach. The files survive power loss; on an error, none is left.
+// Writes the rows and range deletes that a reader may still need, from where `rows` stands, and
+// leaves it at the first key that it did not reach. The files survive power loss; on an error, none
+// is left.
 Result<std::vector<FileRef>> WriteTables(Context& context, const OutputSpec& spec, Merger& rows);
 
-// Writes a sealed memstore that lies directly above `runs`. With `may_read`, it may page in some of
-// their filter chunks.
+// Writes a memstore that lies directly above `runs`: with kAllVersions a sealed one, and otherwise
+// what is `visible` of any. With `may_read`, it may page in some of their filter chunks.
 Result<std::vector<FileRef>> WriteMemstore(Context& context, uint32_t family_id,
                                            FamilyRecord family, const Memstore& memstore,
-                                           const Runs& runs, bool may_read);
+                                           Sequence visible, const Runs& runs, bool may_read);
+
+// The same for a database that is not open yet. The tables enter its `state` and the family's
+// `runs`.
+Result<std::vector<FileRef>> AddAsNewRun(Context& context, const Memstore& memstore,
+                                         Sequence visible, uint32_t family_id, Edit& state,
+                                         Runs& runs);
 
 RunFilter FilterOf(const Run& run);
 

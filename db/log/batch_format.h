@@ -1,6 +1,6 @@
 // The payload of a log record, which is also how a WriteBatch keeps its operations.
 //
-//   operation: u8 kind | varint family id | string key | [string value, for a put]
+//   operation: u8 kind | varint family id | string key | [string value] | [varint expiry]
 //
 // Each operation takes the next sequence, starting with the record's number.
 #pragma once
@@ -8,10 +8,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <string>
 #include <string_view>
 
-#include "table/row.h"
 #include "tamis/options.h"
 #include "util/coding.h"
 
@@ -20,21 +19,27 @@ namespace tamis::internal {
 inline constexpr uint32_t kDefaultFamilyId = 0;
 
 struct Operation {
-  // A put if there is a value, else a delete.
-  static Operation Of(uint32_t family, std::string_view key,
-                      std::optional<std::string_view> value) {
-    return {value ? RowKind::kPut : RowKind::kDelete, family, key,
-            value.value_or(std::string_view())};
-  }
+  enum class Kind : uint8_t {
+    kDelete = 0,
+    kPut = 1,
+    kExpiringPut = 2,
+    kDeleteRange = 3,  // the value is the end
+    kDeleteFrom = 4,
+    kLoad = 5,  // only takes a sequence, which the manifest gives to a bulk load
+  };
 
-  RowKind kind = RowKind::kPut;
-  uint32_t family = kDefaultFamilyId;
+  bool has_value() const { return kind >= Kind::kPut && kind <= Kind::kDeleteRange; }
+  bool names_one_key() const { return kind <= Kind::kExpiringPut; }
+
+  Kind kind = Kind::kPut;
   std::string_view key;
-  std::string_view value;
+  std::string_view value = {};
+  uint64_t expiry = 0;  // until the write is made, the TTL
+  uint32_t family = kDefaultFamilyId;
 };
 
 inline size_t MaxEncodedSize(const Operation& operation) {
-  return operation.key.size() + operation.value.size() + 16;
+  return operation.key.size() + operation.value.size() + 16 + kMaxVarintSize;
 }
 
 // Returns the end.
@@ -42,17 +47,26 @@ inline char* Encode(const Operation& operation, char* out) {
   *out++ = static_cast<char>(operation.kind);
   out = StoreVarint(StoreVarint(out, operation.family), operation.key.size());
   out = std::ranges::copy(operation.key, out).out;
-  if (operation.kind != RowKind::kPut) return out;
-  return std::ranges::copy(operation.value, StoreVarint(out, operation.value.size())).out;
+  if (!operation.has_value()) return out;
+  out = std::ranges::copy(operation.value, StoreVarint(out, operation.value.size())).out;
+  return operation.kind == Operation::Kind::kExpiringPut ? StoreVarint(out, operation.expiry) : out;
+}
+
+inline void AppendOperation(std::string& out, const Operation& operation) {
+  const size_t before = out.size();
+  out.resize(before + MaxEncodedSize(operation));
+  out.resize(static_cast<size_t>(Encode(operation, out.data() + before) - out.data()));
 }
 
 // Fails the decoder if the operation is malformed.
 inline Operation DecodeOperation(Decoder& in) {
   Operation operation;
-  operation.kind = static_cast<RowKind>(in.VarintUpTo(static_cast<uint8_t>(RowKind::kPut)));
+  operation.kind =
+      static_cast<Operation::Kind>(in.VarintUpTo(static_cast<uint8_t>(Operation::Kind::kLoad)));
   operation.family = in.VarintUpTo(UINT32_MAX);
   operation.key = in.Bytes(in.VarintUpTo(kMaxKeySize));
-  if (operation.kind == RowKind::kPut) operation.value = in.Bytes(in.VarintUpTo(kMaxValueSize));
+  if (operation.has_value()) operation.value = in.Bytes(in.VarintUpTo(kMaxValueSize));
+  if (operation.kind == Operation::Kind::kExpiringPut) operation.expiry = in.Varint();
   return operation;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
+#include <utility>
 
 #include "db/log/record_file.h"
 #include "util/error.h"
@@ -20,15 +21,21 @@ class Replay {
         synced_(state.durable) {}
 
   Result<Sequence> Run() {
-    end_.path = context_.directory / kManifestName;
-    for (const auto& [number, limit] : state_.logs)
-      TAMIS_RETURN_IF_ERROR(MissingIsCorruption(ReadLog(number, limit)));
+    TAMIS_RETURN_IF_ERROR(ReadLogs());
+    if (last_ < synced_ && context_.read_only) {
+      // A live log may have got the marker after its records were read. They are all there now.
+      const Sequence synced = synced_;
+      applied_ = std::exchange(last_, state_.log_base);
+      TAMIS_RETURN_IF_ERROR(ReadLogs());
+      last_ = std::max(last_, applied_);
+      synced_ = synced;
+    }
     if (last_ < synced_) {
       return Corruption(end_.path, end_.offset,
                         Concat("the log is damaged or cut short: writes up to number ", synced_,
                                " were synced, but it can be read only to number ", last_));
     }
-    if (end_.damaged && apply_) {
+    if (end_.damaged && apply_ && !context_.read_only) {
       context_.Log(LogLevel::kWarning, end_.path, " at offset ", end_.offset,
                    ": dropped a torn tail that was never synced");
     }
@@ -42,6 +49,13 @@ class Replay {
     uint64_t offset = 0;
     bool damaged = false;
   };
+
+  Status ReadLogs() {
+    end_ = {context_.directory / kManifestName};
+    for (const auto& [number, limit] : state_.logs)
+      TAMIS_RETURN_IF_ERROR(MissingIsCorruption(ReadLog(number, limit)));
+    return {};
+  }
 
   Status ReadLog(uint64_t number, Sequence limit) {
     const std::filesystem::path path = context_.PathOf(FileType::kLog, number);
@@ -77,7 +91,7 @@ class Replay {
                           "a write is malformed, or names a family that the manifest lacks");
       }
       ++last_;
-      if (apply_) TAMIS_RETURN_IF_ERROR(apply_(last_, operation));
+      if (apply_ && last_ > applied_) TAMIS_RETURN_IF_ERROR(apply_(last_, operation));
     } while (!in.done());
     return {};
   }
@@ -87,6 +101,7 @@ class Replay {
   const ReplayOperation& apply_;
   Sequence last_;
   Sequence synced_;
+  Sequence applied_ = 0;  // in an earlier reading
   End end_;
 };
 

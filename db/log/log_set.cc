@@ -113,7 +113,7 @@ Status LogSet::Close() {
   edit.durable = context_.last_sequence;
   const bool written = edit.durable != current_base_ || !SealedLogs().empty();
   Status status = Sync(edit.durable);
-  if (status.ok() && (written || broken_)) {
+  if (status.ok() && (written || broken_ || context_.time.latest() != 0)) {
     edit.logs[current_.number] = edit.durable;
     status = manifest_.Commit(std::move(edit));
   }
@@ -134,7 +134,7 @@ Status LogSet::PrepareSpare() {
   Edit edit;
   edit.logs[log.number] = kMaxSequence;
   if (Status status = manifest_.Commit(std::move(edit)); !status.ok()) {
-    janitor_.DiscardLog(log.number);
+    janitor_.Discard({FileType::kLog, log.number});
     return status;
   }
   const MutexLock lock(mutex_);
@@ -172,7 +172,7 @@ void LogSet::Release(const Edit& edit) {
       const MutexLock lock(mutex_);
       sealed_.pop_front();
     }
-    janitor_.DiscardLog(log->number);
+    janitor_.Discard({FileType::kLog, log->number});
   }
 }
 

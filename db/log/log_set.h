@@ -51,12 +51,13 @@ class LogSet {
   Status ForceRotate();
   // Nothing more is appended until the manifest has been confirmed.
   void DistrustManifest() { manifest_in_doubt_ = true; }
-  // Syncs, and has the manifest vouch for every write.
+  // Syncs, and has the manifest vouch for every write and note the time.
   Status Close();
 
   // Any thread may call these.
 
   Status PrepareSpare() TAMIS_EXCLUDES(spare_mutex_, mutex_);
+  Status Health() const { return failed_ ? Failure() : Status(); }
   // The current log starts after this write. Every write up to it has reached its memstore.
   Sequence SealedThrough() const { return current_base_; }
   // Adds to a flush's edit the removal of the sealed logs that end at or before `unneeded`, and

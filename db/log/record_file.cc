@@ -96,8 +96,11 @@ Result<std::string_view> RecordReader::BytesAt(uint64_t offset, size_t size) {
   size = std::min(size, left);
   if (offset < window_offset_ || offset + size > window_offset_ + window_.size()) {
     window_offset_ = offset;
-    TAMIS_RETURN_IF_ERROR(ReadExactly(*file_, path_, offset,
-                                      window_.Reset(std::min(std::max(size, kReadSize), left))));
+    const std::span<char> room = window_.Reset(std::min(std::max(size, kReadSize), left));
+    TAMIS_ASSIGN_OR_RETURN(const size_t count, file_->Read(offset, room));
+    window_.SetEnd(room.data() + count);
+    // The writer of a live file cuts off what it had preallocated, or failed to write.
+    if (count < room.size()) size_ = offset + count;
   }
   return window_.view().substr(offset - window_offset_, size);
 }
@@ -138,6 +141,7 @@ Result<uint64_t> RecordReader::HighestLaterMarker() {
   uint64_t highest = 0;
   for (uint64_t offset = offset_; offset + kHeaderSize <= size_; ++offset) {
     TAMIS_ASSIGN_OR_RETURN(const std::string_view header, BytesAt(offset, kHeaderSize));
+    if (header.size() < kHeaderSize) break;
     if (header[0] != static_cast<char>(Record::Type::kMarker)) {
       const size_t next =
           window_.view().find(static_cast<char>(Record::Type::kMarker), offset - window_offset_);

@@ -277,4 +277,30 @@ void BTree::CopyLeafBefore(std::optional<std::string_view> key, LeafCopy& copy) 
            [&](const Node& leaf, const MemEntry* next) { Copy(leaf, below(leaf), next, copy); });
 }
 
+// A split that runs meanwhile only makes the estimate a little worse.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
+uint64_t BTree::KeysUnder(const Node& node, std::optional<std::string_view> begin,
+                          std::optional<std::string_view> end) {
+  const auto place = [&](std::string_view key) {
+    return node.leaf ? node.Search(key).index : ChildOf(node, key);
+  };
+  const size_t first = begin ? place(*begin) : 0;
+  const size_t last = std::max<size_t>(first, end ? place(*end) : node.count.get());
+  if (node.leaf) return last - first;
+  const auto& children = static_cast<const Inner&>(node).children;
+  if (const Node& sample = *children[last / 2].get(); sample.leaf && !begin && !end)
+    return (last + 1) * sample.count.get();
+  uint64_t keys = 0;
+  for (size_t i = first; i <= last; ++i) {
+    keys += KeysUnder(*children[i].get(), i == first ? begin : std::nullopt,
+                      i == last ? end : std::nullopt);
+  }
+  return keys;
+}
+
+uint64_t BTree::EstimateKeys(std::string_view begin, std::optional<std::string_view> end) const {
+  const Node* root = root_.load();
+  return root != nullptr ? KeysUnder(*root, begin, end) : 0;
+}
+
 }  // namespace tamis::internal

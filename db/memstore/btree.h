@@ -21,19 +21,26 @@
 #include <string_view>
 
 #include "table/row.h"
+#include "util/coding.h"
 #include "util/memory/arena.h"
 
 namespace tamis::internal {
 
-// One version of a key, followed in memory by the key and the value. Immutable once inserted.
+// One version of a key, followed in memory by the key, the value and any expiry. Immutable once
+// inserted.
 struct MemEntry {
+  static constexpr uint64_t kExpires = 0x80;
+
   const MemEntry* older;
-  uint64_t tag;  // sequence << 8 | kind
+  uint64_t tag;  // sequence << 8 | kExpires | kind
   uint32_t key_size;
   uint32_t value_size;
 
   Sequence sequence() const { return tag >> 8; }
-  RowKind kind() const { return static_cast<RowKind>(tag & 0xFF); }
+  RowKind kind() const { return static_cast<RowKind>(tag & 1); }
+  uint64_t expiry() const {
+    return (tag & kExpires) != 0 ? Load<uint64_t>(value().data() + value_size) : 0;
+  }
   std::string_view key() const { return {reinterpret_cast<const char*>(this + 1), key_size}; }
   std::string_view value() const {
     return {reinterpret_cast<const char*>(this + 1) + key_size, value_size};
@@ -65,6 +72,9 @@ class BTree {
   // The leaf with the last key below `key`, or the last leaf of all.
   void CopyLeafBefore(std::optional<std::string_view> key, LeafCopy& copy) const;
 
+  // About how many keys lie in [begin, end). It visits only the leaves near those two.
+  uint64_t EstimateKeys(std::string_view begin, std::optional<std::string_view> end) const;
+
   struct Node;
 
  private:
@@ -74,6 +84,8 @@ class BTree {
   template <class Choose, class Read>
   void ReadLeaf(Choose choose, Read read) const;
   Node& NewNode(bool leaf);
+  static uint64_t KeysUnder(const Node& node, std::optional<std::string_view> begin,
+                            std::optional<std::string_view> end);
   void Split(Inner* parent, size_t slot, Node& node, const Fences& fences, std::string_view key);
 
   Arena& arena_;

@@ -18,6 +18,10 @@ const MemEntry* VisibleAt(const MemEntry* entry, Sequence sequence) {
   return entry;
 }
 
+Row RowOf(const MemEntry& entry, bool older) {
+  return {entry.key(), entry.value(), entry.sequence(), entry.expiry(), entry.kind(), older};
+}
+
 // Works from copies of leaves. A row that is added after a copy is above the cursor's sequence.
 class MemstoreCursor final : public Cursor {
  public:
@@ -71,11 +75,7 @@ class MemstoreCursor final : public Cursor {
 
   const Row* Land(const MemEntry& entry, bool older = false) {
     entry_ = &entry;
-    row_ = {.key = entry.key(),
-            .value = entry.value(),
-            .sequence = entry.sequence(),
-            .kind = entry.kind(),
-            .older = older};
+    row_ = RowOf(entry, older);
     return &row_;
   }
 
@@ -101,7 +101,8 @@ Memstore::Word* Memstore::Start(Sequence sequence) {
   return filter;
 }
 
-void Memstore::Add(Sequence sequence, RowKind kind, std::string_view key, std::string_view value) {
+void Memstore::Add(Sequence sequence, RowKind kind, std::string_view key, std::string_view value,
+                   uint64_t expiry) {
   Word* filter = filter_.load(std::memory_order_relaxed);
   if (filter == nullptr) [[unlikely]]
     filter = Start(sequence);
@@ -109,31 +110,58 @@ void Memstore::Add(Sequence sequence, RowKind kind, std::string_view key, std::s
   Word& word = filter[WordOf(hash)];
   Prefetch(&word);
 
-  const size_t size = sizeof(MemEntry) + key.size() + value.size();
+  const size_t size =
+      sizeof(MemEntry) + key.size() + value.size() + (expiry != 0 ? sizeof(expiry) : 0);
   char* memory = arena_.Allocate(size, alignof(MemEntry));
-  MemEntry& entry = *new (memory) MemEntry{nullptr, sequence << 8 | static_cast<uint8_t>(kind),
-                                           static_cast<uint32_t>(key.size()),
-                                           static_cast<uint32_t>(value.size())};
-  std::ranges::copy(value, std::ranges::copy(key, memory + sizeof(MemEntry)).out);
+  MemEntry& entry = *new (memory) MemEntry{
+      nullptr, sequence << 8 | (expiry != 0 ? MemEntry::kExpires : 0) | static_cast<uint8_t>(kind),
+      static_cast<uint32_t>(key.size()), static_cast<uint32_t>(value.size())};
+  char* const end =
+      std::ranges::copy(value, std::ranges::copy(key, memory + sizeof(MemEntry)).out).out;
+  if (expiry != 0) {
+    Store(end, expiry);
+    first_expiry_.store(std::min(first_expiry(), expiry), std::memory_order_relaxed);
+    expiring_bytes_.store(expiring_bytes() + size, std::memory_order_relaxed);
+  }
   tree_.Insert(entry);
 
   word.store(word.load(std::memory_order_relaxed) | BitsOf(hash), std::memory_order_relaxed);
-  entry_bytes_ += size;
+
   std::atomic<uint64_t>& count = entry.older == nullptr ? keys_ : overwrites_;
   count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   if (kind == RowKind::kDelete) deletes_.store(deletes() + 1, std::memory_order_relaxed);
+  last_row_sequence_.store(sequence, std::memory_order_relaxed);
+  Account(sequence, size);
+}
+
+void Memstore::Apply(Sequence sequence, const Operation& operation) {
+  if (operation.names_one_key()) [[likely]] {
+    return Add(sequence, operation.has_value() ? RowKind::kPut : RowKind::kDelete, operation.key,
+               operation.value, operation.expiry);
+  }
+  if (operation.key >= operation.value) return;
+  if (empty()) Start(sequence);
+  Account(sequence, range_deletes_.Add({operation.key, operation.value, sequence}, arena_));
+}
+
+void Memstore::Account(Sequence sequence, size_t bytes) {
+  entry_bytes_ += bytes;
   last_sequence_.store(sequence, std::memory_order_relaxed);
   bytes_.store(entry_bytes_ + tree_.node_bytes(), std::memory_order_relaxed);
   reserved_bytes_.store(arena_.reserved_bytes(), std::memory_order_relaxed);
 }
 
-Match Memstore::Find(const Query& query) const {
+Match Memstore::Find(Query& query) const {
   const MemEntry* newest = tree_.Find(query.key);
   if (newest == nullptr) return Match::kNone;
   const MemEntry* entry = VisibleAt(newest, query.sequence);
-  if (entry == nullptr) return Match::kTooNew;
-  if (entry->kind() == RowKind::kPut && query.value != nullptr) query.value->assign(entry->value());
-  return MatchOf(entry->kind());
+  return entry != nullptr ? query.Accept(RowOf(*entry, /*older=*/false)) : Match::kTooNew;
+}
+
+std::string Memstore::KeyLimit() const {
+  MemstoreCursor cursor(tree_, kAllVersions);
+  const Row* last = cursor.SeekBefore(std::nullopt);
+  return last != nullptr ? KeyAfter(last->key) : std::string();
 }
 
 std::unique_ptr<Cursor> Memstore::NewCursor(Sequence sequence) const {

@@ -4,13 +4,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
+#include "db/log/batch_format.h"
 #include "db/memstore/btree.h"
+#include "db/memstore/range_delete_list.h"
 #include "db/read/cursor.h"
+#include "table/query.h"
 #include "table/row.h"
-#include "table/table.h"
 #include "util/cpu.h"
 #include "util/memory/arena.h"
 
@@ -24,17 +28,25 @@ class Memstore {
   // `expected_bytes` sizes the filter. No memory is taken before the first row.
   Memstore(MemoryBudget& budget, size_t expected_bytes);
 
-  void Add(Sequence sequence, RowKind kind, std::string_view key, std::string_view value);
+  void Add(Sequence sequence, RowKind kind, std::string_view key, std::string_view value,
+           uint64_t expiry = 0);
+  // An operation that deletes from a key on must have been given an end, as its value.
+  void Apply(Sequence sequence, const Operation& operation);
 
   bool empty() const { return filter_.load(std::memory_order_acquire) == nullptr; }
   // Above every sequence while it is empty.
   Sequence first_sequence() const { return first_sequence_.load(); }
   Sequence last_sequence() const { return last_sequence_.load(std::memory_order_relaxed); }
+  Sequence last_row_sequence() const { return last_row_sequence_.load(std::memory_order_relaxed); }
   // Of the rows and their index, which is what memstore_size limits.
   size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
   uint64_t keys() const { return keys_.load(std::memory_order_relaxed); }
   uint64_t overwrites() const { return overwrites_.load(std::memory_order_relaxed); }
   uint64_t deletes() const { return deletes_.load(std::memory_order_relaxed); }
+  // Of the rows that expire; the time is kNever if there are none.
+  static constexpr uint64_t kNever = UINT64_MAX;
+  uint64_t first_expiry() const { return first_expiry_.load(std::memory_order_relaxed); }
+  uint64_t expiring_bytes() const { return expiring_bytes_.load(std::memory_order_relaxed); }
   // All that it has taken from the budget.
   size_t reserved_bytes() const { return reserved_bytes_.load(std::memory_order_relaxed); }
 
@@ -47,7 +59,14 @@ class Memstore {
     return filter != nullptr &&
            (~filter[WordOf(hash)].load(std::memory_order_relaxed) & BitsOf(hash)) == 0;
   }
-  Match Find(const Query& query) const;
+  // Among the rows.
+  Match Find(Query& query) const;
+  const RangeDeleteList& range_deletes() const { return range_deletes_; }
+  uint64_t EstimateKeys(std::string_view begin, std::optional<std::string_view> end) const {
+    return tree_.EstimateKeys(begin, end);
+  }
+  // A key above all of its rows.
+  std::string KeyLimit() const;
 
   // The memstore must outlive it.
   std::unique_ptr<Cursor> NewCursor(Sequence sequence) const;
@@ -61,16 +80,21 @@ class Memstore {
     return bit(0) | bit(6) | bit(12) | bit(18) | bit(24);
   }
   Word* Start(Sequence sequence);
+  void Account(Sequence sequence, size_t bytes);
 
   const size_t filter_words_;
   std::atomic<Word*> filter_ = nullptr;
   std::atomic<Sequence> first_sequence_ = kMaxSequence + 1;
   BTree tree_{arena_};
+  RangeDeleteList range_deletes_;
 
   // What changes with every row lies apart from what readers need.
   alignas(kCacheLineSize) Arena arena_;
   size_t entry_bytes_ = 0;
   std::atomic<Sequence> last_sequence_ = 0;
+  std::atomic<Sequence> last_row_sequence_ = 0;
+  std::atomic<uint64_t> first_expiry_ = kNever;
+  std::atomic<uint64_t> expiring_bytes_ = 0;
   std::atomic<size_t> bytes_ = 0;
   std::atomic<uint64_t> keys_ = 0;
   std::atomic<uint64_t> overwrites_ = 0;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "db/version/view.h"
+#include "table/query.h"
 #include "table/table.h"
 #include "util/counters.h"
 #include "util/error.h"
@@ -17,11 +18,16 @@ struct Candidate {
   // Also starts to fetch the part of the filter that the key needs.
   static Candidate Locate(const Run& run, std::string_view key, uint64_t hash) {
     const FileRef* file = run.FileOf(key);
-    if (file == nullptr) return {};
+    if (file == nullptr || file->table->chunk_count() == 0) return {file, 0, nullptr};
     const size_t chunk = file->table->ChunkOf(key);
     const FilterChunk* filter = file->table->ResidentFilter(chunk);
     if (filter != nullptr) filter->Prefetch(hash);
     return {file, chunk, filter};
+  }
+
+  // Before the rows are asked.
+  void NoteRangeDeletes(Query& query) const {
+    query.range_deleted = file->table->range_deletes().NewestOver(query.key, query.sequence);
   }
 
   // Whether a resident filter rules the key out: the usual end, and one that cannot fail.
@@ -33,6 +39,7 @@ struct Candidate {
 
   // If it was not. This may read the chunk.
   Result<Table::Verdict> Decide(uint64_t hash, Counters& counters) const {
+    if (file->table->chunk_count() == 0) return Table::Verdict::kNo;
     Table::Verdict verdict = Table::Verdict::kMaybe;
     if (filter == nullptr) {
       TAMIS_ASSIGN_OR_RETURN(verdict, file->table->Probe(chunk, hash, counters));

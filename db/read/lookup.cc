@@ -27,20 +27,22 @@ Outcome OutcomeOf(Match match) {
       return Outcome::kFound;
     case Match::kDelete:
       return Outcome::kDeleted;
+    case Match::kExpired:
+      return Outcome::kExpired;
+    case Match::kRangeDeleted:
+      return Outcome::kRangeDeleted;
   }
   return Outcome::kNotThere;
 }
 
 template <class Trace>
-Match AskMemstores(const View& view, const Query& query, Trace& trace) {
+Match AskMemstores(const View& view, Query& query, Trace& trace) {
   for (size_t i = 0; i < view.memstores.size(); ++i) {
     const Memstore& memstore = *view.memstores[i];
-    if (!memstore.MayContain(query.hash)) {
-      trace.NoteMemstore(i, Outcome::kFilterRejected);
-      continue;
-    }
-    const Match match = memstore.Find(query);
-    trace.NoteMemstore(i, OutcomeOf(match));
+    query.range_deleted = memstore.range_deletes().NewestOver(query.key, query.sequence);
+    const bool maybe = memstore.MayContain(query.hash);
+    const Match match = query.Conclude(maybe ? memstore.Find(query) : Match::kNone);
+    trace.NoteMemstore(i, maybe || IsAnswer(match) ? OutcomeOf(match) : Outcome::kFilterRejected);
     if (IsAnswer(match)) {
       query.counters.Add(Metric::kMemstoreHits);
       return match;
@@ -49,21 +51,30 @@ Match AskMemstores(const View& view, const Query& query, Trace& trace) {
   return Match::kNone;
 }
 
+// For a table whose filter said "no", or that has no rows.
+template <class Trace>
+Match PassTable(const Candidate& candidate, const Query& query, Trace& trace) {
+  const Match match = query.Conclude(Match::kNone);
+  const bool filtered = candidate.file->table->chunk_count() > 0;
+  trace.EndTable(IsAnswer(match) ? OutcomeOf(match)
+                 : filtered      ? Outcome::kFilterRejected
+                                 : Outcome::kOutsideRange,
+                 filtered);
+  return match;
+}
+
 // For a candidate that no resident filter has rejected.
 template <class Trace>
-Result<Match> AskTable(const Candidate& candidate, const Query& query, bool filters_only,
-                       Trace& trace) {
+Result<Match> AskTable(const Candidate& candidate, Query& query, bool filters_only, Trace& trace) {
   TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict,
                          candidate.Decide(query.hash, query.counters));
-  if (verdict == Table::Verdict::kNo) {
-    trace.EndTable(Outcome::kFilterRejected, /*filtered=*/true);
-    return Match::kNone;
-  }
+  if (verdict == Table::Verdict::kNo) return PassTable(candidate, query, trace);
   if (filters_only) return Match::kPut;
   KeyFinder finder;
-  TAMIS_ASSIGN_OR_RETURN(const Match match,
+  TAMIS_ASSIGN_OR_RETURN(Match match,
                          finder.Find(*candidate.file->table, candidate.chunk, query, trace.step()));
   candidate.CountResult(verdict, match, query.counters);
+  match = query.Conclude(match);
   trace.EndTable(OutcomeOf(match), verdict == Table::Verdict::kMaybe);
   return match;
 }
@@ -75,12 +86,13 @@ Result<bool> Read(Context& context, FamilyState& family, const LookupRequest& re
   const Epochs::Guard guard(context.epochs);
   const View* view = family.view();
   if (view == nullptr) return Closed();
-  const Query query{request.key,
-                    hash,
-                    context.SequenceAfterView(request.snapshot),
-                    request.value,
-                    family.counters().Local(),
-                    request.fill_cache};
+  Query query{request.key,
+              hash,
+              context.SequenceAfterView(request.snapshot),
+              request.value,
+              family.counters().Local(),
+              request.fill_cache,
+              context.time.Now()};
   query.counters.Add(Metric::kLookups);
   trace.Begin(*view, query.counters);
   for (const auto& memstore : view->memstores) memstore->PrefetchFilter(hash);
@@ -93,23 +105,21 @@ Result<bool> Read(Context& context, FamilyState& family, const LookupRequest& re
       candidates[i] = Candidate::Locate(*runs[first + i], query.key, hash);
   };
   locate_from(0);
-  if (const Match match = AskMemstores(*view, query, trace); IsAnswer(match))
-    return match == Match::kPut;
-
-  for (size_t run = 0; run < runs.size(); ++run) {
+  Match match = AskMemstores(*view, query, trace);
+  for (size_t run = 0; run < runs.size() && !IsAnswer(match); ++run) {
     if (run % kRunsAtOnce == 0 && run > 0) locate_from(run);
     const Candidate& candidate = candidates[run % kRunsAtOnce];
     trace.BeginRun(run, candidate.file, candidate.chunk);
     if (candidate.file == nullptr) continue;
+    candidate.NoteRangeDeletes(query);
     if (candidate.RejectedAtOnce(hash, query.counters)) {
-      trace.EndTable(Outcome::kFilterRejected, /*filtered=*/true);
-      continue;
+      match = PassTable(candidate, query, trace);
+    } else {
+      TAMIS_ASSIGN_OR_RETURN(match, AskTable(candidate, query, request.filters_only, trace));
     }
-    TAMIS_ASSIGN_OR_RETURN(const Match match,
-                           AskTable(candidate, query, request.filters_only, trace));
-    if (IsAnswer(match)) return match == Match::kPut;
   }
-  return false;
+  if (request.ttl != nullptr) *request.ttl = TimeLeft(query.expiry, query.now);
+  return match == Match::kPut;
 }
 
 }  // namespace

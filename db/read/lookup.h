@@ -1,6 +1,7 @@
 // The point read.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,8 +18,9 @@ struct LookupRequest {
   std::string_view key;
   std::optional<Sequence> snapshot = std::nullopt;
   bool fill_cache = true;
-  std::string* value = nullptr;  // receives the value, unless null
-  bool filters_only = false;     // take a "maybe" for a yes, and read no data
+  std::string* value = nullptr;                             // receives the value, unless null
+  std::optional<std::chrono::milliseconds>* ttl = nullptr;  // likewise
+  bool filters_only = false;  // take a "maybe" for a yes, and read no data
 };
 
 // Whether the key is present. If resident filters reject it, this takes no lock, allocates nothing

@@ -17,10 +17,11 @@ constexpr size_t kKeysAtOnce = 32;
 
 class BatchRead {
  public:
-  BatchRead(std::span<const std::string_view> keys, Sequence sequence, bool fill_cache,
-            Counters& counters)
+  BatchRead(std::span<const std::string_view> keys, Sequence sequence, uint64_t now,
+            bool fill_cache, Counters& counters)
       : keys_(keys),
         sequence_(sequence),
+        now_(now),
         fill_cache_(fill_cache),
         counters_(counters),
         values_(keys.size()) {}
@@ -34,6 +35,7 @@ class BatchRead {
     for (const auto& run : view.runs) {
       AskFilters(*run);
       if (!maybes_.empty()) TAMIS_RETURN_IF_ERROR(AskData());
+      if (run->has_range_deletes()) DropRangeDeleted(*run);
     }
     return std::move(values_);
   }
@@ -53,7 +55,7 @@ class BatchRead {
   };
 
   Query QueryOf(const Open& open) {
-    return {keys_[open.index], open.hash, sequence_, &value_, counters_, fill_cache_};
+    return {keys_[open.index], open.hash, sequence_, &value_, counters_, fill_cache_, now_};
   }
 
   void Record(Open& open, Match match) {
@@ -77,8 +79,11 @@ class BatchRead {
   void AskMemstore(const Memstore& memstore) {
     InWindows([&](const Open& open, size_t) { memstore.PrefetchFilter(open.hash); },
               [&](Open& open, size_t) {
-                if (!memstore.MayContain(open.hash)) return;
-                const Match match = memstore.Find(QueryOf(open));
+                const bool maybe = memstore.MayContain(open.hash);
+                if (!maybe && memstore.range_deletes().empty()) return;
+                Query query = QueryOf(open);
+                query.range_deleted = memstore.range_deletes().NewestOver(query.key, sequence_);
+                const Match match = query.Conclude(maybe ? memstore.Find(query) : Match::kNone);
                 if (IsAnswer(match)) counters_.Add(Metric::kMemstoreHits);
                 Record(open, match);
               });
@@ -101,8 +106,10 @@ class BatchRead {
     for (const auto& [key, open, candidate] : maybes_) {
       TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict, candidate.Decide(open->hash, counters_));
       if (verdict == Table::Verdict::kNo) continue;
+      Query query = QueryOf(*open);
+      candidate.NoteRangeDeletes(query);
       TAMIS_ASSIGN_OR_RETURN(const Match match,
-                             finder_.Find(*candidate.file->table, candidate.chunk, QueryOf(*open)));
+                             finder_.Find(*candidate.file->table, candidate.chunk, query));
       candidate.CountResult(verdict, match, counters_);
       Record(*open, match);
     }
@@ -111,8 +118,17 @@ class BatchRead {
     return {};
   }
 
+  // For the keys that no row of the run has answered.
+  void DropRangeDeleted(const internal::Run& run) {
+    std::erase_if(open_, [&](const Open& open) {
+      Coverage coverage;
+      return run.AskRangeDeletes(coverage, keys_[open.index], sequence_);
+    });
+  }
+
   const std::span<const std::string_view> keys_;
   const Sequence sequence_;
+  const uint64_t now_;
   const bool fill_cache_;
   Counters& counters_;
   std::vector<std::optional<std::string>> values_;
@@ -133,7 +149,8 @@ Result<std::vector<std::optional<std::string>>> MultiGet(Context& context, Famil
   if (view == nullptr) return Closed();
   Counters& counters = family.counters().Local();
   counters.Add(Metric::kLookups, keys.size());
-  return BatchRead(keys, context.SequenceAfterView(snapshot), fill_cache, counters).Run(*view);
+  const Sequence sequence = context.SequenceAfterView(snapshot);
+  return BatchRead(keys, sequence, context.time.Now(), fill_cache, counters).Run(*view);
 }
 
 }  // namespace tamis::internal

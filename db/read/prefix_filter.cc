@@ -20,7 +20,7 @@ std::optional<std::string_view> PrefixOf(const KeyRange& range, size_t length) {
 
 Result<bool> MayHaveKeys(const Table& table, const KeyRange& range, Counters& counters) {
   const std::optional<std::string_view> prefix = PrefixOf(range, table.properties().prefix_length);
-  if (!prefix) return true;
+  if (!prefix || table.chunk_count() == 0) return table.chunk_count() > 0;
   counters.Add(Metric::kPrefixProbes);
   // A chunk knows only the prefixes of its own keys, and the range may lie across several.
   const size_t last = range.end_key() ? table.ChunkOf(*range.end_key()) : table.chunk_count() - 1;
@@ -39,7 +39,7 @@ Result<bool> MayHaveKeys(const Table& table, const KeyRange& range, Counters& co
 Result<std::span<const FileRef>> FilesToScan(const Run& run, const KeyRange& range,
                                              Counters& counters) {
   const std::span<const FileRef> files = run.Overlapping(range);
-  // Of two or more, each has its first or its last key in the range.
+  // Of two or more, each begins or ends in the range.
   if (files.size() != 1) return files;
   TAMIS_ASSIGN_OR_RETURN(const bool needed, MayHaveKeys(*files.front().table, range, counters));
   return needed ? files : files.first(0);

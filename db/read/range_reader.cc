@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "db/read/mask.h"
 #include "db/read/prefix_filter.h"
 #include "db/read/run_cursor.h"
 #include "util/error.h"
@@ -19,19 +20,29 @@ RangeReader::RangeReader(std::shared_ptr<Context> context, std::shared_ptr<Famil
       range_(std::move(range)) {
   if (view_ == nullptr) Fail(Closed());
   sequence_ = context_->SequenceAfterView(snapshot);
+  now_ = context_->time.Now();
   fill_cache_ = fill_cache;
 }
 
 Status RangeReader::AddCursors() {
   if (range_.empty()) return {};
+  size_t source = 0;
+  const auto add = [&](std::unique_ptr<Cursor> cursor) {
+    merger_.Add(ApplyMasks(std::move(cursor), *view_, source, sequence_));
+  };
   for (const auto& memstore : view_->memstores) {
-    if (memstore->first_sequence() <= sequence_) merger_.Add(memstore->NewCursor(sequence_));
+    if (memstore->first_sequence() <= sequence_) add(memstore->NewCursor(sequence_));
+    ++source;
   }
+  const auto seen = [this](const FileRef& file) {
+    return file.table->oldest_sequence() <= sequence_;
+  };
   for (const auto& run : view_->runs) {
     TAMIS_ASSIGN_OR_RETURN(const auto files,
                            FilesToScan(*run, range_, family_->counters().Local()));
-    if (!files.empty())
-      merger_.Add(NewRunCursor(files, sequence_, {family_->counters(), fill_cache_}));
+    if (std::ranges::any_of(files, seen))
+      add(NewRunCursor(files, sequence_, {family_->counters(), fill_cache_}));
+    ++source;
   }
   return {};
 }
@@ -82,11 +93,11 @@ inline const Row* RangeReader::RowInRange() const {
   return CompareKeys(row->key, range_.begin_key()) < 0 ? nullptr : row;
 }
 
-// Goes on to the first row that is the newest of its key and no delete.
+// Goes on to the first row that is the newest of its key and live.
 void RangeReader::Settle() {
   while (merger_.repeated()) merger_.Advance();
   row_ = RowInRange();
-  if (row_ != nullptr && row_->kind != RowKind::kPut) [[unlikely]]
+  if (row_ != nullptr && !row_->LiveAt(now_)) [[unlikely]]
     SkipDeletes();
   if (row_ == nullptr && !merger_.status().ok())
     Fail(family_->live() ? merger_.status() : Closed());
@@ -95,7 +106,7 @@ void RangeReader::Settle() {
 void RangeReader::SkipDeletes() {
   uint64_t count = 0;
   std::string first;
-  while (row_ != nullptr && row_->kind != RowKind::kPut) {
+  while (row_ != nullptr && !row_->LiveAt(now_)) {
     if (++count == CrawlMeter::kLongStretch) first = row_->key;
     do {
       merger_.Advance();

@@ -31,6 +31,8 @@ class RangeReader {
     return row_;
   }
   Status status();
+  // By which its rows expire.
+  uint64_t now() const { return now_; }
 
   void Seek(std::string_view key);
   // To the last key of the range below `key`, or to the last of all.
@@ -59,6 +61,7 @@ class RangeReader {
   std::shared_ptr<const View> view_;
   KeyRange range_;
   Sequence sequence_ = 0;
+  uint64_t now_ = 0;
   bool fill_cache_ = true;
   std::string target_;  // of the last seek
   Merger merger_;

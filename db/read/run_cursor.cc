@@ -13,7 +13,7 @@ class RunCursor final : public Cursor {
       : files_(files), sequence_(sequence), table_(options) {}
 
   const Row* Seek(std::string_view key) override {
-    file_ = std::ranges::lower_bound(files_, key, {}, &FileRef::largest);
+    file_ = std::ranges::upper_bound(files_, key, {}, &FileRef::limit);
     if (file_ == files_.end()) return nullptr;
     const bool found = table_.Seek(*file_->table, std::max(key, file_->smallest())) || NextFile();
     return found ? FirstVisible() : nullptr;
@@ -48,16 +48,22 @@ class RunCursor final : public Cursor {
     return file_->floor.empty() || CompareKeys(row().key, file_->floor) >= 0;
   }
 
+  // A file may have only range deletes, in all or above its floor.
   bool NextFile() {
-    if (!table_.status().ok() || ++file_ == files_.end()) return false;
-    return file_->floor.empty() ? table_.EnterAtFirst(*file_->table)
-                                : table_.Seek(*file_->table, file_->floor);
+    while (table_.status().ok() && ++file_ != files_.end()) {
+      if (file_->floor.empty() ? table_.EnterAtFirst(*file_->table)
+                               : table_.Seek(*file_->table, file_->floor))
+        return true;
+    }
+    return false;
   }
 
   bool PrevFile() {
-    if (!table_.status().ok() || file_ == files_.begin()) return false;
-    --file_;
-    return table_.EnterAtLast(*file_->table);
+    while (table_.status().ok() && file_ != files_.begin()) {
+      --file_;
+      if (table_.EnterAtLast(*file_->table) && AboveFloor()) return true;
+    }
+    return false;
   }
 
   // From the newest version of a key. The first visible row from there is the newest of its key.

@@ -32,7 +32,7 @@ void StepTrace::BeginRun(size_t run, const FileRef* file, size_t chunk) {
     step.outcome = ReadStep::Outcome::kOutsideRange;
     if (&other != file) continue;
     step_ = &step;
-    step.chunk = static_cast<uint32_t>(chunk);
+    if (file->table->chunk_count() > 0) step.chunk = static_cast<uint32_t>(chunk);
     before_ = counters_->Copy();
   }
 }

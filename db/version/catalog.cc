@@ -8,7 +8,12 @@
 namespace tamis::internal {
 
 TableRecord RecordOf(uint32_t family, uint64_t run, const FileRef& file) {
-  return {family, run, file.table->size(), file.table->file_id(), file.floor};
+  return {family,
+          run,
+          file.table->size(),
+          file.table->file_id(),
+          file.floor,
+          file.table->load_sequence()};
 }
 
 Catalog::Catalog(Context& context, Manifest& manifest, Janitor& janitor, const Edit& state,
@@ -116,6 +121,15 @@ void Catalog::DetachAll() {
   closed_ = true;
   const std::shared_ptr<const Families> all = families();
   for (const std::shared_ptr<FamilyState>& family : *all) family->Detach();
+}
+
+Moment Catalog::Capture() {
+  const MutexLock lock(change_mutex_);
+  Moment moment{context_.last_sequence, next_family_id_, {}};
+  const std::shared_ptr<const Families> all = families();
+  for (const std::shared_ptr<FamilyState>& family : *all)
+    moment.families.emplace_back(family, family->PinView());
+  return moment;
 }
 
 Statistics Catalog::DroppedCounts() const {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "db/context.h"
@@ -16,6 +17,13 @@
 #include "util/mutex.h"
 
 namespace tamis::internal {
+
+// The whole database at one sequence. Its runs hold nothing later, but its memstores may.
+struct Moment {
+  Sequence sequence;
+  uint32_t next_family_id;
+  std::vector<std::pair<std::shared_ptr<FamilyState>, std::shared_ptr<const View>>> families;
+};
 
 // The families and their files. A change goes to the manifest first, and only then to the views.
 // Any thread may call.
@@ -45,6 +53,8 @@ class Catalog {
   // These are for the holder of the commit lock.
   Status Drop(FamilyState& family) TAMIS_EXCLUDES(change_mutex_);
   void DetachAll() TAMIS_EXCLUDES(change_mutex_);
+  // Before that.
+  Moment Capture() TAMIS_EXCLUDES(change_mutex_);
 
   // The counts of the families that were dropped.
   Statistics DroppedCounts() const TAMIS_EXCLUDES(list_mutex_);

@@ -61,6 +61,7 @@ TableRecord DecodeTable(Decoder& in) {
   table.size = in.Varint();
   table.file_id = in.Varint();
   table.floor = in.String();
+  table.load_sequence = in.VarintUpTo(kMaxSequence);
   return table;
 }
 
@@ -73,6 +74,7 @@ bool DecodeSection(uint64_t tag, Decoder& in, Edit& edit) {
       edit.next_family_id = in.VarintUpTo(UINT32_MAX);
       edit.durable = in.VarintUpTo(kMaxSequence);
       edit.log_base = in.VarintUpTo(kMaxSequence);
+      edit.time = in.VarintUpTo(uint64_t{INT64_MAX});
       return true;
     case Section::kFamily: {
       FamilyRecord& family = edit.families[in.VarintUpTo(UINT32_MAX)];
@@ -111,6 +113,7 @@ void Edit::Apply(const Edit& edit) {
   next_family_id = std::max(next_family_id, edit.next_family_id);
   durable = std::max(durable, edit.durable);
   log_base = std::max(log_base, edit.log_base);
+  time = std::max(time, edit.time);
   for (const auto& [id, family] : edit.families) families[id] = family;
   for (const auto& [id, sequence] : edit.flushed) flushed[id] = sequence;
   for (const auto& [number, table] : edit.tables) tables[number] = table;
@@ -126,9 +129,15 @@ void Edit::Apply(const Edit& edit) {
   }
 }
 
+bool Edit::Awaits(uint32_t family, Sequence sequence) const {
+  const auto last = flushed.find(family);
+  return families.contains(family) && (last == flushed.end() || sequence > last->second);
+}
+
 std::string Edit::Encode() const {
   std::string out;
-  PutSection(out, Section::kCounters, Varints(next_file_number, next_family_id, durable, log_base));
+  PutSection(out, Section::kCounters,
+             Varints(next_file_number, next_family_id, durable, log_base, time));
   for (const auto& [id, family] : families)
     PutSection(out, Section::kFamily, EncodeFamily(id, family));
   for (const auto& [id, sequence] : flushed)
@@ -136,6 +145,7 @@ std::string Edit::Encode() const {
   for (const auto& [number, table] : tables) {
     std::string body = Varints(number, table.family, table.run, table.size, table.file_id);
     PutString(body, table.floor);
+    PutVarint(body, table.load_sequence);
     PutSection(out, Section::kTable, body);
   }
   for (const auto& [number, limit] : logs) PutSection(out, Section::kLog, Varints(number, limit));

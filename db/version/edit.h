@@ -27,7 +27,8 @@ struct TableRecord {
   uint64_t run = 0;  // a higher one is newer
   uint64_t size = 0;
   uint64_t file_id = 0;
-  std::string floor;  // rows below this key have been merged into another run
+  std::string floor;           // what lies below this key has been merged into another run
+  Sequence load_sequence = 0;  // of all its rows, if a bulk load wrote it
 
   friend bool operator==(const TableRecord&, const TableRecord&) = default;
 };
@@ -40,6 +41,7 @@ struct Edit {
   uint32_t next_family_id = 0;
   Sequence durable = 0;   // every write up to this one is in a table or a synced log
   Sequence log_base = 0;  // the oldest log starts after this write
+  uint64_t time = 0;      // of the ExpiryClock
 
   // Added or replaced.
   std::map<uint32_t, FamilyRecord> families;
@@ -53,6 +55,8 @@ struct Edit {
 
   // For a state.
   void Apply(const Edit& edit);
+  // Whether that write, if it is in a log, is in no table yet and its family still exists.
+  bool Awaits(uint32_t family, Sequence sequence) const;
 
   std::string Encode() const;
   // `path` and `offset` are for the error.

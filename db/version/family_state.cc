@@ -9,7 +9,7 @@ FamilyState::FamilyState(Context& context, uint32_t id, FamilyRecord record, Run
                          size_t family_count)
     : context_(context), id_(id), name_(std::move(record.name)), options_(record.options) {
   auto view = std::make_shared<View>();
-  view->memstores.push_back(NewMemstore(family_count, 0));
+  view->memstores.push_back(WriteTo(NewMemstore(family_count, 0)));
   view->runs = std::move(runs);
   const MutexLock lock(mutex_);
   Publish(std::move(view));
@@ -41,18 +41,27 @@ void FamilyState::Update(const std::function<void(View&)>& change) {
 
 // Many families split the budget, and flush before they are full. Filters sized for memstore_size
 // would then take much of it, so one is sized by the family's share and by its last memstore.
-std::shared_ptr<Memstore> FamilyState::NewMemstore(size_t family_count, size_t last_bytes) {
+std::shared_ptr<Memstore> FamilyState::NewMemstore(size_t family_count, size_t last_bytes) const {
   const size_t share = context_.budget.limit() / 2 / family_count;
   const size_t expected = std::min(options().memstore_size, std::max(share, 2 * last_bytes));
-  auto memstore = std::make_shared<Memstore>(context_.budget, expected);
+  return std::make_shared<Memstore>(context_.budget, expected);
+}
+
+std::shared_ptr<Memstore> FamilyState::WriteTo(std::shared_ptr<Memstore> memstore) {
   memstore_ = memstore.get();
   review_at = 0;
+  wants_seal = false;
   return memstore;
 }
 
 void FamilyState::SealMemstore(size_t family_count) {
-  const std::shared_ptr<Memstore> next = NewMemstore(family_count, memstore_->bytes());
+  const std::shared_ptr<Memstore> next = WriteTo(NewMemstore(family_count, memstore_->bytes()));
   Update([&](View& view) { view.memstores.insert(view.memstores.begin(), next); });
+}
+
+void FamilyState::ReplaceMemstore(std::shared_ptr<Memstore> memstore) {
+  memstore = WriteTo(std::move(memstore));
+  Update([&](View& view) { view.memstores = {memstore}; });
 }
 
 void FamilyState::Detach() {

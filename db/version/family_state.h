@@ -41,6 +41,8 @@ class FamilyState {
 
   // Growth of its memstores that the Throttle has yet to look at.
   std::atomic<size_t> unpaid_bytes = 0;
+  // Bulk loads that need its memstores to stay empty. Whoever lowers it notifies the executor.
+  std::atomic<uint32_t> pauses = 0;
 
   // The rest is for the holder of the commit lock.
 
@@ -48,13 +50,18 @@ class FamilyState {
   Memstore& memstore() const { return *memstore_; }
   // Puts an empty one in front of it.
   void SealMemstore(size_t family_count);
+  // Puts another in the place of the only one, which is empty.
+  void ReplaceMemstore(std::shared_ptr<Memstore> memstore);
+  std::shared_ptr<Memstore> NewMemstore(size_t family_count, size_t last_bytes) const;
   void Detach() TAMIS_EXCLUDES(mutex_);
 
   // The writer looks at the family's memory again when the memstore has this many bytes.
   size_t review_at = 0;
+  // A range delete has left so many dead rows in the memstore that the review should seal it.
+  bool wants_seal = false;
 
  private:
-  std::shared_ptr<Memstore> NewMemstore(size_t family_count, size_t last_bytes);
+  std::shared_ptr<Memstore> WriteTo(std::shared_ptr<Memstore> memstore);
   void Publish(std::shared_ptr<const View> view) TAMIS_REQUIRES(mutex_);
 
   Context& context_;

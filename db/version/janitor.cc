@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 #include <utility>
 
 namespace tamis::internal {
@@ -12,12 +13,19 @@ constexpr std::chrono::milliseconds kPollInterval{250};
 
 }  // namespace
 
-void Janitor::Discard(Obsolete file) {
+void Janitor::Add(Obsolete file) {
   {
     const MutexLock lock(mutex_);
     files_.push_back(std::move(file));
   }
   context_.cleanup.Wake();
+}
+
+void Janitor::Spare(std::span<const FileRef> files) {
+  std::set<uint64_t> numbers;
+  for (const FileRef& file : files) numbers.insert(file.number);
+  const MutexLock lock(mutex_);
+  std::erase_if(files_, [&](const Obsolete& file) { return numbers.contains(file.number); });
 }
 
 Status Janitor::Sweep(bool even_if_held) {
@@ -31,16 +39,19 @@ Status Janitor::Sweep(bool even_if_held) {
     files_.erase(unheld.begin(), unheld.end());
     finished &= files_.empty();
   }
-  if (!finished) context_.cleanup.WakeAfter(kPollInterval);
-  if (free.empty()) return {};
-
-  if (Status status = manifest_.Confirm(); !status.ok()) {
-    const MutexLock lock(mutex_);
-    files_.insert(files_.end(), free.begin(), free.end());
-    return status;
-  }
-  for (const Obsolete& file : free) RemoveUnlistedFile(context_, file.path);
-  return {};
+  // Pins are looked at after that: a reader that pins later finds the file unlisted.
+  Status status = free.empty() ? Status() : manifest_.Confirm();
+  std::erase_if(free, [&](const Obsolete& file) {
+    const Result<bool> pinned = status.ok() ? lock_->IsPinned(file.number) : status;
+    status = pinned.status();
+    if (!status.ok() || *pinned) return false;
+    RemoveUnlistedFile(context_, file.path);
+    return true;
+  });
+  if (status.ok() && (!finished || !free.empty())) context_.cleanup.WakeAfter(kPollInterval);
+  const MutexLock lock(mutex_);
+  files_.insert(files_.end(), free.begin(), free.end());
+  return status;
 }
 
 void RemoveUnlistedFile(const Context& context, const std::filesystem::path& path) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "db/context.h"
@@ -12,28 +13,35 @@
 
 namespace tamis::internal {
 
-// Deletes the files that the manifest's state no longer lists, once no reader holds them. What it
-// misses, the next open finds. Any thread may call.
+// Deletes the files that the manifest's state does not list, once no reader holds them, here or in
+// another process. What it misses, the next open finds. Any thread may call.
 class Janitor {
  public:
-  Janitor(Context& context, Manifest& manifest) : context_(context), manifest_(manifest) {}
+  Janitor(Context& context, Manifest& manifest, const FileLock* lock)
+      : context_(context), manifest_(manifest), lock_(lock) {}
 
-  void DiscardLog(uint64_t number) { Discard({context_.PathOf(FileType::kLog, number), {}}); }
-  void DiscardTable(const FileRef& file) { Discard({file.table->path(), file.table}); }
+  void Discard(NumberedFile file) {
+    Add({file.number, context_.PathOf(file.type, file.number), {}});
+  }
+  void DiscardTable(const FileRef& file) { Add({file.number, file.table->path(), file.table}); }
+  // Takes back tables that were discarded, and have been held since.
+  void Spare(std::span<const FileRef> files) TAMIS_EXCLUDES(mutex_);
 
   // The body of Context::cleanup. With `even_if_held`, for a closed database, it waits for no
-  // reader.
+  // reader of its own.
   Status Sweep(bool even_if_held = false) TAMIS_EXCLUDES(mutex_);
 
  private:
   struct Obsolete {
+    uint64_t number;
     std::filesystem::path path;
     std::weak_ptr<const Table> table;
   };
-  void Discard(Obsolete file) TAMIS_EXCLUDES(mutex_);
+  void Add(Obsolete file) TAMIS_EXCLUDES(mutex_);
 
   Context& context_;
   Manifest& manifest_;
+  const FileLock* const lock_;
   Mutex mutex_;
   std::vector<Obsolete> files_ TAMIS_GUARDED_BY(mutex_);
 };

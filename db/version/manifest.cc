@@ -40,6 +40,7 @@ Status Manifest::Commit(Edit edit) {
   const MutexLock lock(mutex_);
   if (closed_) return Closed();
   edit.next_file_number = context_.next_file_number;
+  edit.time = context_.time.latest();
   if (writer_ && writer_->size() < rewrite_at_) {
     TAMIS_RETURN_IF_ERROR(Append(*std::exchange(writer_, std::nullopt), edit));
   } else {

@@ -38,22 +38,40 @@ Run::Run(uint64_t id, std::vector<FileRef> files)
       files_(std::move(files)),
       index_(IndexFiles(files_)),
       bytes_(TotalBytes(files_)),
-      keys_(TotalOf(files_, &TableProperties::keys)) {}
-
-std::span<const FileRef> Run::Overlapping(std::string_view smallest,
-                                          std::string_view largest) const {
-  const auto first = std::ranges::lower_bound(files_, smallest, {}, &FileRef::largest);
-  return {first, std::ranges::upper_bound(first, files_.end(), largest, {}, &FileRef::smallest)};
+      keys_(TotalOf(files_, &TableProperties::keys)),
+      has_range_deletes_(TotalOf(files_, &TableProperties::range_deletes) > 0),
+      has_expiring_rows_(std::ranges::any_of(
+          files_, [](const FileRef& file) { return !file.table->properties().expiring.empty(); })) {
 }
 
-std::span<const FileRef> Run::Overlapping(const KeyRange& range) const {
-  if (range.empty()) return {};
-  const auto first =
-      std::ranges::lower_bound(files_, std::string_view(range.begin_key()), {}, &FileRef::largest);
-  const std::optional<std::string>& end = range.end_key();
+std::span<const FileRef> Run::Overlapping(std::string_view begin,
+                                          std::optional<std::string_view> end) const {
+  if (end && *end <= begin) return {};
+  const auto first = std::ranges::upper_bound(files_, begin, {}, &FileRef::limit);
   if (!end) return {first, files_.end()};
-  return {first, std::ranges::lower_bound(first, files_.end(), std::string_view(*end), {},
-                                          &FileRef::smallest)};
+  return {first, std::ranges::lower_bound(first, files_.end(), *end, {}, &FileRef::smallest)};
+}
+
+bool Run::AskRangeDeletes(Coverage& coverage, std::string_view key, Sequence visible) const {
+  if (!has_range_deletes_) return false;
+  const size_t count = index_.CountUpTo(key);
+  if (count < files_.size()) coverage.EndBy(files_[count].smallest());
+  if (count == 0) return false;
+  const FileRef& file = files_[count - 1];
+  coverage.BeginBy(file.smallest());
+  return file.table->range_deletes().Ask(coverage, key, visible);
+}
+
+std::string_view KeyLimit(const Runs& runs) {
+  std::string_view limit;
+  for (const auto& run : runs) limit = std::max(limit, run->files().back().limit());
+  return limit;
+}
+
+TreeChange TreeChange::NewRun(std::span<const FileRef> files) {
+  TreeChange change;
+  for (const FileRef& file : files) change.placed.push_back({files.front().number, file});
+  return change;
 }
 
 Runs ApplyChange(const Runs& runs, const TreeChange& change) {

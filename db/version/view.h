@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,14 +20,13 @@ namespace tamis::internal {
 struct FileRef {
   uint64_t number = 0;
   std::shared_ptr<const Table> table;
-  // A merge that is under way has moved the rows below this key to an older run, and they must not
-  // be read here. It is empty, or above the table's smallest key and not above its largest.
+  // A merge that is under way has moved what lies below this key to an older run, and it must not
+  // be read here. It is empty, or inside the table's keys and above the first.
   std::string floor;
 
-  std::string_view smallest() const {
-    return floor.empty() ? table->properties().smallest_key : floor;
-  }
-  std::string_view largest() const { return table->properties().largest_key; }
+  // It speaks for the keys in [smallest, limit).
+  std::string_view smallest() const { return floor.empty() ? table->begin_key() : floor; }
+  std::string_view limit() const { return table->end_key(); }
 };
 
 uint64_t TotalBytes(std::span<const FileRef> files);
@@ -43,16 +43,23 @@ class Run {
   std::span<const FileRef> files() const { return files_; }
   uint64_t bytes() const { return bytes_; }
   uint64_t keys() const { return keys_; }
+  bool has_range_deletes() const { return has_range_deletes_; }
+  bool has_expiring_rows() const { return has_expiring_rows_; }
 
   // The file whose key range holds `key`, or null.
   const FileRef* FileOf(std::string_view key) const {
     const size_t count = index_.CountUpTo(key);
-    if (count == 0 || CompareKeys(key, files_[count - 1].largest()) > 0) return nullptr;
+    if (count == 0 || CompareKeys(key, files_[count - 1].limit()) >= 0) return nullptr;
     return &files_[count - 1];
   }
-  // The files that may have keys from `smallest` to `largest`, both included.
-  std::span<const FileRef> Overlapping(std::string_view smallest, std::string_view largest) const;
-  std::span<const FileRef> Overlapping(const KeyRange& range) const;
+  // The files that may have keys in [begin, end).
+  std::span<const FileRef> Overlapping(std::string_view begin,
+                                       std::optional<std::string_view> end) const;
+  std::span<const FileRef> Overlapping(const KeyRange& range) const {
+    return Overlapping(range.begin_key(), range.end_key());
+  }
+
+  bool AskRangeDeletes(Coverage& coverage, std::string_view key, Sequence visible) const;
 
  private:
   uint64_t id_;
@@ -60,9 +67,14 @@ class Run {
   KeyIndex index_;
   uint64_t bytes_;
   uint64_t keys_;
+  bool has_range_deletes_;
+  bool has_expiring_rows_;
 };
 
 using Runs = std::vector<std::shared_ptr<const Run>>;
+
+// A key above all that `runs` hold.
+std::string_view KeyLimit(const Runs& runs);
 
 struct View : std::enable_shared_from_this<View> {
   // Both newest first. The first memstore takes the writes; the others are sealed, to be flushed.
@@ -72,6 +84,9 @@ struct View : std::enable_shared_from_this<View> {
 
 // Files that enter a run, or move to another, or get a new floor; and files that leave the tree.
 struct TreeChange {
+  // The files of a flush, if any, as a run that is named after the first.
+  static TreeChange NewRun(std::span<const FileRef> files);
+
   struct Placed {
     uint64_t run;
     FileRef file;

@@ -51,6 +51,7 @@ Throttle::Pressure Throttle::Measure(const FamilyState& written) const {
 }
 
 Status Throttle::Assess(FamilyState& family) {
+  if (family.pauses > 0) context_.executor->Await([&] { return family.pauses == 0; });
   size_t bytes = family.unpaid_bytes;
   const Pressure pressure = Measure(family);
   if (pressure.flush > 0 || pressure.compaction > 0) {

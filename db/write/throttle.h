@@ -19,7 +19,9 @@ class Throttle {
   // Before a write to `family`. An error is that of the work which the writer waited for.
   Status Admit(FamilyState& family) {
     // Relaxed: a late look only lets one more write through.
-    return family.unpaid_bytes.load(std::memory_order_relaxed) == 0 ? Status() : Assess(family);
+    const bool clear = family.unpaid_bytes.load(std::memory_order_relaxed) == 0 &&
+                       family.pauses.load(std::memory_order_relaxed) == 0;
+    return clear ? Status() : Assess(family);
   }
 
  private:

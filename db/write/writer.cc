@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "db/log/batch_format.h"
+#include "db/write/conditions.h"
 #include "util/error.h"
 
 namespace tamis::internal {
@@ -14,7 +15,9 @@ constexpr size_t kLogAllowance = 4;
 // A write is large above this fraction of the memory budget.
 constexpr size_t kLargeWritesInBudget = 64;
 
-bool AllLive(const Batch& batch) { return std::ranges::all_of(batch.families, &FamilyState::live); }
+// A scan would take a millisecond to step over this many rows of a memstore. In a sealed one that
+// ends with their range delete, it leaps them.
+constexpr uint64_t kManyDeadRows = 16384;
 
 }  // namespace
 
@@ -40,9 +43,11 @@ Status Writer::Write(const Batch& batch, bool sync) {
 inline Status Writer::AdmitAndCommit(const Batch& batch, bool sync) {
   if (context_.closing) return Closed();
   for (FamilyState* family : batch.families) TAMIS_RETURN_IF_ERROR(throttle_.Admit(*family));
-  if (sync) return WriteSynced(batch);
+  const Sequence judged_at = batch.conditions.empty() ? 0 : context_.last_sequence.load();
+  if (!batch.conditions.empty()) TAMIS_RETURN_IF_ERROR(JudgeConditions(context_, batch));
+  if (sync) return WriteSynced(batch, judged_at);
   const CommitLock::Guard lock(commit_lock_);
-  if (!AllLive(batch)) return Closed();
+  TAMIS_RETURN_IF_ERROR(Check(batch, judged_at));
   if (batch.count == 0) return {};
   TAMIS_RETURN_IF_ERROR(logs_.Append(context_.last_sequence + 1, batch.operations));
   Apply(batch);
@@ -50,8 +55,14 @@ inline Status Writer::AdmitAndCommit(const Batch& batch, bool sync) {
   return {};
 }
 
-Status Writer::WriteSynced(const Batch& batch) {
-  Waiter self{batch, {}};
+inline Status Writer::Check(const Batch& batch, Sequence judged_at) {
+  if (!std::ranges::all_of(batch.families, &FamilyState::live)) return Closed();
+  if (batch.conditions.empty() || judged_at == context_.last_sequence) return {};
+  return JudgeConditions(context_, batch);
+}
+
+Status Writer::WriteSynced(const Batch& batch, Sequence judged_at) {
+  Waiter self{batch, judged_at, {}};
   {
     const MutexLock lock(queue_mutex_);
     queue_.push_back(&self);
@@ -66,7 +77,7 @@ Status Writer::WriteSynced(const Batch& batch) {
       const MutexLock queue_lock(queue_mutex_);
       group.swap(queue_);
     }
-    CommitGroup(group);
+    for (size_t done = 0; done < group.size();) done += CommitSome(std::span(group).subspan(done));
   }
   const MutexLock lock(queue_mutex_);
   for (Waiter* waiter : group) waiter->done = true;
@@ -75,27 +86,32 @@ Status Writer::WriteSynced(const Batch& batch) {
   return self.status;
 }
 
-// If the log fails, the whole group does.
-void Writer::CommitGroup(std::span<Waiter* const> group) noexcept {
-  std::vector<Waiter*> accepted;
+// Commits the first waiters with one sync, and says how many. It stops before one whose conditions
+// hang on the writes ahead of it, which may yet fail. If the log fails, they all do.
+size_t Writer::CommitSome(std::span<Waiter* const> group) noexcept {
+  std::vector<const Batch*> accepted;
+  PendingKeys pending;
   Sequence last = context_.last_sequence;
   Status status;
-  for (Waiter* waiter : group) {
-    if (!AllLive(waiter->batch)) {
-      waiter->status = Closed();
-      continue;
-    }
-    accepted.push_back(waiter);
-    if (status.ok() && waiter->batch.count > 0)
-      status = logs_.Append(last + 1, waiter->batch.operations);
-    last += waiter->batch.count;
+  size_t taken = 0;
+  for (; taken < group.size() && !pending.MayAffect(accepted, group[taken]->batch); ++taken) {
+    Waiter& waiter = *group[taken];
+    waiter.status = Check(waiter.batch, waiter.judged_at);
+    if (!waiter.status.ok()) continue;
+    accepted.push_back(&waiter.batch);
+    if (status.ok() && waiter.batch.count > 0)
+      status = logs_.Append(last + 1, waiter.batch.operations);
+    last += waiter.batch.count;
   }
   if (status.ok() && !accepted.empty()) status = logs_.Sync(last);
-  for (Waiter* waiter : accepted) waiter->status = status;
-  if (!status.ok()) return;
+  for (Waiter* waiter : group.first(taken)) {
+    if (waiter->status.ok()) waiter->status = status;
+  }
+  if (!status.ok()) return taken;
   // A review may seal the log, so all that it holds is applied first.
-  for (const Waiter* waiter : accepted) Apply(waiter->batch);
-  for (const Waiter* waiter : accepted) ReviewIfDue(waiter->batch);
+  for (const Batch* batch : accepted) Apply(*batch);
+  for (const Batch* batch : accepted) ReviewIfDue(*batch);
+  return taken;
 }
 
 // Running out of memory half-way ends the process: the log has the batch, and the memstores cannot
@@ -105,13 +121,35 @@ void Writer::Apply(const Batch& batch) noexcept {
   FamilyState* family = batch.families.front();
   for (Decoder in(batch.operations); !in.done();) {
     const Operation operation = DecodeOperation(in);
-    if (operation.family != family->id())
-      family = *std::ranges::find(batch.families, operation.family, &FamilyState::id);
-    family->memstore().Add(++sequence, operation.kind, operation.key, operation.value);
+    if (operation.family != family->id()) family = &batch.FamilyOf(operation.family);
+    if (operation.names_one_key()) [[likely]] {
+      family->memstore().Apply(++sequence, operation);
+    } else {
+      ApplyRangeDelete(*family, ++sequence, operation);
+    }
     family->counters().Local().Add(Metric::kKeysWritten);
   }
   // Release: a reader that sees the sequence sees the rows. Nothing here waits on a reader.
   context_.last_sequence.store(sequence, std::memory_order_release);
+}
+
+// It can only hide keys that are there, so an open end becomes a key above them all. Nothing past
+// the log then needs to know of open ends.
+void Writer::ApplyRangeDelete(FamilyState& family, Sequence sequence, Operation operation) {
+  std::string limit;
+  if (operation.kind == Operation::Kind::kDeleteFrom) {
+    const std::shared_ptr<const View> view = family.PinView();
+    limit = KeyLimit(view->runs);
+    for (const auto& memstore : view->memstores) limit = std::max(limit, memstore->KeyLimit());
+    operation.value = limit;
+  }
+  Memstore& memstore = family.memstore();
+  memstore.Apply(sequence, operation);
+  if (!family.wants_seal &&
+      memstore.EstimateKeys(operation.key, operation.value) >= kManyDeadRows) {
+    family.wants_seal = true;
+    family.review_at = std::min(family.review_at, memstore.bytes() - 1);
+  }
 }
 
 void Writer::ReviewIfDue(const Batch& batch) {
@@ -127,7 +165,7 @@ void Writer::Review(FamilyState& family) {
   const size_t threshold = family.options().memstore_size;
   family.unpaid_bytes += std::min(review_step_, threshold) + bytes - family.review_at;
   family.review_at = std::min(bytes + review_step_, threshold - 1);
-  if (bytes >= threshold) SealLocked(family);
+  if (bytes >= threshold || family.wants_seal) SealLocked(family);
 
   // Sealed memstores are on their way out, so only the others can be made to give more room.
   const size_t limit = context_.budget.limit();
@@ -181,6 +219,45 @@ Status Writer::DropFamily(FamilyState& family) {
   // The drop may be in the manifest's file, and would take later writes to the family with it.
   if (!status.ok()) logs_.DistrustManifest();
   return status;
+}
+
+Result<bool> Writer::CommitLoad(FamilyState& family, const std::vector<FileRef>& files) {
+  const CommitLock::Guard lock(commit_lock_, CommitLock::Hold::kLong);
+  if (!family.live()) return Closed();
+  if (family.PinView()->memstores.size() > 1 || !family.memstore().empty()) return false;
+
+  // Sequences in the log have no gaps, and the load must not outlast the writes before it.
+  Edit edit;
+  const Sequence sequence = edit.durable = context_.last_sequence + 1;
+  std::string record;
+  AppendOperation(record, {.kind = Operation::Kind::kLoad, .key = {}, .family = family.id()});
+  TAMIS_RETURN_IF_ERROR(logs_.Append(sequence, record));
+  TAMIS_RETURN_IF_ERROR(logs_.Sync(sequence));
+
+  TreeChange change;
+  const uint64_t run = context_.next_file_number++;
+  for (const FileRef& file : files) {
+    file.table->SetLoadSequence(sequence);
+    change.placed.push_back({run, file});
+  }
+  // The run is there before it is visible, and a merge must not yet take it for seen by all.
+  const SnapshotPin before({std::shared_ptr<SnapshotList>(), &context_.snapshots},
+                           context_.last_sequence);
+  const Status status = catalog_.Commit(family, change, {}, std::move(edit));
+  // A reader whose view lacks the run must not find later writes in that view's memstore.
+  family.ReplaceMemstore(family.NewMemstore(catalog_.families()->size(), 0));
+  context_.last_sequence = sequence;
+  if (!status.ok()) {
+    logs_.DistrustManifest();
+    return status;
+  }
+  family.counters().Local().Add(Metric::kKeysWritten, TotalOf(files, &TableProperties::rows));
+  return true;
+}
+
+Moment Writer::Capture() {
+  const CommitLock::Guard lock(commit_lock_);
+  return catalog_.Capture();
 }
 
 Status Writer::Close() {

@@ -4,6 +4,9 @@
 // then moves Context::last_sequence, which makes the whole batch visible at once. An unsynced write
 // does that for itself: it takes less time than handing it to another thread would. Synced writes
 // queue, and the first commits all that have gathered with one sync. They are not visible before.
+//
+// Conditions are judged before the lock is taken, so that their reads hold up nobody, and again
+// under it if any write has come between.
 #pragma once
 
 #include <cstddef>
@@ -13,21 +16,16 @@
 #include <vector>
 
 #include "db/context.h"
+#include "db/log/batch_format.h"
 #include "db/log/log_set.h"
 #include "db/version/catalog.h"
 #include "db/version/family_state.h"
+#include "db/write/batch.h"
 #include "db/write/commit_lock.h"
 #include "db/write/throttle.h"
 #include "util/mutex.h"
 
 namespace tamis::internal {
-
-// Encoded operations, which may be none.
-struct Batch {
-  std::string_view operations;
-  size_t count;
-  std::span<FamilyState* const> families;  // all that they name, and at least one
-};
 
 // Any thread may call.
 class Writer {
@@ -42,20 +40,30 @@ class Writer {
   Status SealLogThrough(Sequence sequence) TAMIS_EXCLUDES(commit_lock_);
 
   Status DropFamily(FamilyState& family) TAMIS_EXCLUDES(commit_lock_);
+  // Gives a bulk load the next sequence, and makes its files the newest run. False, with nothing
+  // done, unless the family's memstores are empty.
+  Result<bool> CommitLoad(FamilyState& family, const std::vector<FileRef>& files)
+      TAMIS_EXCLUDES(commit_lock_);
+  Moment Capture() TAMIS_EXCLUDES(commit_lock_);
   // Detaches every family and closes the logs. Later calls answer "closed".
   Status Close() TAMIS_EXCLUDES(commit_lock_);
 
  private:
   struct Waiter {
     const Batch& batch;
+    Sequence judged_at;
     Status status;
     bool done = false;
   };
 
   Status AdmitAndCommit(const Batch& batch, bool sync) TAMIS_EXCLUDES(commit_lock_);
-  Status WriteSynced(const Batch& batch) TAMIS_EXCLUDES(commit_lock_, queue_mutex_);
-  void CommitGroup(std::span<Waiter* const> group) noexcept TAMIS_REQUIRES(commit_lock_);
+  Status Check(const Batch& batch, Sequence judged_at) TAMIS_REQUIRES(commit_lock_);
+  Status WriteSynced(const Batch& batch, Sequence judged_at)
+      TAMIS_EXCLUDES(commit_lock_, queue_mutex_);
+  size_t CommitSome(std::span<Waiter* const> group) noexcept TAMIS_REQUIRES(commit_lock_);
   void Apply(const Batch& batch) noexcept TAMIS_REQUIRES(commit_lock_);
+  void ApplyRangeDelete(FamilyState& family, Sequence sequence, Operation operation)
+      TAMIS_REQUIRES(commit_lock_);
   void ReviewIfDue(const Batch& batch) TAMIS_REQUIRES(commit_lock_);
   void Review(FamilyState& family) TAMIS_REQUIRES(commit_lock_);
   void SealLocked(FamilyState& family) TAMIS_REQUIRES(commit_lock_);

@@ -14,11 +14,13 @@
 #include <string_view>
 #include <vector>
 
+#include "tamis/bulk_loader.h"
 #include "tamis/family.h"
 #include "tamis/inspect.h"
 #include "tamis/iterator.h"
 #include "tamis/key_range.h"
 #include "tamis/options.h"
+#include "tamis/progress.h"
 #include "tamis/snapshot.h"
 #include "tamis/statistics.h"
 #include "tamis/status.h"
@@ -31,7 +33,7 @@ namespace tamis {
 class Db {
  public:
   // Opens the database in the folder `path`, recovering it if need be. Only one Db, in any process,
-  // has it open at a time. A damaged database is reported and left as it is.
+  // has it open for writing at a time. A damaged database is reported and left as it is.
   static Result<Db> Open(const std::filesystem::path& path, const Options& options = {});
 
   // These leave `other` closed. Assignment first closes the database that it replaces.
@@ -53,7 +55,8 @@ class Db {
   // Removes a family with all its data. The default family cannot be dropped.
   Status DropFamily(std::string_view name) const;
 
-  // With `sync`, even an empty batch makes all earlier writes survive power loss.
+  // StatusCode::kConflict if a condition of the batch does not hold. With `sync`, even an empty
+  // batch makes all earlier writes survive power loss.
   Status Write(const WriteBatch& batch, const WriteOptions& options = {}) const;
   Snapshot GetSnapshot() const;
   // Summed over all families; the counts include those of dropped ones.
@@ -62,6 +65,14 @@ class Db {
   // Settles the tree, as a pause in the writes would: returns once no flush or compaction is due,
   // or with the error that stops one.
   Status WaitForIdle() const;
+  // Success, or the error that now holds up the log, a flush, a compaction or the freeing of files.
+  // It clears when that work next succeeds. It never waits.
+  Status Health() const;
+
+  // Makes the folder `path`, which must be missing or empty, a database of its own with every write
+  // that came before the call. Tables are hard links where they can be, and otherwise copies. The
+  // folder appears whole or not at all, and survives power loss. A read-only Db can do this too.
+  Status Checkpoint(const std::filesystem::path& path) const;
   // Abandons background work, syncs the log and releases the files and the lock. Handles, iterators
   // and snapshots may outlive it, and answer "closed". A second call repeats the first one's
   // result.
@@ -74,6 +85,15 @@ class Db {
   Status Delete(std::string_view key, const WriteOptions& options = {}) const {
     return default_.Delete(key, options);
   }
+  Result<bool> PutIfAbsent(std::string_view key, std::string_view value,
+                           const WriteOptions& options = {}) const {
+    return default_.PutIfAbsent(key, value, options);
+  }
+  Status DeleteRange(const KeyRange& range, const WriteOptions& options = {}) const {
+    return default_.DeleteRange(range, options);
+  }
+  Status Clear(const WriteOptions& options = {}) const { return default_.Clear(options); }
+  BulkLoader NewBulkLoader() const { return default_.NewBulkLoader(); }
   Result<std::optional<std::string>> Get(std::string_view key,
                                          const ReadOptions& options = {}) const {
     return default_.Get(key, options);
@@ -81,6 +101,10 @@ class Db {
   Result<bool> GetInto(std::string_view key, std::string& value,
                        const ReadOptions& options = {}) const {
     return default_.GetInto(key, value, options);
+  }
+  Result<std::optional<TimedValue>> GetWithTtl(std::string_view key,
+                                               const ReadOptions& options = {}) const {
+    return default_.GetWithTtl(key, options);
   }
   Result<bool> Contains(std::string_view key, const ReadOptions& options = {}) const {
     return default_.Contains(key, options);
@@ -95,8 +119,13 @@ class Db {
   Iterator NewIterator(const KeyRange& range = {}, const ReadOptions& options = {}) const {
     return default_.NewIterator(range, options);
   }
+  Result<RangeSize> ApproximateSize(const KeyRange& range = {}) const {
+    return default_.ApproximateSize(range);
+  }
   Status Flush() const { return default_.Flush(); }
-  Status Compact(const KeyRange& range = {}) const { return default_.Compact(range); }
+  Status Compact(const KeyRange& range = {}, const ProgressCallback& progress = nullptr) const {
+    return default_.Compact(range, progress);
+  }
   Result<Explanation> Explain(std::string_view key, const ReadOptions& options = {}) const {
     return default_.Explain(key, options);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -7,10 +9,12 @@
 #include <string_view>
 #include <vector>
 
+#include "tamis/bulk_loader.h"
 #include "tamis/inspect.h"
 #include "tamis/iterator.h"
 #include "tamis/key_range.h"
 #include "tamis/options.h"
+#include "tamis/progress.h"
 #include "tamis/statistics.h"
 #include "tamis/status.h"
 
@@ -20,6 +24,16 @@ namespace internal {
 class Engine;
 class FamilyState;
 }  // namespace internal
+
+struct TimedValue {
+  std::string value;
+  std::optional<std::chrono::milliseconds> ttl;  // what is left, above zero; absent for no expiry
+};
+
+struct RangeSize {
+  uint64_t bytes = 0;  // as stored in tables and memstores
+  uint64_t keys = 0;
+};
 
 // A column family: an ordered map from bytes to bytes with its own memstore, files and filters.
 // The empty key and the empty value are legal.
@@ -34,6 +48,15 @@ class Family {
   Status Put(std::string_view key, std::string_view value, const WriteOptions& options = {}) const;
   // Deleting an absent key is no error.
   Status Delete(std::string_view key, const WriteOptions& options = {}) const;
+  // Writes only if the key is absent, atomically against every other write, and says whether it
+  // did.
+  Result<bool> PutIfAbsent(std::string_view key, std::string_view value,
+                           const WriteOptions& options = {}) const;
+  // One small record, whatever the range holds. It refuses a range of all keys, which is what an
+  // empty prefix gives; Clear does that.
+  Status DeleteRange(const KeyRange& range, const WriteOptions& options = {}) const;
+  Status Clear(const WriteOptions& options = {}) const;
+  BulkLoader NewBulkLoader() const;
 
   // The value, or nullopt if the key is absent.
   Result<std::optional<std::string>> Get(std::string_view key,
@@ -41,6 +64,9 @@ class Family {
   // As Get, but reuses the memory of `value`, which changes only if the answer is true.
   Result<bool> GetInto(std::string_view key, std::string& value,
                        const ReadOptions& options = {}) const;
+  // As Get, with the time that the value has left.
+  Result<std::optional<TimedValue>> GetWithTtl(std::string_view key,
+                                               const ReadOptions& options = {}) const;
   // Exact: a filter's "maybe" is checked against the data.
   Result<bool> Contains(std::string_view key, const ReadOptions& options = {}) const;
   // From the memstores and the filters alone, with no data read. False is certain. True says only
@@ -51,12 +77,15 @@ class Family {
   Result<std::vector<std::optional<std::string>>> MultiGet(std::span<const std::string_view> keys,
                                                            const ReadOptions& options = {}) const;
   Iterator NewIterator(const KeyRange& range = {}, const ReadOptions& options = {}) const;
+  // From the indexes, with no data read. A key that was overwritten may count once for each run
+  // that has it, until they are merged.
+  Result<RangeSize> ApproximateSize(const KeyRange& range = {}) const;
 
   // Returns once every earlier write to this family is in a table, safe from power loss.
   Status Flush() const;
   // Flushes, then rewrites the files that overlap `range` as one run under the present options,
   // without the versions and deletes that no snapshot needs. Reads and writes go on meanwhile.
-  Status Compact(const KeyRange& range = {}) const;
+  Status Compact(const KeyRange& range = {}, const ProgressCallback& progress = nullptr) const;
 
   // Does a Get, and reports what each memstore and file did in it.
   Result<Explanation> Explain(std::string_view key, const ReadOptions& options = {}) const;

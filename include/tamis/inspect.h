@@ -1,10 +1,13 @@
 // What Family::Explain and Family::ListFiles report.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "tamis/key_range.h"
 
 namespace tamis {
 
@@ -19,7 +22,9 @@ struct ReadStep {
     kTooNew,          // it holds the key, but only as written after the snapshot
     kFound,
     kDeleted,
-    kNotReached,  // a newer source had answered
+    kExpired,
+    kRangeDeleted,  // a range delete in it covers the key, and no newer version is there
+    kNotReached,    // a newer source had answered
   };
 
   Source source = Source::kMemstore;
@@ -42,6 +47,7 @@ struct ReadStep {
 // The record of a real lookup.
 struct Explanation {
   std::optional<std::string> value;
+  std::optional<std::chrono::milliseconds> ttl;  // what the value has left
   std::vector<ReadStep> steps;  // every memstore and table of the family, newest first
 };
 
@@ -53,12 +59,15 @@ struct FileInfo {
   uint64_t rows = 0;  // old versions and deletes included
   uint64_t keys = 0;  // distinct ones
   uint64_t deletes = 0;
+  uint64_t range_deletes = 0;
   uint64_t blocks = 0;
   uint64_t filter_chunks = 0;
   uint64_t ribbon_chunks = 0;  // the others are Bloom
   uint64_t filter_bytes = 0;
+  // Of its rows; empty if it has only range deletes.
   std::string smallest_key;
   std::string largest_key;
+  KeyRange range;  // the keys for which a read asks it; those of one run do not overlap
 };
 
 }  // namespace tamis

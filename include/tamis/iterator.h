@@ -1,6 +1,10 @@
 #pragma once
 
+#include <chrono>
+#include <cstddef>
+#include <iterator>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "tamis/status.h"
@@ -11,13 +15,20 @@ namespace internal {
 class RangeReader;
 }  // namespace internal
 
+// A row in a range-for over an Iterator. The views last for one turn of the loop.
+struct Entry {
+  std::string_view key;
+  std::string_view value;
+};
+
 // Walks the keys of a range, in either direction, as they were when it was made. It starts at the
 // first key, which it finds only when asked, so a Seek pays once. One thread uses it at a time. It
 // keeps the memstores and files that it reads alive, so do not leave one lying idle.
 //
-//   Iterator it = db.NewIterator(KeyRange::Prefix("user:"));
-//   for (; it.Valid(); it.Next()) Use(it.key(), it.value());
-//   if (!it.status().ok()) Report(it.status());
+//   for (const Result<Entry>& row : db.NewIterator(KeyRange::Prefix("user:"))) {
+//     if (!row.ok()) return row.status();
+//     Use(row->key, row->value);
+//   }
 class Iterator {
  public:
   Iterator(Iterator&&) noexcept;
@@ -40,8 +51,47 @@ class Iterator {
   // Empty unless Valid(). The views live until the iterator is next positioned or destroyed.
   std::string_view key() const;
   std::string_view value() const;
+  // What the value had left when the iterator was made; absent for no expiry, and unless Valid().
+  std::optional<std::chrono::milliseconds> ttl() const;
 
   Status status() const;
+
+  // A range-for goes forward from where the iterator stands. An error comes as one last element, so
+  // it cannot pass for the end of the data.
+  class Position {
+   public:
+    using value_type = Result<Entry>;
+    using difference_type = std::ptrdiff_t;
+
+    Result<Entry> operator*() const {
+      if (!valid_) return iterator_->status();
+      return Entry{iterator_->key(), iterator_->value()};
+    }
+    Position& operator++() {
+      ended_ = !valid_;
+      if (valid_) {
+        iterator_->Next();
+        Look();
+      }
+      return *this;
+    }
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return ended_; }
+
+   private:
+    friend class Iterator;
+    explicit Position(Iterator& iterator) : iterator_(&iterator) { Look(); }
+    void Look() {
+      valid_ = iterator_->Valid();
+      ended_ = !valid_ && iterator_->status().ok();
+    }
+
+    Iterator* iterator_;
+    bool valid_ = false;
+    bool ended_ = false;
+  };
+  Position begin() { return Position(*this); }
+  static std::default_sentinel_t end() { return {}; }
 
  private:
   friend class Family;

@@ -1,6 +1,7 @@
 // Limits and options. A value outside its stated range is refused, never clamped.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -18,7 +19,7 @@ class Snapshot;
 inline constexpr size_t kMaxKeySize = size_t{64} << 10;
 inline constexpr size_t kMaxValueSize = size_t{256} << 20;
 inline constexpr size_t kMaxBatchSize = size_t{1} << 30;  // its keys and values together
-inline constexpr size_t kMaxBatchCount = 100'000'000;     // its operations
+inline constexpr size_t kMaxBatchCount = 100'000'000;     // its writes and conditions
 inline constexpr size_t kMaxFamilyNameSize = 255;
 
 inline constexpr std::string_view kDefaultFamilyName = "default";
@@ -58,6 +59,9 @@ enum class LogLevel : uint8_t { kInfo, kWarning, kError };
 
 struct Options {
   bool create_if_missing = true;
+  // Sees the database as it is at the open, beside a writer in any process, and changes no file. It
+  // creates no database or family, and ignores options for families.
+  bool read_only = false;
   // For memstores, table metadata, filter chunks, page indexes, cached pages and the buffers of
   // compactions, over all families. 256 KiB to 1 TiB.
   size_t memory_budget = size_t{256} << 20;
@@ -80,6 +84,9 @@ struct WriteOptions {
   // A write that returned survives the death of the process. With `sync`, it and all earlier
   // writes also survive power loss.
   bool sync = false;
+  // How long the values live, counted from the call; above zero. A value that is written without
+  // one lives for ever, whatever the value before it had.
+  std::optional<std::chrono::milliseconds> ttl = std::nullopt;
 };
 
 struct ReadOptions {

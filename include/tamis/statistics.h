@@ -13,7 +13,7 @@ namespace tamis {
 
 enum class Metric : uint8_t {
   // Counted since the open, for the program's own reads. Compactions do not show here.
-  kLookups,               // keys asked of Get, GetInto, Contains, MayContain and MultiGet
+  kLookups,               // keys asked of point reads and of conditions
   kSeeks,                 // times that an iterator was positioned
   kMemstoreHits,          // lookups that a memstore answered
   kFilterProbes,          // filter chunks of tables asked
@@ -21,7 +21,7 @@ enum class Metric : uint8_t {
   kFilterFalsePositives,  // probes answered "maybe" by a table that lacks the key
   kPrefixProbes,          // tables asked for the prefix of a scan
   kPrefixRejections,      // those that the scan then skipped
-  kDeletesSkipped,        // deleted keys that iterators stepped over
+  kDeletesSkipped,        // deleted and expired keys that iterators stepped over
   kFilterChunksRead,      // chunks fetched from files
   kFilterChunksDamaged,   // chunks that a read was first to find unusable
   kPageIndexesRead,       // page indexes fetched from files
@@ -32,12 +32,14 @@ enum class Metric : uint8_t {
   kFilesOpened,           // descriptors opened on tables
 
   // Counted since the open, for writes and background work.
-  kKeysWritten,          // puts and deletes
+  kKeysWritten,          // puts, deletes, range deletes and loaded rows
+  kConflicts,            // writes that a condition stopped
   kFlushes,              // memstores written to tables
   kBytesFlushed,         // bytes of tables that flushes wrote
   kCompactions,          // merges of runs that finished
   kBytesCompacted,       // bytes of tables that compactions wrote
   kCompactionBytesRead,  // bytes that compactions fetched
+  kFilesDropped,         // tables deleted unread, as range deletes or expiry left nothing of them
   kStallMicros,          // time that writers were held back
 
   // The present state.

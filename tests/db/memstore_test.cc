@@ -27,7 +27,7 @@ std::string KeyOf(int shape, uint64_t i) {
 std::optional<std::string> Get(const Memstore& memstore, std::string_view key, Sequence sequence) {
   Counters counters;
   std::string value;
-  const Query query{key, HashKey(key), sequence, &value, counters, true};
+  Query query{key, HashKey(key), sequence, &value, counters, true};
   if (!memstore.MayContain(query.hash) || memstore.Find(query) != Match::kPut) return std::nullopt;
   return value;
 }

@@ -180,23 +180,26 @@ TEST(FilterBudget, AutoGivesBloomOnlyToFlushesThatWillBeMerged) {
             ChunkKind::kRibbon);
 }
 
-// Rows are written "a+7", a put of "a" at sequence 7, and "a-7", a delete. Older runs have
-// `beneath`.
+// Rows are written "a+7", a put of "a" at sequence 7, and "a-7", a delete. "a*7" is a put that has
+// expired. Older runs have `beneath`.
 std::string Kept(const std::string& rows, const std::vector<Sequence>& snapshots,
-                 std::string_view beneath) {
-  VersionFilter filter(snapshots, beneath.empty());
+                 std::string_view beneath, const std::vector<RangeDelete>& ranges = {}) {
+  const RangeDeletes range_deletes(ranges, snapshots);
+  VersionFilter filter(snapshots, range_deletes, /*now=*/1, beneath.empty());
   std::istringstream in(rows);
   std::string kept;
   for (std::string word, last; in >> word; last = word) {
     Row row{.key = std::string_view(word).substr(0, 1),
             .value = {},
             .sequence = std::stoull(word.substr(2)),
-            .kind = word[1] == '+' ? RowKind::kPut : RowKind::kDelete,
+            .expiry = word[1] == '*' ? 1U : 0U,
+            .kind = word[1] == '-' ? RowKind::kDelete : RowKind::kPut,
             .older = last.starts_with(word[0])};
     if (!filter.Keep(
             row, [&](std::string_view key) { return beneath.find(key) != std::string_view::npos; }))
       continue;
-    kept += (kept.empty() ? "" : " ") + word.substr(0, 2) + std::to_string(row.sequence);
+    kept += (kept.empty() ? "" : " ") + word.substr(0, 1) +
+            (row.kind == RowKind::kPut ? "+" : "-") + std::to_string(row.sequence);
   }
   return kept;
 }
@@ -207,6 +210,18 @@ TEST(VersionFilter, KeepsWhatSomeReaderCanSee) {
   EXPECT_EQ(Kept("a+9 a+5 b-8 b+3", {}, ""), "a+0");
   EXPECT_EQ(Kept("a+9 a+8 a+5 a+4 a+2", {2, 5}, "a"), "a+9 a+5 a+2");
   EXPECT_EQ(Kept("a-9 a+5 b+9 b-5 b+3", {6}, ""), "a-9 a+0 b+9");
+}
+
+TEST(VersionFilter, AnExpiredValueGoesOnHidingOlderOnes) {
+  EXPECT_EQ(Kept("a*9 a+5 b*8", {}, "a"), "a-9");
+  EXPECT_EQ(Kept("a*9 a+5", {6}, ""), "a-9 a+0");
+  EXPECT_EQ(Kept("a*9 a+5", {}, ""), "");
+}
+
+TEST(VersionFilter, ARangeDeleteDropsOnlyTheRowsOfItsStripe) {
+  EXPECT_EQ(Kept("a+5 b+9 b+3 c+2", {}, "abc", {{"a", "c", 7}}), "b+9 c+2");
+  EXPECT_EQ(Kept("a+6 a+4 b+2", {5}, "ab", {{"a", "c", 7}}), "a+4 b+2");
+  EXPECT_EQ(Kept("a+6 a+4 b+2", {5}, "ab", {{"a", "c", 7}, {"b", "c", 3}}), "a+4");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 tamis_add_test(engine_model_test
   history.cc
   history_inputs.cc
+  history_writes.cc
   model_test.cc)
 
 # Apart from the others because it replaces the allocator.

@@ -22,9 +22,10 @@ constexpr size_t kMostCursorsInFamily = 3;
 testing::AssertionResult FormRuns(const std::vector<FileInfo>& files) {
   const FileInfo* previous = nullptr;
   for (const FileInfo& file : files) {
-    const bool follows = previous == nullptr || previous->run < file.run ||
-                         (previous->run == file.run && previous->largest_key < file.smallest_key);
-    if (!follows || file.smallest_key > file.largest_key) {
+    const bool follows =
+        previous == nullptr || previous->run < file.run ||
+        (previous->run == file.run && *previous->range.end_key() <= file.range.begin_key());
+    if (!follows || file.range.empty() || file.smallest_key > file.largest_key) {
       return testing::AssertionFailure() << file.name << " is out of order in run " << file.run;
     }
     previous = &file;
@@ -39,7 +40,9 @@ History::History(uint64_t seed, Scheduling scheduling)
       inputs_(random_.Next()),
       scheduling_(scheduling),
       background_odds_(random_.OneOf<uint64_t>({1, 4, 50})),
-      db_(inputs_.NextOptions(), scheduling, seed) {
+      ttl_odds_(random_.OneOf<uint64_t>({1, 3, 20, UINT32_MAX})),
+      range_delete_odds_(random_.OneOf<uint64_t>({1, 3, 20, UINT32_MAX})),
+      db_(NextOptions(), scheduling, seed) {
   const std::string name(kDefaultFamilyName);
   ModelFamily& family = families_[name];
   family.options = inputs_.NextFamilyOptions();
@@ -66,6 +69,13 @@ const History::Action& History::NextAction() {
       {"put", 560, &History::Put},
       {"delete", 160, &History::Delete},
       {"delete many", 4, &History::DeleteMany},
+      {"put if absent", 80, &History::PutIfAbsent},
+      {"delete a range", 60, &History::MaybeDeleteRange},
+      {"bulk load", 6, &History::BulkLoad},
+      {"pass time", 30, &History::PassTime},
+      {"estimate a size", 8, &History::EstimateSize},
+      {"open read-only", 4, &History::OpenReader},
+      {"checkpoint", 2, &History::MakeCheckpoint},
       {"batch", 160, &History::WriteAcrossFamilies},
       {"open a family", 8, &History::OpenFamily},
       {"drop a family", 4, &History::DropFamily},
@@ -101,7 +111,7 @@ History::Reading History::NextReading() {
   ModelFamily& family = NextFamily();
   const bool fill_cache = !random_.OneIn(4);
   if (snapshots_.empty() || random_.OneIn(2)) {
-    return {family, {.fill_cache = fill_cache}, family.rows};
+    return {family, {.fill_cache = fill_cache}, family.table};
   }
   ModelSnapshot& snapshot = *random_.Position(snapshots_);
   return {family,
@@ -109,44 +119,10 @@ History::Reading History::NextReading() {
           snapshot.families[family.handle.name()]};
 }
 
-WriteOptions History::NextWriteOptions() { return {.sync = random_.OneIn(20)}; }
-
-void History::Put() {
-  ModelFamily& family = NextFamily();
-  const std::string key = inputs_.NextKey();
-  const std::string& value = family.rows[key] = inputs_.NextValue();
-  ASSERT_OK(family.handle.Put(key, value, NextWriteOptions()));
-}
-
-void History::Delete() {
-  ModelFamily& family = NextFamily();
-  const std::string key = inputs_.NextKey();
-  family.rows.erase(key);
-  ASSERT_OK(family.handle.Delete(key, NextWriteOptions()));
-}
-
-// Leaves whole blocks and tables of deletes, which single deletes rarely do.
-void History::DeleteMany() {
-  ModelFamily& family = NextFamily();
-  for (const auto& [key, value] : Within(family.rows, inputs_.NextRange())) {
-    family.rows.erase(key);
-    ASSERT_OK(family.handle.Delete(key));
-  }
-}
-
-void History::WriteAcrossFamilies() {
-  WriteBatch batch;
-  for (uint64_t left = random_.Below(random_.OneIn(20) ? 400 : 12); left > 0; --left) {
-    ModelFamily& family = NextFamily();
-    const std::string key = inputs_.NextKey();
-    if (random_.OneIn(4)) {
-      family.rows.erase(key);
-      batch.Delete(family.handle, key);
-    } else {
-      batch.Put(family.handle, key, family.rows[key] = inputs_.NextValue());
-    }
-  }
-  ASSERT_OK(db_->Write(batch, NextWriteOptions()));
+Options History::NextOptions() {
+  Options options = inputs_.NextOptions();
+  options.clock = clock_;
+  return options;
 }
 
 void History::OpenFamily() {
@@ -174,16 +150,23 @@ void History::DropFamily() {
 }
 
 void History::Lookup() {
-  const auto [family, options, rows] = NextReading();
+  const auto [family, options, table] = NextReading();
   const std::string key = inputs_.NextProbe();
-  const std::optional<std::string> expected = Find(rows, key);
-  switch (random_.Below(3)) {
+  const std::optional<std::string> expected = Find(table.rows, key);
+  switch (random_.Below(4)) {
     case 0:
       ASSERT_EQ(Must(family.handle.Get(key, options)), expected) << Show(key);
       break;
     case 1:
       ASSERT_EQ(Must(family.handle.Contains(key, options)), expected.has_value()) << Show(key);
       break;
+    case 2: {
+      const std::optional<TimedValue> timed = Must(family.handle.GetWithTtl(key, options));
+      ASSERT_EQ(timed ? std::optional(timed->value) : std::nullopt, expected) << Show(key);
+      ASSERT_EQ(timed ? timed->ttl : std::nullopt, table.TimeLeft(key, clock_->elapsed()))
+          << Show(key);
+      break;
+    }
     default:
       std::string value = "untouched";
       ASSERT_EQ(Must(family.handle.GetInto(key, value, options)), expected.has_value())
@@ -193,26 +176,27 @@ void History::Lookup() {
 }
 
 void History::LookUpMany() {
-  const auto [family, options, rows] = NextReading();
+  const auto [family, options, table] = NextReading();
   std::vector<std::string> keys(random_.Below(80));
   for (std::string& key : keys) key = inputs_.NextProbe();
   const auto values = Must(
       family.handle.MultiGet(std::vector<std::string_view>(keys.begin(), keys.end()), options));
   ASSERT_EQ(values.size(), keys.size());
   for (size_t i = 0; i < keys.size(); ++i) {
-    ASSERT_EQ(values[i], Find(rows, keys[i])) << Show(keys[i]);
+    ASSERT_EQ(values[i], Find(table.rows, keys[i])) << Show(keys[i]);
     ASSERT_TRUE(!values[i] || Must(family.handle.MayContain(keys[i], options))) << Show(keys[i]);
   }
 }
 
 void History::Explain() {
   using Outcome = ReadStep::Outcome;
-  const auto [family, options, rows] = NextReading();
+  const auto [family, options, table] = NextReading();
   const std::string key = inputs_.NextProbe();
   const Explanation explanation = Must(family.handle.Explain(key, options));
-  ASSERT_EQ(explanation.value, Find(rows, key)) << Show(key);
+  ASSERT_EQ(explanation.value, Find(table.rows, key)) << Show(key);
   const auto answer = std::ranges::find_if(explanation.steps, [](const ReadStep& step) {
-    return step.outcome == Outcome::kFound || step.outcome == Outcome::kDeleted;
+    return step.outcome == Outcome::kFound || step.outcome == Outcome::kDeleted ||
+           step.outcome == Outcome::kExpired || step.outcome == Outcome::kRangeDeleted;
   });
   const bool found = answer != explanation.steps.end() && answer->outcome == Outcome::kFound;
   ASSERT_EQ(found, explanation.value.has_value()) << Show(key);
@@ -229,15 +213,64 @@ void History::Explain() {
 }
 
 void History::ScanRange() {
-  const auto [family, options, rows] = NextReading();
+  const auto [family, options, table] = NextReading();
   const KeyRange range = inputs_.NextRange();
-  ASSERT_TRUE(Holds(family.handle, Within(rows, range), options, range));
+  ASSERT_TRUE(Holds(family.handle, Within(table.rows, range), options, range));
+  Iterator iterator = family.handle.NewIterator(range, options);
+  for (const Result<Entry>& row : iterator) {
+    ASSERT_EQ(iterator.ttl(), table.TimeLeft(std::string(row->key), clock_->elapsed()))
+        << Show(row->key);
+  }
+}
+
+// It may count every stored version, but nothing more; and nothing in an empty range.
+void History::EstimateSize() {
+  const Family& family = NextFamily().handle;
+  const KeyRange range = inputs_.NextRange();
+  const RangeSize size = Must(family.ApproximateSize(range));
+  ASSERT_TRUE(!range.empty() || (size.keys == 0 && size.bytes == 0));
+  if (scheduling_ != Scheduling::kStepped) return;
+  const Statistics statistics = family.GetStatistics();
+  ASSERT_LE(size.keys, statistics[Metric::kFileRows] + statistics[Metric::kMemstoreBytes] / 16);
+}
+
+History::ModelCopy History::OpenCopy(const std::filesystem::path& path, bool read_only) {
+  Options options = NextOptions();
+  options.read_only = read_only;
+  ModelCopy copy{Must(Db::Open(path, options)), {}};
+  for (const auto& [name, family] : families_) copy.families[name] = family.table;
+  return copy;
+}
+
+void History::CheckCopy(ModelCopy& copy) {
+  ASSERT_EQ(Must(copy.db.ListFamilies()).size(), copy.families.size());
+  for (auto& [name, table] : copy.families) {
+    table.Expire(clock_->elapsed());
+    ASSERT_TRUE(Holds(Must(copy.db.FindFamily(name)), table.rows)) << "the copy of family " << name;
+  }
+}
+
+// The last one is read only now, after whatever the writer has done since.
+void History::OpenReader() {
+  if (reader_) CheckCopy(*reader_);
+  reader_ = OpenCopy(db_.path(), /*read_only=*/true);
+}
+
+void History::MakeCheckpoint() {
+  const std::filesystem::path path = db_.path().parent_path() / "checkpoint";
+  const bool of_reader = reader_ && random_.OneIn(3);
+  ASSERT_OK((of_reader ? reader_->db : *db_).Checkpoint(path));
+  ModelCopy copy = OpenCopy(path, random_.OneIn(2));
+  if (of_reader) copy.families = reader_->families;
+  CheckCopy(copy);
+  ASSERT_OK(copy.db.Close());
+  std::filesystem::remove_all(path);
 }
 
 void History::TakeSnapshot() {
   if (snapshots_.size() == kMostSnapshots) ReleaseSnapshot();
   snapshots_.push_back({db_->GetSnapshot(), {}});
-  for (const auto& [name, family] : families_) snapshots_.back().families[name] = family.rows;
+  for (const auto& [name, family] : families_) snapshots_.back().families[name] = family.table;
 }
 
 // Iterators made from the snapshot live on.
@@ -247,12 +280,12 @@ void History::ReleaseSnapshot() {
 
 // It is not looked at yet, so that it finds its first row after later writes and compactions.
 void History::NewCursor() {
-  const auto [family, options, rows] = NextReading();
+  const auto [family, options, table] = NextReading();
   if (family.cursors.size() == kMostCursorsInFamily) {
     family.cursors.erase(random_.Position(family.cursors));
   }
   const KeyRange range = inputs_.NextRange();
-  family.cursors.emplace_back(family.handle.NewIterator(range, options), Within(rows, range));
+  family.cursors.emplace_back(family.handle.NewIterator(range, options), Within(table.rows, range));
 }
 
 void History::MoveCursor() {
@@ -303,14 +336,17 @@ void History::CloseAndReopen() {
   AttachToReopened();
 }
 
+// The folder is replaced, and the lock file with it.
 void History::CrashAndReopen() {
+  if (reader_) CheckCopy(*reader_);
+  reader_.reset();
   ChooseOptionsForReopen();
   ASSERT_OK(db_.Crash());
   AttachToReopened();
 }
 
 void History::ChooseOptionsForReopen() {
-  db_.options() = inputs_.NextOptions();
+  db_.options() = NextOptions();
   if (random_.OneIn(2)) {
     db_.options().family = families_.at(std::string(kDefaultFamilyName)).options =
         inputs_.NextFamilyOptions();
@@ -333,12 +369,14 @@ void History::CheckEverything() {
     names.push_back(name);
     ASSERT_TRUE(family.handle.options() == family.options);
     ASSERT_TRUE(FormRuns(Must(family.handle.ListFiles())));
-    ASSERT_TRUE(Holds(family.handle, family.rows));
+    ASSERT_TRUE(Holds(family.handle, family.table.rows));
     for (ModelSnapshot& snapshot : snapshots_) {
-      ASSERT_TRUE(Holds(family.handle, snapshot.families[name], {.snapshot = &snapshot.handle}));
+      ASSERT_TRUE(
+          Holds(family.handle, snapshot.families[name].rows, {.snapshot = &snapshot.handle}));
     }
   }
   ASSERT_EQ(Must(db_->ListFamilies()), names);
+  ASSERT_OK(db_->Health());
 }
 
 }  // namespace tamis::test

@@ -3,11 +3,15 @@
 #include <cstdint>
 #include <list>
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "tamis/db.h"
 #include "tests/engine/history_inputs.h"
+#include "tests/engine/model_table.h"
+#include "tests/support/manual_clock.h"
 #include "tests/support/model_cursor.h"
 #include "tests/support/random.h"
 #include "tests/support/rows.h"
@@ -30,18 +34,23 @@ class History {
   struct ModelFamily {
     Family handle;
     FamilyOptions options;
-    Rows rows;
+    ModelTable table;
     std::list<ModelCursor> cursors;
   };
   struct ModelSnapshot {
     Snapshot handle;
-    std::map<std::string, Rows> families;  // a family that is missing here is empty
+    std::map<std::string, ModelTable> families;  // a family that is missing here is empty
   };
   // A family as one read should see it.
   struct Reading {
     ModelFamily& family;
     ReadOptions options;
-    const Rows& rows;
+    const ModelTable& table;
+  };
+  // Another Db, which should go on showing what the families held when it was opened.
+  struct ModelCopy {
+    Db db;
+    std::map<std::string, ModelTable> families;
   };
   struct Action {
     std::string_view name;
@@ -53,10 +62,18 @@ class History {
   ModelFamily& NextFamily();
   Reading NextReading();
   WriteOptions NextWriteOptions();
+  std::optional<ModelTable::Time> NextTtl();
+  KeyRange NextRangeToDelete();
+  Options NextOptions();
 
   void Put();
   void Delete();
   void DeleteMany();
+  void PutIfAbsent();
+  void DeleteRange();
+  void MaybeDeleteRange();
+  void BulkLoad();
+  void PassTime();
   void WriteAcrossFamilies();
   void OpenFamily();
   void DropFamily();
@@ -69,6 +86,11 @@ class History {
   void ReleaseSnapshot();
   void NewCursor();
   void MoveCursor();
+  void EstimateSize();
+  void OpenReader();
+  void MakeCheckpoint();
+  ModelCopy OpenCopy(const std::filesystem::path& path, bool read_only);
+  void CheckCopy(ModelCopy& copy);
 
   void Flush();
   void Compact();
@@ -86,9 +108,13 @@ class History {
   const Scheduling scheduling_;
   // How rarely the background gets a turn. A starved one piles up memstores and runs.
   const uint64_t background_odds_;
+  const uint64_t ttl_odds_;
+  const uint64_t range_delete_odds_;
+  const std::shared_ptr<ManualClock> clock_ = std::make_shared<ManualClock>();
   TestDb db_;
   std::map<std::string, ModelFamily> families_;
   std::list<ModelSnapshot> snapshots_;
+  std::optional<ModelCopy> reader_;
 };
 
 }  // namespace tamis::test

@@ -43,7 +43,7 @@ TEST(ModelTest, ASeedReplaysEveryFileCallAndByte) {
     std::vector<std::pair<FileOp, std::string>> calls;
     History history(seed, Scheduling::kStepped);
     history.db().files().Intercept([&](const FileCall& call) {
-      calls.emplace_back(call.op, call.path.filename());
+      calls.emplace_back(call.op, call.path.lexically_relative(history.db().path()));
       return Status();
     });
     history.Run(kSteps / 2);

@@ -79,7 +79,7 @@ class TableTest : public testing::Test {
   Result<Match> Get(const Table& table, std::string_view key, Sequence sequence,
                     std::string& value) {
     const Epochs::Guard guard(context_.epochs);
-    const Query query{key, HashKey(key), sequence, &value, counters_.Local(), true};
+    Query query{key, HashKey(key), sequence, &value, counters_.Local(), true};
     TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict,
                            table.Probe(table.ChunkOf(key), query.hash, query.counters));
     if (verdict == Table::Verdict::kNo) return Match::kNone;
@@ -134,7 +134,8 @@ TEST_F(TableTest, GivesBackEveryRowByEveryRoute) {
       }
       std::string value;
       for (const OwnedRow& row : rows) {
-        ASSERT_EQ(Get(*table, row.key, row.sequence + 5, value).value(), MatchOf(row.kind));
+        ASSERT_EQ(Get(*table, row.key, row.sequence + 5, value).value(),
+                  (row.kind == RowKind::kPut ? Match::kPut : Match::kDelete));
         ASSERT_TRUE(row.kind == RowKind::kDelete || value == row.value);
         ASSERT_EQ(Get(*table, row.key, 5, value).value(), Match::kTooNew);
         ASSERT_EQ(Get(*table, row.key + "z", kMaxSequence, value).value(), Match::kNone);
@@ -178,7 +179,10 @@ TEST_F(TableTest, NoFlippedBitGoesUnnoticedOrGivesAWrongAnswer) {
       for (const OwnedRow& row : rows) {
         std::string value;
         const Result<Match> match = Get(**table, row.key, row.sequence, value);
-        ASSERT_TRUE(!match.ok() || (*match == MatchOf(row.kind) && value == row.value)) << offset;
+        ASSERT_TRUE(!match.ok() ||
+                    (*match == (row.kind == RowKind::kPut ? Match::kPut : Match::kDelete) &&
+                     value == row.value))
+            << offset;
       }
       error = Scan(**table, true).status();
     } else {

@@ -48,6 +48,10 @@ std::string Describe(const ReadStep& step) {
       return DescribeSearch(step, "found");
     case Outcome::kDeleted:
       return DescribeSearch(step, "deleted");
+    case Outcome::kExpired:
+      return DescribeSearch(step, "expired");
+    case Outcome::kRangeDeleted:
+      return "covered by a range delete";
     case Outcome::kNotReached:
       break;
   }

@@ -25,7 +25,7 @@ char* Arena::AllocateElsewhere(size_t size, size_t alignment) {
   }
   if (use_block) {
     reserved_bytes_ += next_size;
-    next_ = blocks_.emplace_back(budget, MemoryUse::kMemstores).data();
+    next_ = blocks_.emplace_back(budget, heap_charge_.use()).data();
   } else {
     next_ = FromHeap(next_size);
   }

@@ -10,12 +10,13 @@
 
 namespace tamis::internal {
 
-// The memory of one memstore, freed all at once. It starts with small pieces of the heap, so that
-// an idle family costs little, and goes on with the budget's blocks. One thread allocates at a
-// time.
+// The memory of one memstore or sort, freed all at once. It starts with small pieces of the heap,
+// so that an idle family costs little, and goes on with the budget's blocks. One thread allocates
+// at a time.
 class Arena {
  public:
-  explicit Arena(MemoryBudget& budget) : heap_charge_(budget, MemoryUse::kMemstores) {}
+  explicit Arena(MemoryBudget& budget, MemoryUse use = MemoryUse::kMemstores)
+      : heap_charge_(budget, use) {}
 
   // `alignment` is a power of two.
   char* Allocate(size_t size, size_t alignment) {

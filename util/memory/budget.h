@@ -17,7 +17,7 @@ namespace tamis::internal {
 enum class MemoryUse : uint8_t {
   kMemstores,
   kMetadata,
-  kBuffers,  // of flushes and compactions
+  kBuffers,  // of flushes, compactions and bulk loads
   kFilters,
   kIndexes,
   kPages,
@@ -75,6 +75,7 @@ class Charge {
 
   MemoryBudget& budget() const { return budget_; }
   size_t bytes() const { return bytes_; }
+  MemoryUse use() const { return use_; }
   void Resize(size_t bytes);
   void MoveTo(MemoryUse use);
 

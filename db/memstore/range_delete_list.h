@@ -1,0 +1,51 @@
+// The range deletes of a memstore, for one writer and readers that take no lock.
+//
+// A reader may stand at any sequence, and a plain list would cost it a step for each delete. So
+// delete number n also carries, flattened into one layer, the last 2^k deletes up to itself, where
+// 2^k is the lowest bit of n. The first n deletes are then a layer for each bit of n, as in a
+// Fenwick tree, and nothing changes once it is published.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "table/range_deletes.h"
+#include "util/memory/arena.h"
+
+namespace tamis::internal {
+
+class RangeDeleteList {
+ public:
+  // Copies the keys, and returns the bytes that it took. Sequences rise.
+  size_t Add(RangeDelete range, Arena& arena);
+
+  bool empty() const { return newest_.load(std::memory_order_acquire) == nullptr; }
+  bool Ask(Coverage& coverage, std::string_view key, Sequence visible) const;
+  Sequence NewestOver(std::string_view key, Sequence visible) const {
+    if (empty()) [[likely]]
+      return 0;
+    Coverage coverage;
+    Ask(coverage, key, visible);
+    return coverage.sequence;
+  }
+  std::vector<RangeDelete> UpTo(Sequence visible) const;
+
+ private:
+  struct Node {
+    RangeDelete own;
+    size_t number;
+    const Node* previous;
+    const Node* before_layer;
+    std::span<const RangeDelete> layer;
+  };
+
+  const Node* NewestVisible(Sequence visible) const;
+
+  // Release and acquire: whoever sees a node sees all that it points to.
+  std::atomic<const Node*> newest_ = nullptr;
+};
+
+}  // namespace tamis::internal

@@ -1,0 +1,91 @@
+#include "db/read/mask.h"
+
+#include <optional>
+#include <utility>
+
+namespace tamis::internal {
+namespace {
+
+class MaskedCursor final : public Cursor {
+ public:
+  MaskedCursor(std::unique_ptr<Cursor> rows, const View& view, size_t source, Sequence visible)
+      : rows_(std::move(rows)), view_(view), source_(source), visible_(visible) {
+    mask_.end = std::string_view();
+  }
+
+  const Row* Seek(std::string_view key) override { return Forward(rows_->Seek(PastHidden(key))); }
+  const Row* Next() override { return Forward(rows_->Next()); }
+  const Row* SeekBefore(std::optional<std::string_view> key) override {
+    return Backward(rows_->SeekBefore(key));
+  }
+  const Row* Prev() override { return Backward(rows_->Prev()); }
+  Status status() const override { return rows_->status(); }
+
+ private:
+  const Mask& MaskOf(std::string_view key) {
+    if (!mask_.Contains(key)) mask_ = Mask::Around(key, view_, source_, visible_);
+    return mask_;
+  }
+
+  std::string_view PastHidden(std::string_view key) {
+    while (MaskOf(key).hides_all) key = *mask_.end;
+    return key;
+  }
+
+  const Row* Forward(const Row* row) {
+    while (row != nullptr && MaskOf(row->key).hides_all) row = rows_->Seek(PastHidden(*mask_.end));
+    return Show(row);
+  }
+
+  const Row* Backward(const Row* row) {
+    while (row != nullptr && MaskOf(row->key).hides_all) row = rows_->SeekBefore(mask_.begin);
+    return Show(row);
+  }
+
+  // A row that must be stepped over shows as a delete, so that the reader counts the step.
+  const Row* Show(const Row* row) {
+    if (row == nullptr || !mask_.Hides(*row)) return row;
+    hidden_ = *row;
+    hidden_.kind = RowKind::kDelete;
+    return &hidden_;
+  }
+
+  const std::unique_ptr<Cursor> rows_;
+  const View& view_;
+  const size_t source_;
+  const Sequence visible_;
+  Mask mask_;  // at first of no key
+  Row hidden_;
+};
+
+}  // namespace
+
+Mask Mask::Around(std::string_view key, const View& view, size_t source, Sequence visible) {
+  Mask mask;
+  for (size_t i = 0; i <= source && mask.sequence == 0; ++i) {
+    Sequence newest_row = 0;
+    if (i < view.memstores.size()) {
+      if (!view.memstores[i]->range_deletes().Ask(mask, key, visible)) continue;
+      newest_row = view.memstores[i]->last_row_sequence();
+    } else {
+      const Run& run = *view.runs[i - view.memstores.size()];
+      if (!run.AskRangeDeletes(mask, key, visible)) continue;
+      newest_row = run.FileOf(key)->table->newest_sequence();
+    }
+    mask.hides_all = i < source || newest_row <= mask.sequence;
+  }
+  return mask;
+}
+
+std::unique_ptr<Cursor> ApplyMasks(std::unique_ptr<Cursor> cursor, const View& view, size_t source,
+                                   Sequence visible) {
+  for (size_t i = 0; i <= source; ++i) {
+    if (i < view.memstores.size() ? !view.memstores[i]->range_deletes().empty()
+                                  : view.runs[i - view.memstores.size()]->has_range_deletes()) {
+      return std::make_unique<MaskedCursor>(std::move(cursor), view, source, visible);
+    }
+  }
+  return cursor;
+}
+
+}  // namespace tamis::internal

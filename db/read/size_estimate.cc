@@ -1,0 +1,123 @@
+#include "db/read/size_estimate.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "db/read/mask.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+struct Stretch {
+  std::string_view begin;
+  std::optional<std::string_view> end;
+};
+
+// The share of the file's rows that lie in the stretch.
+Result<double> ShareOf(const FileRef& file, Stretch stretch, Counters& counters) {
+  const Table& table = *file.table;
+  TAMIS_ASSIGN_OR_RETURN(const double before,
+                         table.ShareBefore(std::max(stretch.begin, file.smallest()), counters));
+  TAMIS_ASSIGN_OR_RETURN(const double through,
+                         table.ShareBefore(stretch.end.value_or(file.limit()), counters));
+  return std::max(0.0, through - before);
+}
+
+class Estimate {
+ public:
+  Estimate(Sequence sequence, uint64_t now, Counters& counters)
+      : sequence_(sequence), now_(now), counters_(counters) {}
+
+  // The first rows stand for all.
+  void Add(const Memstore& memstore, Stretch stretch, const Mask& mask) {
+    constexpr double kMostRows = 256;
+    double rows = 0;
+    double live = 0;
+    double bytes = 0;
+    const std::unique_ptr<Cursor> cursor = memstore.NewCursor(sequence_);
+    for (const Row* row = cursor->Seek(stretch.begin);
+         row != nullptr && rows < kMostRows && (!stretch.end || row->key < *stretch.end);
+         row = cursor->Next()) {
+      ++rows;
+      if (!row->LiveAt(now_) || mask.Hides(*row)) continue;
+      ++live;
+      bytes += static_cast<double>(row->key.size() + row->value.size());
+    }
+    const double scale =
+        rows < kMostRows
+            ? 1
+            : static_cast<double>(memstore.EstimateKeys(stretch.begin, stretch.end)) / rows;
+    keys_ += live * scale;
+    bytes_ += bytes * scale;
+  }
+
+  Status Add(const Run& run, Stretch stretch) {
+    for (const FileRef& file : run.Overlapping(stretch.begin, stretch.end)) {
+      TAMIS_ASSIGN_OR_RETURN(const double share, ShareOf(file, stretch, counters_));
+      const TableProperties& properties = file.table->properties();
+      // A delete was kept because a filter knew its key, so it also takes one away.
+      keys_ += share *
+               (static_cast<double>(properties.keys) - 2 * static_cast<double>(properties.deletes) -
+                static_cast<double>(properties.ExpiredAt(now_).rows));
+      bytes_ += share * static_cast<double>(file.table->size());
+    }
+    return {};
+  }
+
+  RangeSize total() const {
+    return {static_cast<uint64_t>(std::round(bytes_)),
+            static_cast<uint64_t>(std::round(std::max(keys_, 0.0)))};
+  }
+
+ private:
+  const Sequence sequence_;
+  const uint64_t now_;
+  Counters& counters_;
+  double bytes_ = 0;
+  double keys_ = 0;
+};
+
+}  // namespace
+
+Result<RangeSize> EstimateSize(Context& context, FamilyState& family, const KeyRange& range) {
+  const std::shared_ptr<const View> view = family.PinView();
+  if (view == nullptr) return Closed();
+  const Sequence sequence = context.SequenceAfterView(std::nullopt);
+  Estimate estimate(sequence, context.time.Now(), family.counters().Local());
+  const size_t memstores = view->memstores.size();
+  for (size_t source = 0; source < memstores + view->runs.size(); ++source) {
+    for (std::optional<std::string_view> next = range.begin_key(); next && range.Contains(*next);) {
+      Mask mask = Mask::Around(*next, *view, source, sequence);
+      if (range.end_key()) mask.EndBy(*range.end_key());
+      const Stretch stretch{*next, mask.end};
+      next = mask.end;
+      if (mask.hides_all) continue;
+      if (source < memstores) {
+        estimate.Add(*view->memstores[source], stretch, mask);
+      } else {
+        TAMIS_RETURN_IF_ERROR(estimate.Add(*view->runs[source - memstores], stretch));
+      }
+    }
+  }
+  return estimate.total();
+}
+
+uint64_t BytesUnder(std::span<const RangeDelete> fragments, const Runs& runs) {
+  Counters reads;
+  double bytes = 0;
+  for (const RangeDelete& fragment : fragments) {
+    for (const auto& run : runs) {
+      for (const FileRef& file : run->Overlapping(fragment.begin, fragment.end)) {
+        const Result<double> share = ShareOf(file, {fragment.begin, fragment.end}, reads);
+        if (share.ok()) bytes += *share * static_cast<double>(file.table->size());
+      }
+    }
+  }
+  return static_cast<uint64_t>(bytes);
+}
+
+}  // namespace tamis::internal

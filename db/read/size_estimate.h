@@ -1,0 +1,20 @@
+// How much a range holds, from metadata and the page indexes at its two ends.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "db/context.h"
+#include "db/version/family_state.h"
+#include "db/version/view.h"
+#include "table/range_deletes.h"
+#include "tamis/family.h"
+
+namespace tamis::internal {
+
+Result<RangeSize> EstimateSize(Context& context, FamilyState& family, const KeyRange& range);
+
+// The stored bytes of `runs` that lie under `fragments`. What cannot be read counts for nothing.
+uint64_t BytesUnder(std::span<const RangeDelete> fragments, const Runs& runs);
+
+}  // namespace tamis::internal

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace tamis {
+
+// How far a long call has come, in rows.
+struct Progress {
+  uint64_t done = 0;  // it never falls, and never passes `total`
+  uint64_t total = 0;
+};
+
+// Called now and then on the thread that waits for the work, and with done == total if that
+// succeeds. It must not throw or close the database.
+using ProgressCallback = std::function<void(const Progress&)>;
+
+}  // namespace tamis

@@ -1,0 +1,111 @@
+#include "table/range_deletes.h"
+
+#include <functional>
+#include <map>
+#include <queue>
+#include <utility>
+
+#include "util/coding.h"
+
+namespace tamis::internal {
+
+std::vector<RangeDelete> Flatten(std::vector<RangeDelete> deletes) {
+  std::ranges::sort(deletes, {}, &RangeDelete::begin);
+  const auto older = [](const RangeDelete& a, const RangeDelete& b) {
+    return a.sequence < b.sequence;
+  };
+  std::priority_queue<RangeDelete, std::vector<RangeDelete>, decltype(older)> begun;
+  std::vector<RangeDelete> layer;
+  std::string_view reached;
+  for (auto next = deletes.begin(); next != deletes.end() || !begun.empty();) {
+    if (begun.empty()) reached = next->begin;
+    while (next != deletes.end() && next->begin <= reached) begun.push(*next++);
+    while (!begun.empty() && begun.top().end <= reached) begun.pop();
+    if (begun.empty()) continue;
+    const RangeDelete& newest = begun.top();
+    const std::string_view end =
+        next != deletes.end() ? std::min(newest.end, next->begin) : newest.end;
+    if (!layer.empty() && layer.back().sequence == newest.sequence && layer.back().end == reached) {
+      layer.back().end = end;
+    } else {
+      layer.push_back({reached, end, newest.sequence});
+    }
+    reached = end;
+  }
+  return layer;
+}
+
+bool Coverage::Ask(std::span<const RangeDelete> layer, std::string_view key, Sequence visible) {
+  const auto next = std::ranges::upper_bound(layer, key, {}, &RangeDelete::end);
+  if (next == layer.end() || key < next->begin) {
+    if (next != layer.begin()) BeginBy(std::prev(next)->end);
+    if (next != layer.end()) EndBy(next->begin);
+    return false;
+  }
+  BeginBy(next->begin);
+  EndBy(next->end);
+  if (next->sequence <= visible) sequence = next->sequence;
+  return next->sequence <= visible;
+}
+
+RangeDeletes::RangeDeletes(std::span<const RangeDelete> deletes,
+                           std::span<const Sequence> snapshots) {
+  std::map<size_t, std::vector<RangeDelete>, std::greater<>> stripes;
+  for (const RangeDelete& range : deletes)
+    stripes[StripeOf(range.sequence, snapshots)].push_back(range);
+  for (auto& [stripe, ranges] : stripes) layers_.push_back(Flatten(std::move(ranges)));
+}
+
+std::string RangeDeletes::Encode() const {
+  std::string out;
+  for (const std::vector<RangeDelete>& layer : layers_) {
+    PutVarint(out, layer.size());
+    for (const RangeDelete& fragment : layer) {
+      PutString(out, fragment.begin);
+      PutString(out, fragment.end);
+      PutVarint(out, fragment.sequence);
+    }
+  }
+  return out;
+}
+
+std::optional<RangeDeletes> RangeDeletes::Decode(std::string bytes) {
+  RangeDeletes deletes;
+  deletes.bytes_ = std::make_shared<std::string>(std::move(bytes));
+  for (Decoder in(*deletes.bytes_); !in.done();) {
+    std::vector<RangeDelete>& layer = deletes.layers_.emplace_back();
+    for (uint64_t left = in.Varint(); left > 0 || layer.empty(); --left) {
+      const RangeDelete fragment{in.String(), in.String(), in.VarintUpTo(kMaxSequence)};
+      if (left == 0 || fragment.sequence == 0 || fragment.begin >= fragment.end ||
+          (!layer.empty() && fragment.begin < layer.back().end)) {
+        return std::nullopt;
+      }
+      layer.push_back(fragment);
+    }
+    layer.shrink_to_fit();
+  }
+  return deletes;
+}
+
+size_t RangeDeletes::memory_bytes() const {
+  size_t bytes = bytes_ != nullptr ? bytes_->capacity() : 0;
+  for (const std::vector<RangeDelete>& layer : layers_) bytes += layer.size() * sizeof(RangeDelete);
+  return bytes;
+}
+
+std::vector<RangeDelete> RangeDeletes::Within(std::string_view begin,
+                                              std::optional<std::string_view> end) const {
+  std::vector<RangeDelete> parts;
+  for (const std::vector<RangeDelete>& layer : layers_) {
+    for (auto next = std::ranges::upper_bound(layer, begin, {}, &RangeDelete::end);
+         next != layer.end(); ++next) {
+      const RangeDelete part{std::max(begin, next->begin),
+                             std::min(end.value_or(next->end), next->end), next->sequence};
+      if (part.begin >= part.end) break;
+      parts.push_back(part);
+    }
+  }
+  return parts;
+}
+
+}  // namespace tamis::internal
