@@ -19,6 +19,11 @@ if(TARGET tamis_cli)
   endif()
   install(TARGETS tamis_cli)
 endif()
+if(TARGET tamis_cli_help)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/share/man/ TYPE MAN)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/share/bash-completion ${PROJECT_BINARY_DIR}/share/zsh
+    TYPE DATA)
+endif()
 
 set(tamis_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tamis)
 configure_package_config_file(cmake/tamis-config.cmake.in tamis-config.cmake

@@ -1,26 +1,80 @@
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Iconv REQUIRED)
+# libcsv has neither a CMake package nor a pkg-config file.
+find_path(TAMIS_CSV_INCLUDE_DIR csv.h REQUIRED)
+find_library(TAMIS_CSV_LIBRARY csv REQUIRED)
 
-# What the command shares with the demo.
+# What the command shares with the examples.
 add_library(tamis_tools_common STATIC
   common/explanation.cc
+  common/json.cc
+  common/notation.cc
   common/output.cc
   common/program.cc
-  common/row_reader.cc)
+  common/progress_bar.cc
+  common/text.cc
+  rows/input.cc
+  rows/json_parser.cc
+  rows/line_reader.cc
+  rows/pair_parsers.cc
+  rows/record_reader.cc
+  rows/row_parser.cc
+  rows/row_reader.cc
+  rows/row_writer.cc
+  rows/table_parser.cc)
 target_include_directories(tamis_tools_common PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(tamis_tools_common PUBLIC tamis::tamis fmt::fmt)
+target_include_directories(tamis_tools_common SYSTEM PRIVATE ${TAMIS_CSV_INCLUDE_DIR})
+target_link_libraries(tamis_tools_common
+  PUBLIC tamis::tamis fmt::fmt nlohmann_json::nlohmann_json Iconv::Iconv
+  PRIVATE ${TAMIS_CSV_LIBRARY})
 
 add_executable(tamis_cli
+  commands/check.cc
+  commands/checkpoint.cc
   commands/compact.cc
+  commands/completion.cc
   commands/delete.cc
+  commands/dump.cc
   commands/explain.cc
   commands/get.cc
   commands/load.cc
+  commands/manual.cc
   commands/put.cc
   commands/scan.cc
   commands/stats.cc
+  flags.cc
   main.cc
+  staging.cc
+  syntax/command.cc
+  syntax/command_line.cc
   target.cc)
 target_link_libraries(tamis_cli PRIVATE tamis_tools_common CLI11::CLI11)
 target_compile_definitions(tamis_cli PRIVATE TAMIS_VERSION="${PROJECT_VERSION}")
 set_target_properties(tamis_cli PROPERTIES OUTPUT_NAME tamis)
+
+# The files with the slow headers stand alone, so that no other change compiles them again. CLI11
+# runs once, and takes far longer to optimize than that.
+set_target_properties(tamis_tools_common tamis_cli PROPERTIES UNITY_BUILD ${TAMIS_UNITY})
+set_source_files_properties(common/json.cc rows/json_parser.cc syntax/command_line.cc
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(syntax/command_line.cc
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
+
+# The command writes its own man page and completions, into a tree laid out as they are installed.
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+  set(share ${PROJECT_BINARY_DIR}/share)
+  set(manual ${share}/man/man1/tamis.1)
+  set(bash ${share}/bash-completion/completions/tamis)
+  set(zsh ${share}/zsh/site-functions/_tamis)
+  add_custom_command(OUTPUT ${manual} ${bash} ${zsh}
+    COMMAND ${CMAKE_COMMAND} -E make_directory
+      ${share}/man/man1 ${share}/bash-completion/completions ${share}/zsh/site-functions
+    COMMAND tamis_cli manual > ${manual}
+    COMMAND tamis_cli completion bash > ${bash}
+    COMMAND tamis_cli completion zsh > ${zsh}
+    DEPENDS tamis_cli
+    VERBATIM)
+  add_custom_target(tamis_cli_help ALL DEPENDS ${manual} ${bash} ${zsh})
+endif()

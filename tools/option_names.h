@@ -1,19 +1,12 @@
-// The words for option values, the same in flags and in reports.
+// The words for the values of family options.
 #pragma once
 
 #include <array>
-#include <cstddef>
-#include <string_view>
 
 #include "tamis/options.h"
+#include "tools/common/named.h"
 
 namespace tamis::tools {
-
-template <class T>
-struct Named {
-  std::string_view name;
-  T value;
-};
 
 inline constexpr auto kFilterNames =
     std::to_array<Named<FilterKind>>({{"auto", FilterKind::kAuto},
@@ -23,13 +16,5 @@ inline constexpr auto kFilterNames =
 inline constexpr auto kCompressionNames = std::to_array<Named<Compression>>(
     {{"snappy", Compression::kSnappy}, {"none", Compression::kNone}});
 inline constexpr auto kSwitchNames = std::to_array<Named<bool>>({{"on", true}, {"off", false}});
-
-template <class T, size_t N>
-std::string_view NameOf(T value, const std::array<Named<T>, N>& names) {
-  for (const Named<T>& named : names) {
-    if (named.value == value) return named.name;
-  }
-  return "unknown";
-}
 
 }  // namespace tamis::tools

@@ -1,6 +1,7 @@
 #include "tools/target.h"
 
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "tools/common/program.h"
@@ -20,35 +21,65 @@ FamilyOptions Apply(const OptionChanges& changes, FamilyOptions options) {
   return options;
 }
 
-Db OpenDb(const Target& target) {
-  Result<Db> existing = Db::Open(target.path, {.create_if_missing = false});
-  if (!target.create || existing.status().code() != StatusCode::kNotFound) {
-    return Unwrap(std::move(existing));
-  }
-  // Only options given to the open are judged before the folder is made, so they go there even when
-  // they are meant for another family.
-  Db db = Unwrap(Db::Open(target.path, {.family = Apply(target.changes, {})}));
-  if (target.family) Check(db.OpenFamily(kDefaultFamilyName, {}).status());
-  return db;
+Options OptionsOf(const Target& target) {
+  if (target.path.empty()) throw Failure("the path of the database is empty");
+  Options options;
+  options.create_if_missing = false;
+  options.memory_budget = target.memory_budget.value_or(options.memory_budget);
+  return options;
 }
 
-Family OpenFamily(const Db& db, const Target& target) {
-  const std::string_view name = target.family ? *target.family : kDefaultFamilyName;
-  Result<Family> found = db.FindFamily(name);
-  if (target.create && found.status().code() == StatusCode::kNotFound) {
-    return Unwrap(db.OpenFamily(name, Apply(target.changes, {})));
-  }
-  Family family = Unwrap(std::move(found));
-  const FamilyOptions wanted = Apply(target.changes, family.options());
-  return wanted == family.options() ? family : Unwrap(db.OpenFamily(name, wanted));
+std::string_view FamilyNameOf(const Target& target) {
+  return target.family ? *target.family : kDefaultFamilyName;
 }
 
 }  // namespace
 
-OpenedTarget Open(const Target& target) {
-  Db db = OpenDb(target);
-  Family family = OpenFamily(db, target);
+OpenedTarget OpenToRead(const Target& target) {
+  Options options = OptionsOf(target);
+  options.read_only = true;
+  Db db = Unwrap(Db::Open(target.path, options));
+  Family family = Unwrap(db.FindFamily(FamilyNameOf(target)));
   return {.db = std::move(db), .family = std::move(family)};
+}
+
+WritableTarget::WritableTarget(const Target& target) : db_(OpenDb(target)) {
+  const std::string_view name = FamilyNameOf(target);
+  Result<Family> found = db_.FindFamily(name);
+  if (target.create && found.status().code() == StatusCode::kNotFound) {
+    family_ = Unwrap(db_.OpenFamily(name, Apply(target.changes, {})));
+    created_family_ = true;
+    return;
+  }
+  family_ = Unwrap(std::move(found));
+  const FamilyOptions stored = family_.options();
+  if (const FamilyOptions wanted = Apply(target.changes, stored); wanted != stored) {
+    family_ = Unwrap(db_.OpenFamily(name, wanted));
+    replaced_options_ = stored;
+  }
+}
+
+// The error that brought this about is the one to report, so these steps' own are dropped.
+WritableTarget::~WritableTarget() {
+  if (created_family_) std::ignore = db_.DropFamily(family_.name());
+  if (replaced_options_) std::ignore = db_.OpenFamily(family_.name(), *replaced_options_);
+}
+
+void WritableTarget::Commit() {
+  created_family_ = false;
+  replaced_options_.reset();
+  Check(db_.Close());
+  if (staging_) staging_->Publish();
+}
+
+Db WritableTarget::OpenDb(const Target& target) {
+  Options options = OptionsOf(target);
+  Result<Db> existing = Db::Open(target.path, options);
+  if (!target.create || existing.status().code() != StatusCode::kNotFound) {
+    return Unwrap(std::move(existing));
+  }
+  options.create_if_missing = true;
+  return Unwrap(Db::Open(staging_.emplace(target.path).path(), options));
 }
 
 }  // namespace tamis::tools

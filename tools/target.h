@@ -6,6 +6,7 @@
 #include <string>
 
 #include "tamis/db.h"
+#include "tools/staging.h"
 
 namespace tamis::tools {
 
@@ -24,7 +25,9 @@ struct OptionChanges {
 struct Target {
   std::string path;
   std::optional<std::string> family;  // absent for the default one
-  bool create = false;                // make the database and the family if they are missing
+  std::optional<size_t> memory_budget;
+  // Only for a WritableTarget.
+  bool create = false;  // make the database and the family if they are missing
   OptionChanges changes;
 };
 
@@ -33,7 +36,32 @@ struct OpenedTarget {
   Family family;
 };
 
-// Opens the target and stores its option changes. Throws a Failure if it cannot.
-OpenedTarget Open(const Target& target);
+// Opens it beside any writer, and changes no file. Throws a Failure if it cannot.
+OpenedTarget OpenToRead(const Target& target);
+
+// A target that is open for writing, with its option changes stored. Destroyed before Commit, it
+// takes back what the open did: a new database or family is gone, and the options are as they were.
+class WritableTarget {
+ public:
+  // Throws a Failure if it cannot be opened.
+  explicit WritableTarget(const Target& target);
+  WritableTarget(const WritableTarget&) = delete;
+  WritableTarget& operator=(const WritableTarget&) = delete;
+  ~WritableTarget();
+
+  const Family& family() const { return family_; }
+
+  // Closes the database, which syncs its writes.
+  void Commit();
+
+ private:
+  Db OpenDb(const Target& target);
+
+  std::optional<Staging> staging_;  // of a new database
+  Db db_;
+  Family family_;
+  bool created_family_ = false;
+  std::optional<FamilyOptions> replaced_options_;
+};
 
 }  // namespace tamis::tools

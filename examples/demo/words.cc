@@ -8,7 +8,7 @@
 
 #include "tamis/options.h"
 #include "tools/common/program.h"
-#include "tools/common/row_reader.h"
+#include "tools/rows/row_reader.h"
 
 namespace tamis::demo {
 namespace {

@@ -5,3 +5,6 @@ foreach(script IN LISTS scripts)
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_script.sh $<TARGET_FILE_DIR:tamis_cli> ${script})
   set_tests_properties(Script.${name} PROPERTIES TIMEOUT 300)
 endforeach()
+
+tamis_add_test(tools_test rows_test.cc text_test.cc)
+target_link_libraries(tools_test PRIVATE tamis_tools_common)

@@ -3,7 +3,7 @@
 # Runs the commands of a script in an empty folder, and fails with a diff if they do anything other
 # than the script says. With REWRITE=1, the script is changed to say what they did.
 #
-#   $ a command, for its own bash, with BIN_DIR first in PATH
+#   $ a command, for its own bash, with BIN_DIR first in PATH and the checkout in SOURCE
 #   > a line of its standard output
 #   ! a line of its standard error, with paths made relative to the folder
 #   [2]    its exit status, unless that is 0
@@ -12,11 +12,12 @@ set -euo pipefail
 
 PATH=$(realpath "$1"):$PATH
 script=$(realpath "$2")
+SOURCE=$(realpath "$(dirname "$0")/../..")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/work"
 cd "$scratch/work"
-export LC_ALL=C
+export LC_ALL=C SOURCE
 
 run() {
   local status=0

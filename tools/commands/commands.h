@@ -1,23 +1,26 @@
-// The subcommands, one to a file. Each throws on an error, and closes its database before it
-// reports success.
+// The subcommands, one to a file. tools/main.cc lists them.
 #pragma once
 
-#include <string>
-#include <string_view>
+#include <memory>
 
-#include "tools/common/output.h"
-#include "tools/common/program.h"
-#include "tools/target.h"
+#include "tools/syntax/command.h"
 
 namespace tamis::tools {
 
-Exit Load(const Target& target, const std::string& file, Output& out);
-Exit Put(const Target& target, std::string_view key, std::string_view value);
-Exit Get(const Target& target, std::string_view key, Output& out);
-Exit Delete(const Target& target, std::string_view key);
-Exit Scan(const Target& target, Output& out);
-Exit Explain(const Target& target, std::string_view key, Output& out);
-Exit Stats(const Target& target, Output& out);
-Exit Compact(const Target& target, Output& out);
+std::unique_ptr<Command> NewCheck();
+std::unique_ptr<Command> NewCheckpoint();
+std::unique_ptr<Command> NewCompact();
+std::unique_ptr<Command> NewDelete();
+std::unique_ptr<Command> NewDump();
+std::unique_ptr<Command> NewExplain();
+std::unique_ptr<Command> NewGet();
+std::unique_ptr<Command> NewLoad();
+std::unique_ptr<Command> NewPut();
+std::unique_ptr<Command> NewScan();
+std::unique_ptr<Command> NewStats();
+
+// These describe `root`, which must outlive them.
+std::unique_ptr<Command> NewCompletion(const Syntax& root);
+std::unique_ptr<Command> NewManual(const Syntax& root);
 
 }  // namespace tamis::tools

@@ -1,94 +1,93 @@
-#include <cstddef>
+#include <algorithm>
+#include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
-#include <fmt/core.h>
-
 #include "tools/commands/commands.h"
-#include "tools/common/row_reader.h"
+#include "tools/common/progress_bar.h"
+#include "tools/flags.h"
+#include "tools/rows/row_reader.h"
 
 namespace tamis::tools {
 namespace {
 
-constexpr size_t kBatchRows = 1000;
-constexpr size_t kBatchBytes = size_t{1} << 20;
+using std::chrono::milliseconds;
 
-// Writes rows in batches, and knows at every moment how far they are stored.
-class Loader {
+class LoadCommand final : public Command {
  public:
-  explicit Loader(const Target& target) : target_(Open(target)) {}
-
-  Status Add(const Row& row) {
-    batch_.Put(target_.family, row.key, row.value);
-    batch_line_ = row.line;
-    const bool full = batch_.count() >= kBatchRows || batch_.byte_size() >= kBatchBytes;
-    return full ? WriteBatchedRows() : Status();
+  LoadCommand() : Command("load", "Store the rows of a file, all or none") {
+    AddTarget(syntax_, target_);
+    AddInput(syntax_, file_, input_);
+    syntax_.Text("--value", "COLUMN", input_.value_column,
+                 "The values' column; in jsonl, 0 is the whole line");
+    syntax_.Switch("--keys-only", input_.keys_only, "Store empty values");
+    syntax_.Duration("--ttl", ttl_, "How long rows live, such as 90s, 12h or 30d");
+    AddMemoryFlag(syntax_, target_);
+    AddJsonFlag(syntax_, json_);
+    syntax_.details =
+        "It creates the database and the family if they are missing. In the lines format,\n"
+        "each line is a key, and optionally a tab and a value. The last of equal keys\n"
+        "wins. A bad row stops the load, and leaves the database as it was.";
+    AddOptionFlags(syntax_, target_.changes);
+    syntax_.examples = {
+        {"Load a list of keys", "tamis load names names.txt"},
+        {"Load two columns of a table", "tamis load names people.csv --key name --value born"},
+        {"Move from LevelDB or RocksDB",
+         "ldb --db=old dump --hex | tamis load new - --format ldb --hex"}};
+    target_.create = true;
   }
 
-  // Leaves the rows in tables, so that the next open has no log to replay.
-  Status Finish() {
-    Status status = WriteBatchedRows();
-    if (status.ok()) status = target_.family.Flush();
-    return status.ok() ? target_.db.Close() : status;
-  }
-
-  uint64_t stored_rows() const { return stored_rows_; }
-
-  std::string DescribeProgress() const {
-    std::string text = "stored " + Count(stored_rows_, "row");
-    if (stored_rows_ > 0) text += fmt::format(", up to line {}", stored_line_);
-    if (batch_in_doubt_) text += fmt::format(", and perhaps those up to line {}", batch_line_);
-    return text;
+  Exit Run(Output& out) override {
+    RowReader reader(file_, input_);
+    DeferInterrupts();
+    WritableTarget target(target_);
+    Store(reader, target.family());
+    target.Commit();
+    if (json_) {
+      out.WriteJson(Json::Object({{"rows", rows_}, {"expired", expired_}}));
+    } else {
+      out.Print("loaded {}", Count(rows_, "row"));
+      out.Write(expired_ > 0 ? fmt::format(", of which {} had expired\n", expired_) : "\n");
+    }
+    return Exit::kSuccess;
   }
 
  private:
-  Status WriteBatchedRows() {
-    Status status = target_.db.Write(batch_);
-    if (!status.ok()) {
-      batch_in_doubt_ = !batch_.empty() && (status.code() == StatusCode::kNoSpace ||
-                                            status.code() == StatusCode::kIoError);
-      return status;
+  void Store(RowReader& reader, const Family& family) {
+    ProgressBar bar;
+    reader.BeforeRead([&bar](const Progress& progress) {
+      // A small input may be being typed.
+      if (progress.done >= uint64_t{1} << 20) bar.Show("reading", progress, "byte");
+    });
+    BulkLoader loader = family.NewBulkLoader();
+    while (const std::optional<Row> row = reader.Next()) {
+      Check(loader.Put(row->key, row->value, row->expiry ? TimeLeft(*row->expiry) : ttl_));
+      ++rows_;
     }
-    stored_rows_ += batch_.count();
-    stored_line_ = batch_line_;
-    batch_.Clear();
-    return status;
+    CheckInterrupt();
+    Check(loader.Finish(bar.Callback("writing")));
   }
 
-  OpenedTarget target_;
-  WriteBatch batch_;
-  uint64_t batch_line_ = 0;  // of the last row added
-  bool batch_in_doubt_ = false;
-  uint64_t stored_rows_ = 0;
-  uint64_t stored_line_ = 0;
+  // A row that has expired is still stored, to expire at once, so that it hides older values.
+  milliseconds TimeLeft(UnixTime expiry) {
+    const milliseconds left = expiry - Now();
+    if (left <= milliseconds(0)) ++expired_;
+    return std::max(left, milliseconds(1));
+  }
+
+  Target target_;
+  std::string file_;
+  InputOptions input_;
+  std::optional<milliseconds> ttl_;
+  bool json_ = false;
+  uint64_t rows_ = 0;
+  uint64_t expired_ = 0;
 };
 
 }  // namespace
 
-Exit Load(const Target& target, const std::string& file, Output& out) {
-  // Reading comes first, so that a wrong file creates no database.
-  RowReader reader(file);
-  std::optional<Row> row = reader.Next();
-
-  Loader loader(target);
-  Status status;
-  std::string causes;
-  try {
-    for (; row; row = reader.Next()) {
-      status = loader.Add(*row);
-      if (!status.ok()) break;
-    }
-  } catch (const Failure& bad_input) {
-    // The rows before it are still stored, so the outcome does not depend on where a batch ended.
-    causes = fmt::format("{}; ", bad_input.what());
-  }
-  if (status.ok()) status = loader.Finish();
-  if (!status.ok()) causes += status.ToString() + "; ";
-  if (!causes.empty()) throw Failure(causes + loader.DescribeProgress());
-
-  out.Print("loaded {}\n", Count(loader.stored_rows(), "row"));
-  return Exit::kSuccess;
-}
+std::unique_ptr<Command> NewLoad() { return std::make_unique<LoadCommand>(); }
 
 }  // namespace tamis::tools

@@ -1,20 +1,14 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
 #include <string_view>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "tools/common/json.h"
+#include "tools/common/text.h"
+
 namespace tamis::tools {
-
-// `bytes` with control characters as \t, \n, \r or \xNN and backslashes doubled, so that it stays
-// on one line and cannot command a terminal.
-std::string Escape(std::string_view bytes);
-
-// "1 file", "2 files".
-std::string Count(uint64_t count, std::string_view noun);
 
 // Standard output. A failed write throws, unless the cause is that the reader has left.
 class Output {
@@ -28,8 +22,11 @@ class Output {
   void Write(std::string_view text);
   // A key or a value: escaped for a terminal, exact for anything else.
   void WriteData(std::string_view bytes);
+  // As one line.
+  void WriteJson(const Json& json);
   void Flush();
 
+  bool terminal() const { return terminal_; }
   // True once the other end of the pipe is closed. Output is dropped from then on.
   bool reader_left() const { return reader_left_; }
 

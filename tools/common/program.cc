@@ -1,5 +1,6 @@
 #include "tools/common/program.h"
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <exception>
@@ -8,6 +9,27 @@
 #include <fmt/core.h>
 
 namespace tamis::tools {
+namespace {
+
+std::atomic<int> deferred_signal = 0;
+
+}  // namespace
+
+void DeferInterrupts() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action = {};
+    sigaction(number, nullptr, &action);
+    if (action.sa_handler == SIG_IGN) continue;
+    action.sa_handler = [](int received) { deferred_signal = received; };
+    // Without SA_RESTART, so that it ends a wait for input.
+    action.sa_flags = static_cast<int>(SA_RESETHAND);
+    sigaction(number, &action, nullptr);
+  }
+}
+
+void CheckInterrupt() {
+  if (deferred_signal != 0) throw Failure("interrupted");
+}
 
 int RunProgram(std::string_view name, const std::function<Exit(Output&)>& body) {
   // These would end the process with its database still open. Ignored, they become failed writes.
@@ -21,6 +43,8 @@ int RunProgram(std::string_view name, const std::function<Exit(Output&)>& body) 
   } catch (const std::exception& error) {
     std::fflush(stdout);
     std::fputs(fmt::format("{}: {}\n", name, Escape(error.what())).c_str(), stderr);
+    // A shell stops its loop or script only if the signal is what ended the command.
+    if (deferred_signal != 0) std::raise(deferred_signal);
     return static_cast<int>(Exit::kError);
   }
 }

@@ -12,7 +12,11 @@
 
 namespace tamis::tools {
 
-enum class Exit : uint8_t { kSuccess = 0, kNotFound = 1, kError = 2 };
+enum class Exit : uint8_t {
+  kSuccess = 0,
+  kNotFound = 1,  // or any other answer of "no"
+  kError = 2,
+};
 
 // An error that ends the program. Its text is the message for the user.
 class Failure : public std::runtime_error {
@@ -29,6 +33,11 @@ T Unwrap(Result<T> result) {
   Check(result.status());
   return std::move(result).value();
 }
+
+// From now on the first SIGINT, SIGTERM or SIGHUP only makes CheckInterrupt throw, so that
+// destructors can undo unfinished work before the signal ends the process. A second acts at once.
+void DeferInterrupts();
+void CheckInterrupt();
 
 // Runs `body` and returns the exit status. An exception, or output that could not be written,
 // becomes one line on standard error that begins with `name`.

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tools/common/json.h"
+#include "tools/common/output.h"
+
+namespace tamis::tools {
+
+// A JSON member whose name ends so holds in hex what its plain name could not hold as text.
+inline constexpr std::string_view kHexSuffix = "_hex";
+
+// How keys and values are written in arguments and in output: as they are, or in hex.
+struct Notation {
+  bool hex = false;
+
+  // The bytes that an argument stands for. Throws a Failure if it should be hex and is not.
+  std::string Parse(std::string_view argument) const;
+  // As data, which is escaped only for a terminal.
+  void Write(std::string_view bytes, Output& out) const;
+  // For a line of a report, so always escaped.
+  std::string Show(std::string_view bytes) const;
+  // Sets the member `name`; or, for bytes that JSON cannot hold as text, `name` and kHexSuffix.
+  void Set(Json& object, std::string_view name, std::string_view bytes) const;
+};
+
+// Sets "ttl_ms", if there is a TTL.
+void SetTtl(Json& object, std::optional<std::chrono::milliseconds> ttl);
+
+}  // namespace tamis::tools

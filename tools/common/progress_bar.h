@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "tamis/progress.h"
+
+namespace tamis::tools {
+
+// One line on standard error, if that is a terminal, which the destructor erases.
+class ProgressBar {
+ public:
+  ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  // A total of zero is unknown: then the count so far is shown, in `unit`s.
+  void Show(std::string_view stage, const Progress& progress, std::string_view unit = "row");
+  // Shows a call of the library. It must not outlive the bar.
+  ProgressCallback Callback(std::string stage);
+
+ private:
+  bool terminal_;
+  std::string stage_;  // empty until something is drawn
+  std::chrono::steady_clock::time_point drawn_at_;
+};
+
+}  // namespace tamis::tools

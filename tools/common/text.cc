@@ -1,0 +1,144 @@
+#include "tools/common/text.h"
+
+#include <array>
+#include <cstddef>
+
+#include <fmt/core.h>
+
+namespace tamis::tools {
+namespace {
+
+constexpr std::string_view kHexDigits = "0123456789ABCDEF";
+constexpr uint8_t kNotHex = 0xff;
+constexpr auto kHexValues = [] {
+  std::array<uint8_t, 256> values{};
+  values.fill(kNotHex);
+  for (uint8_t value = 0; value < 16; ++value) {
+    const auto digit = static_cast<uint8_t>(kHexDigits[value]);
+    values[digit] = values[digit | 0x20U] = value;
+  }
+  return values;
+}();
+
+// Of the character that `bytes` begins with, or zero if RFC 3629 allows none such.
+size_t CharacterSize(std::string_view bytes) {
+  const auto first = static_cast<uint8_t>(bytes[0]);
+  if (first < 0x80) return 1;
+  if (first < 0xc2 || first > 0xf4) return 0;
+  const size_t size = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+  if (bytes.size() < size) return 0;
+  for (size_t i = 1; i < size; ++i) {
+    if ((static_cast<uint8_t>(bytes[i]) & 0xc0) != 0x80) return 0;
+  }
+  const auto second = static_cast<uint8_t>(bytes[1]);
+  const bool overlong = (first == 0xe0 && second < 0xa0) || (first == 0xf0 && second < 0x90);
+  const bool no_character = (first == 0xed && second > 0x9f) || (first == 0xf4 && second > 0x8f);
+  return overlong || no_character ? 0 : size;
+}
+
+// Terminals obey U+0080 to U+009F as they do ESC.
+bool IsControl(std::string_view character) {
+  return character < " " || character == "\x7f" ||
+         (character >= "\xc2\x80" && character < "\xc2\xa0");
+}
+
+}  // namespace
+
+bool IsUtf8(std::string_view bytes) {
+  // This loop has no branch, so it is vectorized, and most input ends with it.
+  uint8_t bits = 0;
+  for (const char byte : bytes) bits |= static_cast<uint8_t>(byte);
+  if (bits < 0x80) return true;
+
+  while (!bytes.empty()) {
+    const size_t size = CharacterSize(bytes);
+    if (size == 0) return false;
+    bytes.remove_prefix(size);
+  }
+  return true;
+}
+
+std::string Escape(std::string_view bytes) {
+  std::string text;
+  text.reserve(bytes.size());
+  while (!bytes.empty()) {
+    const size_t size = CharacterSize(bytes);
+    const std::string_view character = bytes.substr(0, size == 0 ? 1 : size);
+    bytes.remove_prefix(character.size());
+    if (character == "\t") {
+      text += "\\t";
+    } else if (character == "\n") {
+      text += "\\n";
+    } else if (character == "\r") {
+      text += "\\r";
+    } else if (character == "\\") {
+      text += "\\\\";
+    } else if (size == 0 || IsControl(character)) {
+      for (const char byte : character)
+        text += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
+    } else {
+      text += character;
+    }
+  }
+  return text;
+}
+
+std::string Excerpt(std::string_view bytes) {
+  constexpr size_t kShownSize = 40;
+  std::string_view shown = bytes.substr(0, kShownSize);
+  const std::string_view more = shown.size() < bytes.size() ? "..." : "";
+  if (!IsUtf8(bytes) || shown.find('\0') != std::string_view::npos) {
+    return fmt::format("{}{}", ToHex(shown), more);
+  }
+  while (!IsUtf8(shown)) shown.remove_suffix(1);
+  return fmt::format("\"{}{}\"", shown, more);
+}
+
+std::string ToHex(std::string_view bytes) {
+  std::string text(2 + 2 * bytes.size(), '0');
+  char* next = text.data() + 1;
+  *next++ = 'x';
+  for (const char byte : bytes) {
+    *next++ = kHexDigits[static_cast<uint8_t>(byte) >> 4];
+    *next++ = kHexDigits[static_cast<uint8_t>(byte) & 0xf];
+  }
+  return text;
+}
+
+bool FromHex(std::string_view text, std::string& bytes) {
+  if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
+  if (text.size() % 2 != 0) return false;
+  bytes.resize(text.size() / 2);
+  const char* next = text.data();
+  for (char& byte : bytes) {
+    const uint8_t high = kHexValues[static_cast<uint8_t>(*next++)];
+    const uint8_t low = kHexValues[static_cast<uint8_t>(*next++)];
+    if ((high | low) == kNotHex) return false;
+    byte = static_cast<char>(high << 4 | low);
+  }
+  return true;
+}
+
+std::string_view Trim(std::string_view text) {
+  while (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
+  while (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
+  return text;
+}
+
+std::string ToLower(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string Count(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string DescribeTtl(std::optional<std::chrono::milliseconds> ttl) {
+  return ttl ? fmt::format("{}.{:03}s", ttl->count() / 1000, ttl->count() % 1000) : "forever";
+}
+
+}  // namespace tamis::tools

@@ -1,0 +1,37 @@
+// Bytes and numbers as text.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tamis::tools {
+
+bool IsUtf8(std::string_view bytes);
+
+// `bytes` with control characters, and what is not UTF-8, as \t, \n, \r or \xNN, and backslashes
+// doubled, so that it stays on one line and cannot command a terminal.
+std::string Escape(std::string_view bytes);
+
+// The beginning of `bytes` for a message: in quotes, or in hex if it is not text.
+std::string Excerpt(std::string_view bytes);
+
+// "0x" and upper-case digits, as ldb writes them.
+std::string ToHex(std::string_view bytes);
+// Takes either case, with or without "0x". False if `text` is anything but pairs of digits.
+bool FromHex(std::string_view text, std::string& bytes);
+
+// Without the spaces and tabs at its ends.
+std::string_view Trim(std::string_view text);
+// Changes A to Z only.
+std::string ToLower(std::string_view text);
+
+// "1 file", "2 files".
+std::string Count(uint64_t count, std::string_view noun);
+
+// "59.998s", or "forever" for no expiry.
+std::string DescribeTtl(std::optional<std::chrono::milliseconds> ttl);
+
+}  // namespace tamis::tools

@@ -1,0 +1,38 @@
+// Arguments that several subcommands share.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tamis/key_range.h"
+#include "tools/common/notation.h"
+#include "tools/rows/row_parser.h"
+#include "tools/syntax/command.h"
+#include "tools/target.h"
+
+namespace tamis::tools {
+
+// DB alone; and DB with --family.
+void AddDatabase(Syntax& syntax, Target& target);
+void AddTarget(Syntax& syntax, Target& target);
+void AddMemoryFlag(Syntax& syntax, Target& target);
+void AddOptionFlags(Syntax& syntax, OptionChanges& changes);
+
+void AddHexFlag(Syntax& syntax, Notation& notation);
+void AddJsonFlag(Syntax& syntax, bool& json);
+
+// FILE, and the flags that say how to find its keys.
+void AddInput(Syntax& syntax, std::string& file, InputOptions& options);
+
+struct RangeFlags {
+  std::optional<std::string> from;
+  std::optional<std::string> to;
+  std::optional<std::string> prefix;
+
+  bool given() const { return from || to || prefix; }
+  // The keys that satisfy all that were given.
+  KeyRange ToRange(const Notation& notation) const;
+};
+void AddRangeFlags(Syntax& syntax, RangeFlags& range);
+
+}  // namespace tamis::tools

@@ -1,0 +1,96 @@
+// The formats whose lines are a key, a separator and a value, with no quoting.
+#include <fmt/core.h>
+
+#include "tools/common/text.h"
+#include "tools/rows/row_parser.h"
+
+namespace tamis::tools {
+namespace {
+
+class PairParser : public RowParser {
+ protected:
+  PairParser(LineReader& lines, std::string_view separator) : lines_(lines) {
+    lines_.OnLongLine([&lines, separator](std::string_view beginning) {
+      if (beginning.find('\r') < beginning.size() - 1) RefuseCarriageReturn(lines);
+      if (beginning.find(separator) == std::string_view::npos) RefuseLongKey(lines, lines.number());
+    });
+  }
+
+  std::optional<std::string_view> NextLine() {
+    const std::optional<std::string_view> line = lines_.NextFilled();
+    if (line && line->find('\r') != std::string_view::npos) RefuseCarriageReturn(lines_);
+    return line;
+  }
+
+  std::optional<Row> Split(std::string_view line, std::string_view separator) const {
+    const size_t place = line.find(separator);
+    if (place == std::string_view::npos) return std::nullopt;
+    return Row{.key = line.substr(0, place),
+               .value = line.substr(place + separator.size()),
+               .line = lines_.number()};
+  }
+
+  LineReader& lines_;
+};
+
+class LinesParser final : public PairParser {
+ public:
+  explicit LinesParser(LineReader& lines) : PairParser(lines, "\t") {}
+
+  std::optional<Row> Next() override {
+    const std::optional<std::string_view> line = NextLine();
+    if (!line) return std::nullopt;
+    return Split(*line, "\t").value_or(Row{.key = *line, .value = "", .line = lines_.number()});
+  }
+};
+
+class LdbParser final : public PairParser {
+ public:
+  LdbParser(LineReader& lines, bool hex) : PairParser(lines, kLdbSeparator), hex_(hex) {}
+
+  std::optional<Row> Next() override {
+    while (const std::optional<std::string_view> line = NextLine()) {
+      std::optional<Row> row = Split(*line, kLdbSeparator);
+      // What `ldb scan` wrote before RocksDB 8.7. Only in hex is it sure to be the separator.
+      if (!row && hex_) row = Split(*line, " : ");
+      if (!row) {
+        CheckCount(*line);
+        continue;
+      }
+      if (++rows_ == 1 && !hex_ && LooksLikeLdbHex(*row)) {
+        lines_.Refuse("this looks like the output of ldb dump --hex; add --hex");
+      }
+      return row;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  void CheckCount(std::string_view line) {
+    if (!line.starts_with(kLdbCountLine)) {
+      lines_.Refuse(fmt::format(
+          "the line has no \"{}\"; only ldb dump --hex carries line breaks and binary data",
+          kLdbSeparator));
+    }
+    if (Trim(line.substr(kLdbCountLine.size())) != std::to_string(rows_)) {
+      lines_.Refuse(
+          fmt::format("it says {}, but the dump has {}", Excerpt(line), Count(rows_, "row")));
+    }
+    rows_ = 0;
+  }
+
+  bool hex_;
+  uint64_t rows_ = 0;  // since the last count, as dumps may follow one another
+};
+
+}  // namespace
+
+std::unique_ptr<RowParser> NewLinesParser(LineReader& lines) {
+  return std::make_unique<LinesParser>(lines);
+}
+
+std::unique_ptr<RowParser> NewLdbParser(LineReader& lines, const InputOptions& options) {
+  return std::make_unique<LdbParser>(lines, options.hex);
+}
+
+}  // namespace tamis::tools

@@ -1,0 +1,196 @@
+// CSV and TSV: finds the header and the two columns, and holds every row to their layout.
+#include <algorithm>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "tools/common/program.h"
+#include "tools/rows/record_reader.h"
+#include "tools/rows/row_parser.h"
+
+namespace tamis::tools {
+namespace {
+
+constexpr int kMaxRowsAboveHeader = 100;
+
+char DelimiterOf(const InputOptions& options, Format format) {
+  if (!options.delimiter) return format == Format::kTsv ? '\t' : ',';
+  const std::string& text = *options.delimiter;
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text.size() != 1 || !IsUtf8(text) || text == "\"" || text == "\r" || text == "\n") {
+    throw Failure("--delimiter takes one ASCII character other than a quote or a line end, or tab");
+  }
+  return text[0];
+}
+
+bool IsColumnName(const std::optional<std::string>& column) {
+  return column && !WholeNumber(*column);
+}
+
+class TableParser final : public RowParser {
+ public:
+  TableParser(LineReader& lines, const InputOptions& options, Format format)
+      : lines_(lines),
+        options_(options),
+        records_(lines, DelimiterOf(options, format), options.delimiter.has_value()) {
+    for (const auto& column : {options.key_column, options.value_column}) {
+      if (column && WholeNumber(*column) == 0) throw Failure("columns are numbered from 1");
+    }
+    if (options.trim) records_.AllowSpacesAroundQuotes();
+    lines_.OnLongLine([this](std::string_view beginning) {
+      const bool key_first = first_line_ == 0 ? !options_.key_column : key_ == 0;
+      if (key_first && records_.IsInFirstField(beginning)) RefuseLongKey(lines_, lines_.number());
+    });
+  }
+
+  std::optional<Row> Next() override {
+    if (!records_.Next()) return std::nullopt;
+    if (first_line_ == 0 && ReadLayout() && !records_.Next()) return std::nullopt;
+    if (records_.size() < min_size_ || records_.filled_size() > max_size_) {
+      const bool more = records_.filled_size() > max_size_;
+      Refuse(fmt::format("the row has {}, but line {} has {}{}",
+                         Count(more ? records_.filled_size() : records_.size(), "column"),
+                         first_line_, more ? max_size_ : min_size_,
+                         more && max_size_ == 1 ? "; pass over a title with --skip" : ""));
+    }
+    if (!records_.filled(key_)) {
+      Refuse(
+          fmt::format("the key in column {} is missing; the empty key is written \"\"", key_ + 1));
+    }
+    return Row{.key = records_.field(key_),
+               .value = value_ ? records_.field(*value_) : "",
+               .line = records_.line()};
+  }
+
+ private:
+  // Takes the layout from the first record, or from the header. True if there is a header.
+  bool ReadLayout() {
+    const bool named = IsColumnName(options_.key_column) || IsColumnName(options_.value_column);
+    if (named) {
+      FindHeader();
+    } else if (!records_.delimiter_advice().empty()) {
+      Refuse("the delimiter is in doubt" + records_.delimiter_advice());
+    } else if (options_.header && records_.filled_size() == 1 && records_.size() > 1) {
+      Refuse("the header names only its first column; pass over a title with --skip");
+    }
+    records_.TrustDelimiter();
+    first_line_ = records_.line();
+    ChooseColumns();
+    if (!named && !options_.header) return false;
+    CheckPadding(key_, options_.key_column);
+    if (value_) CheckPadding(*value_, options_.value_column);
+    return true;
+  }
+
+  // A header such as "id, name" tells of a space before each field, which would enter the keys.
+  void CheckPadding(size_t index, const std::optional<std::string>& column) const {
+    const std::string_view name = records_.field(index);
+    if (options_.trim || !name.starts_with(' ') || column == name) return;
+    Refuse(
+        fmt::format("the column {} begins with a space; add --trim, or name it with the space to "
+                    "keep those of its fields",
+                    Excerpt(name)));
+  }
+
+  // The header is the first record with the names that were asked for; a title may stand above it.
+  void FindHeader() {
+    std::string complaint;
+    uint64_t widest_line = 0;
+    size_t widest = 0;
+    int rows = 0;
+    do {
+      const std::optional<std::string>& missing =
+          Lacks(options_.key_column) ? options_.key_column : options_.value_column;
+      if (!Lacks(missing)) return;
+      if (widest == 0 || (records_.filled_size() > widest && records_.delimiter_advice().empty())) {
+        widest = records_.filled_size();
+        widest_line = records_.line();
+        complaint =
+            fmt::format("no column is named {}; it has {}", Excerpt(*missing), ListFields());
+      }
+    } while (++rows <= kMaxRowsAboveHeader && records_.Next());
+    lines_.RefuseAt(widest_line, complaint + records_.delimiter_advice());
+  }
+
+  void ChooseColumns() {
+    const size_t filled = records_.filled_size();
+    const bool all_chosen = options_.value_column || options_.keys_only;
+    if (!all_chosen && filled > 2) {
+      Refuse(
+          fmt::format("the row has {} columns; choose two with --key and --value, or one with "
+                      "--key and --keys-only",
+                      filled));
+    }
+    if (options_.key_column) key_ = IndexOf(*options_.key_column);
+    if (options_.value_column) {
+      value_ = IndexOf(*options_.value_column);
+    } else if (!options_.keys_only && records_.size() > 1) {
+      value_ = key_ == 0 ? 1 : 0;
+    }
+    if (!options_.key_column && value_ == 0)
+      Refuse("column 1 is the value; choose the key with --key");
+    // Spreadsheets pad rows with empty fields, so those do not count.
+    min_size_ = std::max({filled, key_ + 1, value_.value_or(0) + 1});
+    max_size_ = all_chosen ? records_.size() : min_size_;
+  }
+
+  // Exact matches, or failing those, any that differ only in case or in the spaces around them.
+  std::vector<size_t> FieldsNamed(std::string_view name) const {
+    std::vector<size_t> exact;
+    std::vector<size_t> loose;
+    for (size_t i = 0; i < records_.size(); ++i) {
+      if (records_.field(i) == name) exact.push_back(i);
+      if (ToLower(Trim(records_.field(i))) == ToLower(Trim(name))) loose.push_back(i);
+    }
+    return exact.empty() ? loose : exact;
+  }
+
+  bool Lacks(const std::optional<std::string>& column) const {
+    return IsColumnName(column) && FieldsNamed(*column).empty();
+  }
+
+  size_t IndexOf(const std::string& column) const {
+    if (const std::optional<size_t> number = WholeNumber(column)) {
+      if (*number <= records_.size()) return *number - 1;
+      Refuse(fmt::format("there is no column {}: the row has {}{}", *number, records_.size(),
+                         records_.size() == 1 ? "; pass over a title with --skip" : ""));
+    }
+    const std::vector<size_t> found = FieldsNamed(column);
+    if (found.size() > 1) {
+      Refuse(fmt::format("columns {} and {} are both named {}; choose by number, with --header",
+                         found[0] + 1, found[1] + 1, Excerpt(column)));
+    }
+    return found.front();
+  }
+
+  std::string ListFields() const {
+    constexpr size_t kListed = 12;
+    std::string list = Excerpt(records_.field(0));
+    for (size_t i = 1; i < std::min(records_.filled_size(), kListed); ++i) {
+      list += ", " + Excerpt(records_.field(i));
+    }
+    return records_.filled_size() > kListed ? list + ", ..." : list;
+  }
+
+  [[noreturn]] void Refuse(std::string_view cause) const {
+    lines_.RefuseAt(records_.line(), cause);
+  }
+
+  LineReader& lines_;
+  const InputOptions& options_;
+  RecordReader records_;
+  uint64_t first_line_ = 0;  // of the record that gave the layout; zero until then
+  size_t key_ = 0;
+  std::optional<size_t> value_;
+  size_t min_size_ = 0;  // of a record's fields
+  size_t max_size_ = 0;  // of those up to its last filled one
+};
+
+}  // namespace
+
+std::unique_ptr<RowParser> NewTableParser(LineReader& lines, const InputOptions& options,
+                                          Format format) {
+  return std::make_unique<TableParser>(lines, options, format);
+}
+
+}  // namespace tamis::tools

@@ -1,0 +1,80 @@
+#include "tools/staging.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "tamis/file_system.h"
+#include "tools/common/program.h"
+
+namespace tamis::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void FailToCreate(const fs::path& destination, const std::string& cause) {
+  throw Failure(fmt::format("cannot create {}: {}", destination.string(), cause));
+}
+
+void SyncFolder(const fs::path& folder) { Check(FileSystem::Default()->SyncDirectory(folder)); }
+
+}  // namespace
+
+Staging::Staging(const fs::path& destination)
+    : destination_(fs::weakly_canonical(fs::absolute(destination))) {
+  if (!destination_.has_filename()) destination_ = destination_.parent_path();
+  fs::path existing = destination_;
+  while (!fs::exists(existing)) existing = existing.parent_path();
+  std::string scratch = existing / ".tamis-new-XXXXXX";
+  if (mkdtemp(scratch.data()) == nullptr) {
+    FailToCreate(destination_, std::generic_category().message(errno));
+  }
+  scratch_ = scratch;
+}
+
+Staging::~Staging() {
+  std::error_code ignored;
+  fs::remove_all(scratch_, ignored);
+}
+
+void Staging::Publish() const {
+  const fs::path existing = scratch_.parent_path();
+  if (existing == destination_) {
+    MoveFiles();
+    return;
+  }
+  std::error_code error;
+  fs::create_directories(destination_.parent_path(), error);
+  if (!error) fs::rename(path(), destination_, error);
+  if (error) FailToCreate(destination_, error.message());
+  for (fs::path folder = destination_; folder != existing; folder = folder.parent_path()) {
+    SyncFolder(folder.parent_path());
+  }
+}
+
+// A folder that is already there may be a mount point, or have an owner and files of its own, so it
+// is filled and not replaced.
+void Staging::MoveFiles() const {
+  std::vector<fs::path> names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path())) {
+    const fs::path name = entry.path().filename();
+    if (!fs::exists(destination_ / name)) {
+      names.push_back(name);
+    } else if (entry.file_size() > 0) {
+      FailToCreate(destination_, fmt::format("it already has a file named {}", name.string()));
+    }
+  }
+  // Tables and logs go first, so that the manifest never names a file that is not there.
+  std::ranges::partition(names, [](const fs::path& name) {
+    return name.extension() == ".sst" || name.extension() == ".log";
+  });
+  for (const fs::path& name : names) fs::rename(path() / name, destination_ / name);
+  SyncFolder(destination_);
+}
+
+}  // namespace tamis::tools
