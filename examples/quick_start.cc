@@ -22,9 +22,10 @@ tamis::Status Run(const char* folder) {
   if (!year.ok()) return year.status();
   std::cout << "born:grace " << year->value_or("is absent") << '\n';
 
-  tamis::Iterator it = db->NewIterator(tamis::KeyRange::Prefix("born:"));
-  for (; it.Valid(); it.Next()) std::cout << it.key() << ' ' << it.value() << '\n';
-  if (!it.status().ok()) return it.status();
+  for (const tamis::Result<tamis::Entry>& row : db->NewIterator(tamis::KeyRange::Prefix("born:"))) {
+    if (!row.ok()) return row.status();
+    std::cout << row->key << ' ' << row->value << '\n';
+  }
 
   return db->Close();
 }

@@ -25,3 +25,12 @@ tamis_add_test(engine_test
   resource_test.cc
   statistics_test.cc
   upkeep_test.cc)
+
+tamis_add_test(engine_features_test
+  bulk_load_test.cc
+  checkpoint_test.cc
+  condition_test.cc
+  overview_test.cc
+  range_delete_test.cc
+  read_only_test.cc
+  ttl_test.cc)

@@ -19,14 +19,6 @@
 namespace tamis::test {
 namespace {
 
-// Logs and all.
-uint64_t FolderBytes(const TestDb& db) {
-  uint64_t bytes = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(db.path()))
-    bytes += entry.file_size();
-  return bytes;
-}
-
 // The numbers below `count` in a scattered order, with the background keeping up.
 template <class Write>
 void Scatter(TestDb& db, uint64_t count, Write write) {
@@ -47,8 +39,6 @@ double ReadsForEachAbsentKey(TestDb& db, uint64_t count, uint64_t lookups = 200'
     EXPECT_FALSE(Must(db->Contains(Key(2 * (i % count) + 1) + std::to_string(i))));
   return static_cast<double>(db.metric(Metric::kDataReads) - before) / static_cast<double>(lookups);
 }
-
-void StayIdle(TestDb& db) { db.executor().Sleep(std::chrono::seconds(10)); }
 
 TEST(UpkeepTest, ASettledTreeWastesFewReadsForItsBits) {
   constexpr uint64_t kKeys = 60'000;
@@ -185,10 +175,10 @@ TEST(UpkeepTest, AMergeNeedsFarLessThanASecondCopy) {
   TestDb db({.family = FamilyOptions{.file_size = 16 << 10, .auto_compaction = false}});
   FlushOverlappingRuns(db->DefaultFamily(), 3, 10'000);
   ASSERT_OK(db->WaitForIdle());
-  const uint64_t before = FolderBytes(db);
+  const uint64_t before = db.FolderBytes();
   uint64_t most = 0;
   db.files().Intercept([&](const FileCall& call) {
-    if (call.Is(FileOp::kClose, ".sst")) most = std::max(most, FolderBytes(db));
+    if (call.Is(FileOp::kClose, ".sst")) most = std::max(most, db.FolderBytes());
     return Status();
   });
   ASSERT_OK(db->Compact());

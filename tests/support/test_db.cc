@@ -36,6 +36,12 @@ Status TestDb::ReopenFrom(const FolderImage& image) {
   return Reopen();
 }
 
+uint64_t TestDb::FolderBytes() const {
+  uint64_t bytes = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(path_)) bytes += entry.file_size();
+  return bytes;
+}
+
 FamilyOptions TinyFamily() {
   return {.memstore_size = 8 << 10, .block_size = 256, .file_size = 4 << 10};
 }

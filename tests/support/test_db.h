@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -36,6 +37,11 @@ class TestDb {
   Status ReopenFrom(const FolderImage& image);
   // Reopens as after the death of the process.
   Status Crash() { return ReopenFrom(Photograph()); }
+
+  // Lets ten virtual seconds pass, with Scheduling::kStepped.
+  void StayIdle() { executor_->Sleep(std::chrono::seconds(10)); }
+  // Logs and all.
+  uint64_t FolderBytes() const;
 
   const std::filesystem::path& path() const { return path_; }
   // For the next open. A file system given here takes the place of files().
