@@ -3,7 +3,8 @@ find_package(fmt CONFIG REQUIRED)
 
 # All of db_bench but main(), so that tests can run it on an engine that lies.
 add_library(tamis_bench STATIC
-  benchmarks.cc checker.cc command.cc dataset.cc flags.cc folder.cc memory_watch.cc model.cc
+  benchmarks.cc checker.cc command.cc dataset.cc flags.cc folder.cc keys.cc
+  memory_watch.cc model.cc
   report.cc runner.cc engines/registry.cc engines/tamis_engine.cc)
 target_include_directories(tamis_bench PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(tamis_bench PRIVATE TAMIS_BENCH_VERSION="${PROJECT_VERSION}")

@@ -62,7 +62,7 @@ Tally WriteAll(Client& client, const Settings& settings, const auto& numbers, au
 Job Puts(const PlanContext& context, const auto& numbers) {
   return [&settings = context.settings, &values = context.values, numbers,
           version = context.model.version()](Client& client) {
-    KeyMaker keys(settings.key_size);
+    KeyMaker keys(settings);
     Tally tally = WriteAll(
         client, settings, numbers,
         [&](uint32_t n) { client.Put(keys.Key(n), values.Value({n, version})); },
@@ -74,7 +74,7 @@ Job Puts(const PlanContext& context, const auto& numbers) {
 
 Job Deletes(const PlanContext& context, const auto& numbers) {
   return [&settings = context.settings, numbers](Client& client) {
-    KeyMaker keys(settings.key_size);
+    KeyMaker keys(settings);
     return WriteAll(
         client, settings, numbers, [&](uint32_t n) { client.Delete(keys.Key(n)); },
         [&](uint32_t n) { client.BatchDelete(keys.Key(n)); });
@@ -100,6 +100,68 @@ Job PutShuffled(PlanContext& context) {
 Job PutAtRandom(PlanContext& context) {
   SetDrawn(context, context.model.version());
   return Puts(context, WithReplacement(context));
+}
+
+// Calls `put` once for each key, in a random order.
+Job EachShuffled(PlanContext& context, auto put) {
+  context.model.SetAll(context.model.version());
+  return [&settings = context.settings, &values = context.values, numbers = Shuffled(context),
+          version = context.model.version(), put](Client& client) {
+    KeyMaker keys(settings);
+    uint64_t created = 0;
+    const auto drawing = Feed(settings.num, 1, numbers, [&](std::span<const uint32_t> drawn) {
+      for (const uint32_t n : drawn)
+        created += put(client, keys.Key(n), values.Value({n, version})) ? 1 : 0;
+    });
+    return Tally{.operations = settings.num,
+                 .bytes = settings.num * (settings.key_size + settings.value_size),
+                 .created = created,
+                 .drawing = drawing};
+  };
+}
+
+Job PutIfAbsent(PlanContext& context) {
+  return EachShuffled(context, [](Client& client, std::string_view key, std::string_view value) {
+    return client.PutIfAbsent(key, value);
+  });
+}
+
+Job LoadInBulk(PlanContext& context) {
+  const auto put = [](Client& client, std::string_view key, std::string_view value) {
+    client.BulkPut(key, value);
+    return true;
+  };
+  return [load = EachShuffled(context, put)](Client& client) {
+    const Tally tally = load(client);
+    client.FinishBulk();
+    return tally;
+  };
+}
+
+Job DeleteMiddle(PlanContext& context) {
+  const uint32_t num = context.settings.num;
+  const uint32_t begin = std::min(5U, num / 2);
+  const uint32_t end = num - std::max(begin, 1U);
+  for (uint32_t number = begin; number < end; ++number) {
+    context.model.Set({number, Version::kAbsent});
+  }
+  const Entry middle = context.model.Get((begin + end) / 2);
+  return [&settings = context.settings, &values = context.values, begin, end, middle,
+          rows = context.model.Rows()](Client& client) {
+    KeyMaker keys(settings);
+    const std::string first(keys.Key(begin));
+    client.DeleteRange(first, keys.Key(end));
+    const std::string_view key = keys.Key(middle.number);
+    CheckGet(key, client.Get(key),
+             middle.version == Version::kAbsent ? std::nullopt : Answer(values.Value(middle)));
+    std::optional<Row> row = client.First();
+    for (const Entry entry : rows) {
+      CheckRow(row, entry, keys, values);
+      row = client.Next();
+    }
+    CheckEnd(row);
+    return Tally{.operations = 1};
+  };
 }
 
 Job DeleteInOrder(PlanContext& context) {
@@ -170,7 +232,7 @@ class RandomGaps {
 
 Job Gets(const PlanContext& context, const auto& lookups) {
   return [&settings = context.settings, &values = context.values, lookups](Client& client) {
-    KeyMaker keys(settings.key_size);
+    KeyMaker keys(settings);
     uint64_t found = 0;
     const auto drawing = Feed(settings.reads, 1, lookups, [&](auto drawn) {
       for (const auto lookup : drawn) {
@@ -187,7 +249,7 @@ Job Gets(const PlanContext& context, const auto& lookups) {
 Job MultiGets(const PlanContext& context, const auto& lookups) {
   return [&settings = context.settings, &values = context.values, lookups](Client& client) {
     const size_t size = std::min(settings.batch_size, settings.reads);
-    std::vector<KeyMaker> makers(size, KeyMaker(settings.key_size));
+    std::vector<KeyMaker> makers(size, KeyMaker(settings));
     std::vector<std::string_view> keys(size);
     uint64_t found = 0;
     const auto ask = [&](auto batch) {
@@ -215,7 +277,7 @@ template <auto kStart, auto kStep>
 Job Scan(const PlanContext& context, const auto& rows) {
   return [&settings = context.settings, &values = context.values, rows,
           stored = context.model.CountStored()](Client& client) {
-    KeyMaker keys(settings.key_size);
+    KeyMaker keys(settings);
     bool started = false;
     const auto advance = [&] {
       return std::exchange(started, true) ? (client.*kStep)() : (client.*kStart)();
@@ -272,7 +334,7 @@ std::vector<Target> DrawTargets(PlanContext& context) {
 Job SeekAtRandom(PlanContext& context) {
   return [&settings = context.settings, &values = context.values, rows = context.model.Rows(),
           targets = DrawTargets(context)](Client& client) {
-    KeyMaker keys(settings.key_size);
+    KeyMaker keys(settings);
     uint64_t found = 0;
     for (const Target target : targets) {
       const std::span<const Entry> ahead = std::span(rows).subspan(target.rank);
@@ -298,6 +360,9 @@ constexpr auto kBenchmarks = std::to_array<Benchmark>({
     {"fillseq", Workload{kFill, PutInOrder}},
     {"fillrandom", Workload{kFill, PutAtRandom}},
     {"filluniquerandom", Workload{kFill, PutShuffled}},
+    {"fillifabsent", Workload{kFill, PutIfAbsent, Feature::kPutIfAbsent}},
+    {"fillbulk", Workload{kFill, LoadInBulk, Feature::kBulkLoad, true}},
+    {"deleterange", Workload{kWrite, DeleteMiddle, Feature::kDeleteRange, true}},
     {"overwrite", Workload{kWrite, PutAtRandom}},
     {"deleteseq", Workload{kWrite, DeleteInOrder}},
     {"deleterandom", Workload{kWrite, DeleteAtRandom}},

@@ -23,8 +23,9 @@ namespace tamis::bench {
 struct Tally {
   uint64_t operations = 0;
   uint64_t bytes = 0;  // of keys and values, where a rate in MB/s means something
-  std::optional<uint64_t> found = std::nullopt;   // of the operations, where they are lookups
-  std::chrono::steady_clock::duration drawing{};  // of keys and answers, which is not measured
+  std::optional<uint64_t> found = std::nullopt;    // of the operations, where they are lookups
+  std::optional<uint64_t> created = std::nullopt;  // keys that conditional puts found absent
+  std::chrono::steady_clock::duration drawing{};   // of keys and answers, which is not measured
 };
 
 // One thread's work. It may refer to the settings, the values and the model.
@@ -46,6 +47,8 @@ struct Workload {
   };
   Kind kind;
   Job (*plan)(PlanContext&);
+  Feature needs = Feature::kBasic;
+  bool one_thread = false;  // whatever --threads says
 };
 
 // One timed call.

@@ -6,6 +6,7 @@
 
 #include "bench/dataset.h"
 #include "bench/engine.h"
+#include "bench/keys.h"
 
 // Each check throws WrongAnswer. It runs inside the timed loops, so only its failure is out of
 // line.

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <variant>
 
+#include "bench/errors.h"
+
 namespace tamis::bench {
 
 // A value, or nothing for an absent key.
@@ -18,6 +20,9 @@ struct Row {
   std::string_view key;
   std::string_view value;
 };
+
+// What only some engines have.
+enum class Feature : uint8_t { kBasic, kPutIfAbsent, kBulkLoad, kDeleteRange };
 
 // One thread's buffers, batch and iterator. The views that a call returns live until the next call.
 class Client {
@@ -43,6 +48,15 @@ class Client {
   // Only after a call that gave a row.
   virtual std::optional<Row> Next() = 0;
   virtual std::optional<Row> Prev() = 0;
+
+  // Each of these needs its Feature.
+  virtual bool PutIfAbsent(std::string_view /*key*/, std::string_view /*value*/) { Lack(); }
+  virtual void BulkPut(std::string_view /*key*/, std::string_view /*value*/) { Lack(); }
+  virtual void FinishBulk() { Lack(); }
+  virtual void DeleteRange(std::string_view /*begin*/, std::string_view /*end*/) { Lack(); }
+
+ private:
+  [[noreturn]] static void Lack() { throw Error("the engine has no such call"); }
 };
 
 struct ReadCounts {
@@ -71,6 +85,7 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
+  virtual bool Has(Feature feature) const = 0;
   // Called by the thread that will use it.
   virtual std::unique_ptr<Client> NewClient() = 0;
 

@@ -12,6 +12,7 @@
 
 #include "bench/benchmarks.h"
 #include "bench/errors.h"
+#include "bench/keys.h"
 #include "tamis/options.h"
 
 namespace tamis::bench {
@@ -30,6 +31,8 @@ struct Unresolved {
       "fillseq,filluniquerandom,overwrite,readrandom,readmissing,readseq,"
       "readreverse,seekrandom";
   int64_t reads = -1;
+  size_t key_prefix = 0;
+  std::filesystem::path key_file;
   std::optional<size_t> write_buffer_size;
   std::optional<size_t> cache_size;
 };
@@ -79,6 +82,7 @@ void AddRunFlags(CLI::App& app, Settings& settings, Unresolved& rest) {
   AddSwitch(app, "--use_existing_db", settings.use_existing_db, "Keep an earlier run's database");
   AddSwitch(app, "--statistics", settings.statistics, "Print reads, bytes written and disk use");
   AddSwitch(app, "--peak_memory", settings.peak_memory, "Sample anonymous memory; print its peak");
+  AddSwitch(app, "--settle", settings.settle, "Wait for background work between benchmarks");
 }
 
 void AddWorkFlags(CLI::App& app, Settings& settings, Unresolved& rest) {
@@ -95,8 +99,14 @@ void AddWorkFlags(CLI::App& app, Settings& settings, Unresolved& rest) {
       ->check(Between(0, kMaxCount));
   app.add_option("--seed", settings.seed, "Chooses the order of keys")
       ->check(Between(0, INT64_MAX).description(""));
-  // An absent key is up to four bytes longer than a stored one.
-  AddSize(app, "--key_size", settings.key_size, 1, kMaxKeySize - sizeof(Gap::nth), "Of each key");
+  CLI::Option* shape = app.add_option("--key_shape", settings.key_shape, "How a key is spelt")
+                           ->check(CLI::IsMember({"decimal", "hashed", "url"}));
+  CLI::Option* size =
+      AddSize(app, "--key_size", settings.key_size, 1, kMaxKeySize, "Digits of a decimal key");
+  CLI::Option* prefix =
+      AddSize(app, "--key_prefix", rest.key_prefix, 0, kMaxKeySize, "Letters before each key");
+  app.add_option("--key_file", rest.key_file, "Take the keys from the lines of this file")
+      ->excludes(shape, size, prefix);
   AddSize(app, "--value_size", settings.value_size, 0, kMaxValueSize, "Of each value");
   app.add_option("--compression_ratio", settings.compression_ratio, "What values compress to")
       ->check(RealBetween(0, 1));
@@ -151,13 +161,48 @@ void ResolveMemory(const Unresolved& rest, Settings& settings) {
   }
 }
 
-void CheckTogether(const Settings& settings) {
-  if (settings.db.empty()) throw Error("--db names no folder");
-  if (settings.reads == 0) throw Error("--reads must be -1, or 1 or more");
+// With fewer keys than lines, takes them evenly from the whole file.
+void ResolveKeyFile(const std::filesystem::path& file, bool has_num, Settings& settings) {
+  std::vector<std::string> lines = ReadKeys(file);
+  if (!has_num) settings.num = static_cast<uint32_t>(std::min<size_t>(lines.size(), kMaxCount));
+  if (lines.size() < settings.num) {
+    throw Error(fmt::format("--num={} exceeds the {} different lines of --key_file", settings.num,
+                            lines.size()));
+  }
+  std::vector<std::string> keys(settings.num);
+  size_t bytes = 0;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    keys[i] = std::move(lines[i * lines.size() / keys.size()]);
+    bytes += keys[i].size();
+  }
+  settings.key_shape = "file";
+  settings.key_size = (bytes + (keys.size() / 2)) / keys.size();
+  settings.listed_keys = std::make_shared<std::vector<std::string>>(std::move(keys));
+}
+
+void ResolveKeyShape(size_t letters, Settings& settings) {
   if (const size_t digits = fmt::formatted_size("{}", settings.num - 1);
       settings.key_size < digits) {
     throw Error(fmt::format("--num={} needs a --key_size of {} or more", settings.num, digits));
   }
+  if (settings.key_size != KeyMaker::kDigits && (settings.key_shape != "decimal" || letters > 0)) {
+    throw Error("--key_size is for decimal keys without a --key_prefix; the others have 16 digits");
+  }
+  settings.key_prefix.assign(letters, 'a');
+  if (settings.key_shape == "url") {
+    settings.key_prefix += "https://www.example.com/catalog/products/details/";
+  }
+  settings.key_size += settings.key_prefix.size();
+  if (constexpr size_t kLongest = kMaxKeySize - KeyMaker::kMaxSuffix;
+      settings.key_size > kLongest) {
+    throw Error(
+        fmt::format("--key_size and --key_prefix make keys of more than {} bytes", kLongest));
+  }
+}
+
+void CheckTogether(const Settings& settings) {
+  if (settings.db.empty()) throw Error("--db names no folder");
+  if (settings.reads == 0) throw Error("--reads must be -1, or 1 or more");
   if (settings.bloom_bits > 0 && settings.bloom_bits < 1) {
     throw Error("--bloom_bits must be 0, or 1 to 64");
   }
@@ -194,6 +239,11 @@ std::optional<Settings> ParseFlags(std::span<const std::string> arguments, std::
   }
 
   settings.benchmarks = SplitBenchmarks(rest.benchmarks);
+  if (app.count("--key_file") > 0) {
+    ResolveKeyFile(rest.key_file, app.count("--num") > 0, settings);
+  } else {
+    ResolveKeyShape(rest.key_prefix, settings);
+  }
   settings.reads = rest.reads < 0 ? settings.num : static_cast<uint32_t>(rest.reads);
   ResolveMemory(rest, settings);
   CheckTogether(settings);

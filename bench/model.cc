@@ -15,13 +15,21 @@ namespace {
 constexpr char kUniform = 'u';
 constexpr char kEach = 'e';
 
+std::string DescribeShape(const Settings& settings) {
+  if (!settings.listed_keys) return settings.key_shape;
+  size_t digest = 0;
+  for (const std::string& key : *settings.listed_keys) digest += std::hash<std::string>()(key);
+  return fmt::format("file:{:016x}", digest);
+}
+
 }  // namespace
 
 Model::Model(const Settings& settings)
-    : flags_(
-          fmt::format("--engine={} --num={} --key_size={} --value_size={} --compression_ratio={}",
-                      settings.engine, settings.num, settings.key_size, settings.value_size,
-                      settings.compression_ratio)),
+    : flags_(fmt::format("--engine={} --num={} --key_shape={} --key_prefix={} --key_size={} "
+                         "--value_size={} --compression_ratio={}",
+                         settings.engine, settings.num, DescribeShape(settings),
+                         settings.key_prefix.size(), settings.key_size, settings.value_size,
+                         settings.compression_ratio)),
       num_(settings.num),
       versions_{Version::kAbsent} {}
 

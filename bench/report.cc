@@ -41,7 +41,7 @@ std::string WrittenLine(uint64_t total) {
 std::string Heading(const Settings& settings, std::string_view engine) {
   std::string text = fmt::format(
       "Engine:     {}\n"
-      "Keys:       {} bytes each\n"
+      "Keys:       {} bytes each, {}\n"
       "Values:     {} bytes each, compressible to {}\n"
       "Entries:    {}\n"
       "Threads:    {}\n"
@@ -49,8 +49,9 @@ std::string Heading(const Settings& settings, std::string_view engine) {
       "Options:    filter={} bloom_bits={} compression={:d} sync={:d} batch_size={} "
       "auto_compaction={:d}\n"
       "Database:   {}\n",
-      engine, settings.key_size, settings.value_size, settings.compression_ratio, settings.num,
-      settings.threads, static_cast<double>(settings.memory_budget) / kMiB,
+      engine, settings.key_size, settings.key_shape, settings.value_size,
+      settings.compression_ratio, settings.num, settings.threads,
+      static_cast<double>(settings.memory_budget) / kMiB,
       static_cast<double>(settings.write_buffer_size) / kMiB, NameOf(settings.filter),
       settings.bloom_bits, settings.compression, settings.sync, settings.batch_size,
       settings.auto_compaction, settings.db.string());
@@ -72,8 +73,8 @@ std::string ResultLine(std::string_view name, const Measurement& measurement) {
   return line + '\n';
 }
 
-std::string SkippedLine(std::string_view name) {
-  return fmt::format("{:<12} : skipped, because --use_existing_db=1 keeps the database\n", name);
+std::string SkippedLine(std::string_view name, std::string_view reason) {
+  return fmt::format("{:<12} : skipped, because {}\n", name, reason);
 }
 
 std::string SettleLine(const Measurement& measurement, Seconds wait) {

@@ -26,7 +26,7 @@ struct Measurement {
 
 std::string Heading(const Settings& settings, std::string_view engine);
 std::string ResultLine(std::string_view name, const Measurement& measurement);
-std::string SkippedLine(std::string_view name);
+std::string SkippedLine(std::string_view name, std::string_view reason);
 std::string SettleLine(const Measurement& measurement, Seconds wait);
 std::string ReadsLine(const ReadCounts& before, const ReadCounts& after, uint64_t operations);
 std::string SpaceLines(const BytesWritten& written, const DiskUse& disk);

@@ -59,6 +59,7 @@ Measurement Time(Engine& engine, const std::vector<Job>& jobs) {
     all.tally.operations += lap.tally.operations;
     all.tally.bytes += lap.tally.bytes;
     if (lap.tally.found) all.tally.found = all.tally.found.value_or(0) + *lap.tally.found;
+    if (lap.tally.created) all.tally.created = all.tally.created.value_or(0) + *lap.tally.created;
     all.busy += lap.end - lap.start;
     start = std::min(start, lap.start);
     end = std::max(end, lap.end);
@@ -116,12 +117,14 @@ class Runner {
   }
 
   void Run(std::string_view name, const Workload& workload) {
-    if (workload.kind == Workload::Kind::kRead) {
+    if (!engine_->Has(workload.needs)) {
+      Print(SkippedLine(name, settings_.engine + " has no such call"));
+    } else if (workload.kind == Workload::Kind::kRead) {
       Read(name, workload);
     } else if (workload.kind == Workload::Kind::kWrite) {
       Write(name, workload);
     } else if (settings_.use_existing_db) {
-      Print(SkippedLine(name));
+      Print(SkippedLine(name, "--use_existing_db=1 keeps the database"));
     } else {
       if (position_ > 0) StartEmpty();
       Write(name, workload);
@@ -144,16 +147,20 @@ class Runner {
     std::filesystem::remove(ModelFile(settings_.db));
     model_.NextVersion();
     const std::vector<Job> jobs = Plan(name, workload);
-    engine_->Settle();
+    if (settings_.settle) engine_->Settle();
     const Measurement measurement = Time(*engine_, jobs);
+    if (const uint64_t created = measurement.tally.created.value_or(settings_.num);
+        created != settings_.num) {
+      throw WrongAnswer(fmt::format("{} puts created {} keys", created, settings_.num));
+    }
     Print(ResultLine(name, measurement));
-    Print(SettleLine(measurement, Time(*engine_, &Engine::Settle)));
+    if (settings_.settle) Print(SettleLine(measurement, Time(*engine_, &Engine::Settle)));
     PrintSpace();
   }
 
   void Read(std::string_view name, const Workload& workload) {
     const std::vector<Job> jobs = Plan(name, workload);
-    engine_->Settle();
+    if (settings_.settle) engine_->Settle();
     const std::optional<ReadCounts> before = CountReads();
     const Measurement measurement = Time(*engine_, jobs);
     const std::optional<ReadCounts> after = CountReads();
@@ -166,7 +173,7 @@ class Runner {
   // position and the version do the same for a benchmark that is repeated.
   std::vector<Job> Plan(std::string_view name, const Workload& workload) {
     std::vector<Job> jobs;
-    for (uint32_t thread = 0; thread < settings_.threads; ++thread) {
+    for (uint32_t thread = 0; thread < (workload.one_thread ? 1 : settings_.threads); ++thread) {
       const std::string text = fmt::format("{} {} {} {} {}", settings_.seed, name, position_,
                                            static_cast<int>(model_.version()), thread);
       std::seed_seq seed(text.begin(), text.end());

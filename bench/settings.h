@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,6 +26,7 @@ struct Settings {
   bool use_existing_db = false;
   bool statistics = false;
   bool peak_memory = false;
+  bool settle = true;
 
   uint32_t num = 1'000'000;
   uint32_t reads = num;
@@ -32,7 +34,10 @@ struct Settings {
   uint32_t batch_size = 1;
   uint32_t seek_nexts = 0;
   uint64_t seed = 0;
-  size_t key_size = 16;
+  std::string key_shape = "decimal";  // or "hashed", "url" or "file"
+  std::string key_prefix;             // the bytes that all keys start with
+  size_t key_size = 16;               // with the prefix; of keys from a file, the mean
+  std::shared_ptr<const std::vector<std::string>> listed_keys;  // `num` keys from a file, sorted
   size_t value_size = 100;
   double compression_ratio = 0.5;
 

@@ -134,6 +134,7 @@ class LevelDbEngine final : public Engine {
     db_.reset(db);
   }
 
+  bool Has(Feature feature) const override { return feature == Feature::kBasic; }
   std::unique_ptr<Client> NewClient() override {
     return std::make_unique<LevelDbClient>(*db_, sync_);
   }

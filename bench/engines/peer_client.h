@@ -61,6 +61,7 @@ class PeerClient : public Client {
 
   typename Api::Db& db() { return db_; }
   const typename Api::ReadOptions& read_options() const { return read_; }
+  const typename Api::WriteOptions& write_options() const { return write_; }
 
  private:
   typename Api::Iterator& NewIterator() {

@@ -62,6 +62,10 @@ class RocksDbClient final : public PeerClient<Api> {
     return answers_;
   }
 
+  void DeleteRange(std::string_view begin, std::string_view end) override {
+    Api::Check(db().DeleteRange(write_options(), family_, ToSlice(begin), ToSlice(end)));
+  }
+
  private:
   static Answer ToAnswer(const rocksdb::Status& status, const rocksdb::Slice& value) {
     if (status.IsNotFound()) return std::nullopt;
@@ -141,6 +145,10 @@ class RocksDbEngine final : public Engine {
         options_(MakeOptions(settings, table_)),
         db_(Open(options_, settings.db)) {}
 
+  // Its conditions need another kind of database, and it ingests only rows that are already sorted.
+  bool Has(Feature feature) const override {
+    return feature == Feature::kBasic || feature == Feature::kDeleteRange;
+  }
   std::unique_ptr<Client> NewClient() override {
     return std::make_unique<RocksDbClient>(*db_, sync_);
   }

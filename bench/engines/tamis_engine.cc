@@ -66,7 +66,25 @@ class TamisClient final : public Client {
     return Current();
   }
 
+  bool PutIfAbsent(std::string_view key, std::string_view value) override {
+    const Result<bool> put = db_.PutIfAbsent(key, value, write_);
+    Check(put.status());
+    return *put;
+  }
+  void BulkPut(std::string_view key, std::string_view value) override {
+    Check(loader().Put(key, value));
+  }
+  void FinishBulk() override {
+    Check(loader().Finish());
+    loader_.reset();
+  }
+  void DeleteRange(std::string_view begin, std::string_view end) override {
+    Check(db_.DeleteRange(KeyRange::Between(begin, end), write_));
+  }
+
  private:
+  BulkLoader& loader() { return loader_ ? *loader_ : loader_.emplace(db_.NewBulkLoader()); }
+
   Iterator& NewIterator() {
     iterator_.reset();
     return iterator_.emplace(db_.NewIterator());
@@ -91,6 +109,7 @@ class TamisClient final : public Client {
   std::vector<std::optional<std::string>> values_;
   std::vector<Answer> answers_;
   std::optional<Iterator> iterator_;
+  std::optional<BulkLoader> loader_;
 };
 
 Options MakeOptions(const Settings& settings) {
@@ -129,6 +148,7 @@ class TamisEngine final : public Engine {
         write_{.sync = settings.sync},
         db_(Open(settings.db, options_)) {}
 
+  bool Has(Feature /*feature*/) const override { return true; }
   std::unique_ptr<Client> NewClient() override {
     return std::make_unique<TamisClient>(db_, write_);
   }

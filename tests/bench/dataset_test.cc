@@ -5,11 +5,19 @@
 
 #include <set>
 
+#include "bench/keys.h"
+
 namespace tamis::bench {
 namespace {
 
+Settings KeysOfSize(size_t size) {
+  Settings settings;
+  settings.key_size = size;
+  return settings;
+}
+
 TEST(KeyMaker, SpellsTheNumberInDecimal) {
-  KeyMaker keys(16);
+  KeyMaker keys(KeysOfSize(16));
   for (uint64_t number = 0; number <= UINT32_MAX; number += number < 20'000 ? 1 : 99'991) {
     ASSERT_EQ(keys.Key(static_cast<uint32_t>(number)), fmt::format("{:016}", number));
   }
@@ -18,15 +26,15 @@ TEST(KeyMaker, SpellsTheNumberInDecimal) {
 }
 
 TEST(KeyMaker, PadsToAnySize) {
-  EXPECT_EQ(KeyMaker(1).Key(7), "7");
-  EXPECT_EQ(KeyMaker(5).Key(123), "00123");
-  EXPECT_EQ(KeyMaker(20).Key(123), "00000000000000000123");
-  EXPECT_EQ(KeyMaker(5).Key(Gap{123, 0}), "00123.");
+  EXPECT_EQ(KeyMaker(KeysOfSize(1)).Key(7), "7");
+  EXPECT_EQ(KeyMaker(KeysOfSize(5)).Key(123), "00123");
+  EXPECT_EQ(KeyMaker(KeysOfSize(20)).Key(123), "00000000000000000123");
+  EXPECT_EQ(KeyMaker(KeysOfSize(5)).Key(Gap{123, 0}), "00123.");
 }
 
 TEST(KeyMaker, MatchesOnlyTheWholeKey) {
   for (const size_t size : {10U, 16U, 24U}) {
-    KeyMaker keys(size);
+    KeyMaker keys(KeysOfSize(size));
     const std::string key(keys.Key(1'234'567'890));
     EXPECT_TRUE(keys.Matches(key, 1'234'567'890));
     EXPECT_FALSE(keys.Matches(key + "0", 1'234'567'890));

@@ -40,6 +40,7 @@ TEST_P(Engines, RunEveryBenchmark) {
     const std::string out =
         Small("--num=1500 --batch_size=40 --seek_nexts=3 --benchmarks=overwrite," + name +
               ",readreverse");
+    if (GetParam() != "tamis" && out.find("has no such call") != std::string::npos) continue;
     EXPECT_THAT(out, ContainsRegex("wait\n" + name + " +: +[0-9]+\\.[0-9]{3} micros/op;" +
                                    "( +[0-9]+\\.[0-9] MB/s| \\([0-9]+ of 1500 found\\))?\n"));
   }

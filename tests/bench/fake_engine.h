@@ -132,6 +132,7 @@ class FakeEngine final : public Engine {
 
   explicit FakeEngine(FakeState& state) : state_(state) {}
 
+  bool Has(Feature /*feature*/) const override { return true; }
   std::unique_ptr<Client> NewClient() override { return std::make_unique<FakeClient>(state_); }
   void Flush() override {}
   void Compact() override {}
