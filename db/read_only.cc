@@ -56,11 +56,20 @@ Result<Edit> PinAndReadAgain(const Context& context, FilePins& pins, Edit state)
   return state;
 }
 
-Status LoadState(Context& context, FrozenState& frozen) {
-  const Edit& state = frozen.state;
+// A later log with writes is the work of a live writer if the manifest has since come to list
+// later logs too. Those writes came after the open began, so `state` will do.
+Status CheckManifestIsWhole(Context& context, const Edit& state) {
   TAMIS_ASSIGN_OR_RETURN(const std::vector<NumberedFile> files,
                          ListNumberedFiles(*context.file_system, context.directory));
-  TAMIS_RETURN_IF_ERROR(CheckNoLaterLog(context, state, files));
+  Status status = CheckNoLaterLog(context, state, files);
+  if (status.ok()) return {};
+  TAMIS_ASSIGN_OR_RETURN(const Edit later, ReadState(context));
+  return later.logs != state.logs ? Status() : status;
+}
+
+Status LoadState(Context& context, FrozenState& frozen) {
+  const Edit& state = frozen.state;
+  TAMIS_RETURN_IF_ERROR(CheckManifestIsWhole(context, state));
   TAMIS_ASSIGN_OR_RETURN(frozen.runs, OpenTables(context, state));
   frozen.memstores.clear();
   const auto apply = [&](Sequence sequence, const Operation& operation) {
@@ -106,7 +115,7 @@ Result<FrozenState> Freeze(Context& context) {
     }
     Status status = LoadState(context, frozen);
     if (status.ok()) break;
-    // The writer may have begun a log, or cancelled a failed write, since the manifest was read.
+    // The writer may have cancelled a failed write since the manifest was read.
     state = ReadState(context);
     if (!state.ok() || state->logs == frozen.state.logs || attempt == kMostAttempts) return status;
   }

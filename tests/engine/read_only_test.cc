@@ -163,12 +163,30 @@ TEST(ReadOnlyTest, OpensWhateverTheWriterDoesAtEachOfItsSteps) {
   }
 }
 
+TEST(ReadOnlyTest, AWriterThatIsAlwaysALogAheadCannotKeepItOut) {
+  TestDb db({.family = ManualFamily()});
+  const Family other = Must(db->OpenFamily("other"));
+  uint64_t number = 1;
+  WriteNumber(*db, other, number, false);
+  const auto files = std::make_shared<WatchedFileSystem>();
+  files->Intercept([&](const FileCall& call) {
+    for (int i = 0; i < 3 && call.op == FileOp::kListDirectory; ++i) {
+      Must(db->Flush());
+      WriteNumber(*db, other, ++number, false);
+    }
+    return Status();
+  });
+  const Db reader = Must(Db::Open(db.path(), {.read_only = true, .file_system = files}));
+  EXPECT_EQ(files->calls(FileOp::kListDirectory), 1);
+  ExpectPrefixOfNumbers(reader, 1);
+}
+
 TEST(ReadOnlyTest, AgainAndAgainBesideABusyWriter) {
   for (const size_t memstore_size : {size_t{8} << 10, size_t{2} << 20}) {
     TestDb db({.family = FamilyOptions{.memstore_size = memstore_size, .file_size = 4 << 10},
                .file_system = FileSystem::Default()},
               Scheduling::kThreaded);
-    const Family other = Must(db->OpenFamily("other"));
+    const Family other = Must(db->OpenFamily("other", db->options()));
     WriteNumber(*db, other, 1, false);
     std::atomic<uint64_t> acknowledged = 1;
     const std::jthread writer([&](const std::stop_token& stop) {
