@@ -1,11 +1,16 @@
 // A page: a few KiB of rows that are searched where they lie.
 //
-//   u16 count | string prefix | 4-byte head x count | u16 offset x count | row x count
-//   row: varint (suffix size << 1 | older) | tail | varint tag | [varint expiry] | value
-//   tag: sequence << 3 | has expiry << 2 | kind
+//   u16 count | u8 layout | string prefix | [shape] | [tag] | head x count | [u16 offset x count]
+//   | row x count
+//   row:   [shape] | tail | [tag] | [varint expiry] | value
+//   shape: varint (suffix size << 1 | older)
+//   tag:   varint (sequence << 3 | has expiry << 2 | kind)
 //
 // A key is the prefix and a suffix. The suffix's first four bytes, padded with zeros, are its head;
 // the rest is its tail. Offsets count from the first row, and a value runs to the end of its row.
+//
+// The layout says what the rows have in common, so that it is stored once or not at all: the shape,
+// the tag, their size (then there are no offsets), and zeros at the end of every head.
 #pragma once
 
 #include <cstddef>
@@ -22,6 +27,15 @@ namespace tamis::internal {
 
 // A page is no larger than this unless it has a single row.
 inline constexpr size_t kPageSize = 3072;
+
+// The bits of a page's layout.
+struct PageLayout {
+  static constexpr uint8_t kHeadPadding = 3;  // how many zeros are left off each head
+  static constexpr uint8_t kOneShape = 4;
+  static constexpr uint8_t kOneTag = 8;
+  static constexpr uint8_t kOneSize = 16;
+  static constexpr uint8_t kAll = 31;
+};
 
 class PageBuilder {
  public:
@@ -47,8 +61,11 @@ class PageBuilder {
     uint32_t begin;
     uint32_t end;
     uint32_t key_size;
+    uint8_t tag_size;
     bool older;
+    uint64_t tag;
   };
+  uint8_t LayoutAfter(size_t shared) const;
   std::string_view KeyOf(const Staged& row) const {
     return {staged_.view().data() + row.begin, row.key_size};
   }
@@ -75,19 +92,23 @@ class Page {
 
   size_t count() const { return count_; }  // at least one
   std::string_view prefix() const { return prefix_; }
-  const char* head(size_t i) const { return heads_ + i * kHeadSize; }
+  // Its first byte is the lowest. The load ends with the head, since the page may.
+  uint32_t head(size_t i) const {
+    return Load<uint32_t>(heads_ + (i + 1) * head_size_ - kHeadSize) >>
+           8 * (kHeadSize - head_size_);
+  }
 
   // Fills in all of `row` but its key. False if the row is malformed.
   [[gnu::always_inline]] bool Decode(size_t i, Suffix& suffix, Row& row) const {
-    const size_t begin = Load<uint16_t>(offsets_ + 2 * i);
-    const size_t end = i + 1 < count_ ? Load<uint16_t>(offsets_ + 2 * i + 2) : rows_.size();
+    const size_t begin = OffsetOf(i);
+    const size_t end = i + 1 < count_ ? OffsetOf(i + 1) : rows_.size();
     if (begin > end || end > rows_.size()) [[unlikely]]
       return false;
     Decoder in({rows_.data() + begin, end - begin});
-    const uint64_t shape = in.Varint();
+    const uint64_t shape = (layout_ & PageLayout::kOneShape) != 0 ? shape_ : in.Varint();
     suffix.size = shape >> 1;
     suffix.tail = in.Bytes(suffix.size > kHeadSize ? suffix.size - kHeadSize : 0);
-    const uint64_t tag = in.Varint();
+    const uint64_t tag = (layout_ & PageLayout::kOneTag) != 0 ? tag_ : in.Varint();
     row.older = (shape & 1) != 0;
     row.sequence = tag >> 3;
     row.kind = static_cast<RowKind>(tag & 3);
@@ -104,7 +125,17 @@ class Page {
   std::optional<Place> Search(std::string_view key) const;
 
  private:
+  size_t OffsetOf(size_t i) const {
+    return (layout_ & PageLayout::kOneSize) != 0 ? i * row_size_ : Load<uint16_t>(offsets_ + 2 * i);
+  }
+
   size_t count_ = 0;
+  size_t head_size_ = kHeadSize;
+  uint8_t layout_ = 0;
+  // Each counts only if the layout says so.
+  uint64_t shape_ = 0;
+  uint64_t tag_ = 0;
+  size_t row_size_ = 0;
   std::string_view prefix_;
   const char* heads_ = nullptr;
   const char* offsets_ = nullptr;

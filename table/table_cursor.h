@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstring>
 #include <memory>
 #include <string_view>
 
@@ -57,7 +56,7 @@ class TableCursor {
     row_.sequence += load_sequence_;
     // key_ starts with the page's prefix.
     char* out = key_.Room(suffix.size + Page::kHeadSize);
-    std::memcpy(out, page_.head(index), Page::kHeadSize);
+    Store(out, page_.head(index));
     std::copy(suffix.tail.begin(), suffix.tail.end(), out + Page::kHeadSize);
     row_.key = {key_.data(), key_.size() + suffix.size};
     return true;

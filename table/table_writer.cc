@@ -126,8 +126,9 @@ void TableWriter::AddToFilter(std::string_view key) {
 
 void TableWriter::EndPage() {
   metadata_.properties.largest_key = page_.last_key();
-  block_bytes_ += page_.size();
-  index_.EndPage(Append(page_.Finish(), options_.compression));
+  const std::string_view page = page_.Finish();
+  block_bytes_ += page.size();
+  index_.EndPage(Append(page, options_.compression));
   if (block_bytes_ + page_size_ / 2 >= options_.block_size) {
     block_bytes_ = 0;
     chunk_full_ = chunk_.keys >= kChunkKeys || chunk_.blocks >= kChunkBlocks;

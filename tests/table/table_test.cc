@@ -14,6 +14,7 @@
 #include "table/table_writer.h"
 #include "tests/support/assertions.h"
 #include "tests/support/temp_dir.h"
+#include "util/keys.h"
 
 namespace tamis::internal {
 namespace {
@@ -211,6 +212,40 @@ TEST(Piece, FailsInAnotherFileOrAtAnotherOffset) {
   EXPECT_FALSE(Piece::Check(stored.view(), 1234, 501));
   EXPECT_FALSE(Piece::Check(stored.view(), 9999, 500));
   EXPECT_FALSE(Piece::Check(std::string(100, '\0'), 1234, 500));
+}
+
+TEST(Page, StoresOnceWhatItsRowsShareAndGivesThemAllBack) {
+  for (int variety = 0; variety < 32; ++variety) {
+    SCOPED_TRACE(variety);
+    const auto varies = [variety](int bit, size_t i) { return (variety & bit) != 0 ? i % 3 : 0; };
+    std::vector<OwnedRow> rows;
+    PageBuilder builder;
+    for (size_t i = 0; i < 20; ++i) {
+      const std::string key = "key" + std::string(1, static_cast<char>(0x75 + i)) +
+                              std::string(varies(1, i) + ((variety & 16) != 0 ? 3 : 0), '\0');
+      rows.push_back({key, std::string(varies(2, i), 'v'), 7 + 99 * varies(4, i),
+                      1000 * varies(8, i), RowKind::kPut, false});
+      builder.Add(rows.back().View());
+    }
+    const std::string_view built = builder.Finish();
+    if (variety == 0) {
+      EXPECT_EQ(built.size(), 9 + rows.size());
+    }
+    const std::vector<char> bytes(built.begin(), built.end());
+    const Page page = Page::Parse({bytes.data(), bytes.size()}).value();
+    ASSERT_EQ(page.count(), rows.size());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const Page::Place place = page.Search(rows[i].key).value();
+      EXPECT_TRUE(place.equal && place.index == i);
+      EXPECT_FALSE(page.Search(KeyAfter(rows[i].key)).value().equal);
+      Page::Suffix suffix;
+      Row row;
+      ASSERT_TRUE(page.Decode(i, suffix, row));
+      EXPECT_EQ(row.value, rows[i].value);
+      EXPECT_EQ(row.sequence, rows[i].sequence);
+      EXPECT_EQ(row.expiry, rows[i].expiry);
+    }
+  }
 }
 
 TEST(Page, NonsenseStaysWithinItsBytes) {
