@@ -1,7 +1,7 @@
 #include "db/read_only.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
 #include <utility>
 
 #include "db/folder.h"
@@ -19,40 +19,29 @@ Result<Edit> ReadState(const Context& context) {
   return std::move(contents.state);
 }
 
-std::set<uint64_t> FilesOf(const Edit& state, bool with_logs) {
-  std::set<uint64_t> numbers;
-  for (const auto& [number, table] : state.tables) numbers.insert(number);
-  for (const auto& [number, limit] : state.logs) {
-    if (with_logs) numbers.insert(number);
+// Leaves the pins of the tables, and with `with_logs` all from the first log to the last. A lock
+// for each log would be slow.
+Status UnpinUnneeded(FilePins& pins, const Edit& state, bool with_logs) {
+  std::map<uint64_t, uint64_t> kept;  // the first number of a stretch, and its last
+  for (const auto& [number, table] : state.tables) kept[number] = number;
+  if (with_logs && !state.logs.empty())
+    kept[state.logs.begin()->first] = state.logs.rbegin()->first;
+  uint64_t next = 1;
+  for (const auto& [first, last] : kept) {
+    if (last >= FilePins::kEnd - 1) break;
+    if (first > next) TAMIS_RETURN_IF_ERROR(pins.Unpin(next, first));
+    next = std::max(next, last + 1);
   }
-  return numbers;
+  return pins.Unpin(next, FilePins::kEnd);
 }
 
-Status UnpinAllBut(FilePins& pins, const std::set<uint64_t>& numbers) {
-  uint64_t first = 1;
-  for (const uint64_t number : numbers) {
-    if (number > first) TAMIS_RETURN_IF_ERROR(pins.Unpin(first, number));
-    first = number + 1;
-  }
-  return pins.Unpin(first, FilePins::kEnd);
-}
-
-// Reads the manifest until all that it lists was pinned before. Files yet to be made are pinned
-// from the start, or a busy writer could stay ahead for ever.
-Result<Edit> PinAndReadAgain(const Context& context, FilePins& pins, Edit state) {
-  const uint64_t unmade = std::clamp<uint64_t>(state.next_file_number, 1, FilePins::kEnd - 1);
-  TAMIS_RETURN_IF_ERROR(pins.Pin(unmade, FilePins::kEnd));
-  std::set<uint64_t> pinned;
-  for (bool read = false;; read = true) {
-    const size_t before = pinned.size();
-    for (const uint64_t number : FilesOf(state, /*with_logs=*/true)) {
-      if (number < unmade && pinned.insert(number).second)
-        TAMIS_RETURN_IF_ERROR(pins.Pin(number, number + 1));
-    }
-    if (read && pinned.size() == before) break;
-    TAMIS_ASSIGN_OR_RETURN(state, ReadState(context));
-  }
-  TAMIS_RETURN_IF_ERROR(UnpinAllBut(pins, FilesOf(state, /*with_logs=*/true)));
+// The writer looks at a pin only after the manifest has dropped its file. So with everything pinned
+// beforehand, all that the manifest lists is safe.
+Result<Edit> ReadPinnedState(const Context& context, FilePins* pins) {
+  if (pins != nullptr) TAMIS_RETURN_IF_ERROR(pins->Pin(1, FilePins::kEnd));
+  Result<Edit> state = ReadState(context);
+  if (state.ok() && pins != nullptr)
+    TAMIS_RETURN_IF_ERROR(UnpinUnneeded(*pins, *state, /*with_logs=*/true));
   return state;
 }
 
@@ -94,12 +83,9 @@ Status LoadState(Context& context, FrozenState& frozen) {
 
 Result<FrozenState> Freeze(Context& context) {
   constexpr int kMostAttempts = 100;
-  Result<Edit> state = ReadState(context);
-  if (!state.ok()) {
+  // The lock file is made before the manifest, so a database that is being created has it by now.
+  if (!context.file_system->FileSize(context.directory / kManifestName).ok())
     TAMIS_RETURN_IF_ERROR(CheckHoldsDatabase(*context.file_system, context.directory));
-    state = ReadState(context);
-    TAMIS_RETURN_IF_ERROR(state.status());
-  }
   FrozenState frozen;
   Result<std::unique_ptr<FilePins>> pins =
       context.file_system->OpenPins(context.directory / kLockName);
@@ -107,20 +93,17 @@ Result<FrozenState> Freeze(Context& context) {
     TAMIS_ASSIGN_OR_RETURN(frozen.pins, std::move(pins));
   }
 
+  TAMIS_ASSIGN_OR_RETURN(frozen.state, ReadPinnedState(context, frozen.pins.get()));
   for (int attempt = 1;; ++attempt) {
-    frozen.state = std::move(*state);
-    if (frozen.pins != nullptr) {
-      TAMIS_ASSIGN_OR_RETURN(frozen.state,
-                             PinAndReadAgain(context, *frozen.pins, std::move(frozen.state)));
-    }
     Status status = LoadState(context, frozen);
     if (status.ok()) break;
     // The writer may have cancelled a failed write since the manifest was read.
-    state = ReadState(context);
+    Result<Edit> state = ReadPinnedState(context, frozen.pins.get());
     if (!state.ok() || state->logs == frozen.state.logs || attempt == kMostAttempts) return status;
+    frozen.state = std::move(*state);
   }
   if (frozen.pins != nullptr)
-    TAMIS_RETURN_IF_ERROR(UnpinAllBut(*frozen.pins, FilesOf(frozen.state, /*with_logs=*/false)));
+    TAMIS_RETURN_IF_ERROR(UnpinUnneeded(*frozen.pins, frozen.state, /*with_logs=*/false));
   return frozen;
 }
 

@@ -177,11 +177,12 @@ void LogSet::Release(const Edit& edit) {
 }
 
 Sequence LogSet::Overdue(uint64_t most_bytes) const {
+  constexpr ptrdiff_t kMostSealedLogs = 64;
   const MutexLock lock(mutex_);
   uint64_t bytes = 0;
   for (auto log = sealed_.rbegin(); log != sealed_.rend(); ++log) {
     bytes += (*log)->size;
-    if (bytes > most_bytes) return (*log)->last;
+    if (bytes > most_bytes || log - sealed_.rbegin() == kMostSealedLogs) return (*log)->last;
   }
   return 0;
 }

@@ -66,7 +66,7 @@ class LogSet {
   // After that edit was committed.
   void Release(const Edit& edit) TAMIS_EXCLUDES(mutex_);
   // A memstore with a write up to this one keeps too much log alive; 0 if the sealed logs are
-  // within `most_bytes`.
+  // few and within `most_bytes`.
   Sequence Overdue(uint64_t most_bytes) const TAMIS_EXCLUDES(mutex_);
 
  private:

@@ -8,8 +8,9 @@ namespace {
 
 class MaskedCursor final : public Cursor {
  public:
-  MaskedCursor(std::unique_ptr<Cursor> rows, const View& view, size_t source, Sequence visible)
-      : rows_(std::move(rows)), view_(view), source_(source), visible_(visible) {
+  MaskedCursor(std::unique_ptr<Cursor> rows, const View& view, size_t source, Sequence visible,
+               uint64_t& leaps)
+      : rows_(std::move(rows)), view_(view), source_(source), visible_(visible), leaps_(leaps) {
     mask_.end = std::string_view();
   }
 
@@ -27,18 +28,24 @@ class MaskedCursor final : public Cursor {
     return mask_;
   }
 
+  bool Leaps(std::string_view key) {
+    const bool hidden = MaskOf(key).hides_all;
+    leaps_ += hidden ? 1 : 0;
+    return hidden;
+  }
+
   std::string_view PastHidden(std::string_view key) {
-    while (MaskOf(key).hides_all) key = *mask_.end;
+    while (Leaps(key)) key = *mask_.end;
     return key;
   }
 
   const Row* Forward(const Row* row) {
-    while (row != nullptr && MaskOf(row->key).hides_all) row = rows_->Seek(PastHidden(*mask_.end));
+    while (row != nullptr && Leaps(row->key)) row = rows_->Seek(PastHidden(*mask_.end));
     return Show(row);
   }
 
   const Row* Backward(const Row* row) {
-    while (row != nullptr && MaskOf(row->key).hides_all) row = rows_->SeekBefore(mask_.begin);
+    while (row != nullptr && Leaps(row->key)) row = rows_->SeekBefore(mask_.begin);
     return Show(row);
   }
 
@@ -54,6 +61,7 @@ class MaskedCursor final : public Cursor {
   const View& view_;
   const size_t source_;
   const Sequence visible_;
+  uint64_t& leaps_;
   Mask mask_;  // at first of no key
   Row hidden_;
 };
@@ -78,11 +86,11 @@ Mask Mask::Around(std::string_view key, const View& view, size_t source, Sequenc
 }
 
 std::unique_ptr<Cursor> ApplyMasks(std::unique_ptr<Cursor> cursor, const View& view, size_t source,
-                                   Sequence visible) {
+                                   Sequence visible, uint64_t& leaps) {
   for (size_t i = 0; i <= source; ++i) {
     if (i < view.memstores.size() ? !view.memstores[i]->range_deletes().empty()
                                   : view.runs[i - view.memstores.size()]->has_range_deletes()) {
-      return std::make_unique<MaskedCursor>(std::move(cursor), view, source, visible);
+      return std::make_unique<MaskedCursor>(std::move(cursor), view, source, visible, leaps);
     }
   }
   return cursor;

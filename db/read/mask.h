@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string_view>
 
@@ -22,8 +23,8 @@ struct Mask : Coverage {
 };
 
 // The cursor of `source`, without the rows that range deletes hide, or with them as deletes. The
-// view must outlive it.
+// view must outlive it, and so must `leaps`, where it counts the stretches that it has leapt.
 std::unique_ptr<Cursor> ApplyMasks(std::unique_ptr<Cursor> cursor, const View& view, size_t source,
-                                   Sequence visible);
+                                   Sequence visible, uint64_t& leaps);
 
 }  // namespace tamis::internal

@@ -28,7 +28,7 @@ Status RangeReader::AddCursors() {
   if (range_.empty()) return {};
   size_t source = 0;
   const auto add = [&](std::unique_ptr<Cursor> cursor) {
-    merger_.Add(ApplyMasks(std::move(cursor), *view_, source, sequence_));
+    merger_.Add(ApplyMasks(std::move(cursor), *view_, source, sequence_, leaps_));
   };
   for (const auto& memstore : view_->memstores) {
     if (memstore->first_sequence() <= sequence_) add(memstore->NewCursor(sequence_));
@@ -72,7 +72,9 @@ void RangeReader::SeekBefore(std::optional<std::string_view> key) {
   if (!BeginSeek()) return;
   const std::optional<std::string>& end = range_.end_key();
   if (end && (!key || *end < *key)) key = *end;
-  if (key) key = target_ = *key;
+  // With no key, the limit of the runs stands for the start of a crawl.
+  target_ = key.value_or(KeyLimit(view_->runs));
+  if (key) key = target_;
   merger_.SeekBefore(key);
   Settle();
 }
@@ -99,6 +101,8 @@ void RangeReader::Settle() {
   row_ = RowInRange();
   if (row_ != nullptr && !row_->LiveAt(now_)) [[unlikely]]
     SkipDeletes();
+  if (leaps_ >= CrawlMeter::kLongStretch) [[unlikely]]
+    NoteLeaps();
   if (row_ == nullptr && !merger_.status().ok())
     Fail(family_->live() ? merger_.status() : Closed());
 }
@@ -114,8 +118,16 @@ void RangeReader::SkipDeletes() {
     row_ = RowInRange();
   }
   family_->counters().Local().Add(Metric::kDeletesSkipped, count);
-  if (count < CrawlMeter::kLongStretch) return;
+  if (count >= CrawlMeter::kLongStretch) NoteCrawl(count, first);
+}
 
+void RangeReader::NoteLeaps() {
+  family_->counters().Local().Add(Metric::kDeletesSkipped, leaps_);
+  NoteCrawl(std::exchange(leaps_, 0), target_);
+}
+
+// It has stepped over `count` deletes on the way from `first` to here.
+void RangeReader::NoteCrawl(uint64_t count, std::string_view first) {
   KeyRange stretch;
   if (row_ != nullptr) {
     stretch = merger_.forward() ? KeyRange::Between(first, row_->key)

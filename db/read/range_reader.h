@@ -53,6 +53,8 @@ class RangeReader {
   void Settle();
   const Row* RowInRange() const;
   void SkipDeletes();
+  void NoteLeaps();
+  void NoteCrawl(uint64_t count, std::string_view first);
   void Fail(Status status);
 
   // The context outlives the view, and the view the cursors.
@@ -64,6 +66,7 @@ class RangeReader {
   uint64_t now_ = 0;
   bool fill_cache_ = true;
   std::string target_;  // of the last seek
+  uint64_t leaps_ = 0;  // over range deletes, not yet reported
   Merger merger_;
   const Row* row_ = nullptr;
   bool started_ = false;

@@ -74,7 +74,7 @@ bool DecodeSection(uint64_t tag, Decoder& in, Edit& edit) {
       edit.next_family_id = in.VarintUpTo(UINT32_MAX);
       edit.durable = in.VarintUpTo(kMaxSequence);
       edit.log_base = in.VarintUpTo(kMaxSequence);
-      edit.time = in.VarintUpTo(uint64_t{INT64_MAX});
+      edit.time = in.VarintUpTo(uint64_t{INT64_MAX} / 2);
       return true;
     case Section::kFamily: {
       FamilyRecord& family = edit.families[in.VarintUpTo(UINT32_MAX)];

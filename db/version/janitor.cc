@@ -25,7 +25,8 @@ void Janitor::Spare(std::span<const FileRef> files) {
   std::set<uint64_t> numbers;
   for (const FileRef& file : files) numbers.insert(file.number);
   const MutexLock lock(mutex_);
-  std::erase_if(files_, [&](const Obsolete& file) { return numbers.contains(file.number); });
+  // Only once: a merge may have discarded the file anew since it was entered.
+  std::erase_if(files_, [&](const Obsolete& file) { return numbers.erase(file.number) > 0; });
 }
 
 Status Janitor::Sweep(bool even_if_held) {

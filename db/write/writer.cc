@@ -229,6 +229,8 @@ Result<bool> Writer::CommitLoad(FamilyState& family, const std::vector<FileRef>&
   // Sequences in the log have no gaps, and the load must not outlast the writes before it.
   Edit edit;
   const Sequence sequence = edit.durable = context_.last_sequence + 1;
+  // A delete with an open end may have left the memstore empty. Replayed, it would cover the load.
+  edit.flushed[family.id()] = sequence;
   std::string record;
   AppendOperation(record, {.kind = Operation::Kind::kLoad, .key = {}, .family = family.id()});
   TAMIS_RETURN_IF_ERROR(logs_.Append(sequence, record));

@@ -102,6 +102,20 @@ TEST(BulkLoadTest, TakesItsPlaceInHistoryWhenItFinishes) {
   EXPECT_EQ(Must(db->Get("after")), "put");
 }
 
+TEST(BulkLoadTest, OutlastsTheReplayOfAnEarlierDeleteThatFoundNothing) {
+  for (const bool read_only : {false, true}) {
+    TestDb db;
+    ASSERT_OK(db->Clear());
+    ASSERT_OK(db->DeleteRange(KeyRange::From(Key(5))));
+    BulkLoader loader = db->NewBulkLoader();
+    const Rows rows = LoadScattered(loader, 100);
+    ASSERT_OK(loader.Finish());
+    db.options().read_only = read_only;
+    ASSERT_OK(db.Reopen());
+    EXPECT_TRUE(Holds(db->DefaultFamily(), rows));
+  }
+}
+
 TEST(BulkLoadTest, LeavesNothingIfAbandonedSpoiledClosedDroppedOrKilled) {
   for (int end = 0; end < 5; ++end) {
     SCOPED_TRACE(end);

@@ -90,6 +90,18 @@ TEST(ResourceTest, LogsStayBoundedBesideAnIdleFamily) {
   EXPECT_TRUE(Holds(Must(db->FindFamily("idle")), {{"only", "write"}}));
 }
 
+TEST(ResourceTest, LogsStayFewBesideAFamilyThatFillsSlowly) {
+  TestDb db({.family = ManualFamily()});
+  const Family slow = Must(db->OpenFamily("slow"));
+  for (uint64_t i = 0; i < 200; ++i) {
+    ASSERT_OK(slow.Put(Key(i), Value(i)));
+    PutAndFlush(db->DefaultFamily(), {{"k", "v"}});
+    while (db.executor().Step()) {
+    }
+    ASSERT_LE(NamesEndingIn(db.path(), ".log").size(), 70);
+  }
+}
+
 TEST(ResourceTest, ThirtyFamiliesShareASmallBudget) {
   constexpr size_t kBudget = 2 << 20;
   TestDb db({.memory_budget = kBudget});

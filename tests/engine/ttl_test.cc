@@ -94,6 +94,21 @@ TEST_F(TtlTest, AClockThatStepsBackRevivesNothingEvenAfterAReopen) {
   }
 }
 
+TEST_F(TtlTest, ValuesStillExpireAfterAClockThatWasFarAheadIsCorrected) {
+  clock_->Move(100'000h);
+  ASSERT_OK(db_->Put("early", "v", {.ttl = 10s}));
+  clock_->Move(-100'000h);
+  for (int round = 1; round <= 2; ++round) {
+    ASSERT_OK(db_->Put("k", "v", {.ttl = 1s}));
+    clock_->Move(999ms);
+    EXPECT_EQ(Left("k"), 1ms);
+    clock_->Move(1ms);
+    EXPECT_FALSE(Must(db_->Get("k")));
+    EXPECT_EQ(Left("early"), 10s - round * 1s);
+    ASSERT_OK(db_.Reopen());
+  }
+}
+
 TEST_F(TtlTest, AWrongClockBeforeTheFirstTtlLeavesNoTrace) {
   clock_->Move(1000h);
   PutAndFlush(db_->DefaultFamily(), NumberedRows(3));

@@ -113,9 +113,9 @@ class SpaceTest : public testing::TestWithParam<size_t> {
 TEST_P(SpaceTest, OverwritesLeaveLittleGarbage) {
   for (uint64_t version = 0; version <= 5; ++version) LoadEvenKeys(db_, kKeys, 100, version);
   ASSERT_OK(db_->WaitForIdle());
-  const auto settled = static_cast<double>(FolderBytes(db_));
+  const auto settled = static_cast<double>(db_.FolderBytes());
   ASSERT_OK(db_->Compact());
-  const double ratio = settled / static_cast<double>(FolderBytes(db_));
+  const double ratio = settled / static_cast<double>(db_.FolderBytes());
   EXPECT_LE(ratio, 1.5);
   RecordProperty("ratio", std::to_string(ratio));
 }
@@ -123,30 +123,30 @@ TEST_P(SpaceTest, OverwritesLeaveLittleGarbage) {
 TEST_P(SpaceTest, ReturnsByItselfAfterDeletes) {
   LoadEvenKeys(db_, kKeys);
   ASSERT_OK(db_->Compact());
-  const uint64_t before = FolderBytes(db_);
+  const uint64_t before = db_.FolderBytes();
   DeleteNearlyAll();
-  StayIdle(db_);
-  EXPECT_LE(FolderBytes(db_), before / 10);
+  db_.StayIdle();
+  EXPECT_LE(db_.FolderBytes(), before / 10);
   EXPECT_EQ(Scan(db_->DefaultFamily()).size(), kKeys / 100);
-  RecordProperty(
-      "share", std::to_string(static_cast<double>(FolderBytes(db_)) / static_cast<double>(before)));
+  RecordProperty("share", std::to_string(static_cast<double>(db_.FolderBytes()) /
+                                         static_cast<double>(before)));
 }
 
 TEST_P(SpaceTest, ReturnsOnceASnapshotIsReleased) {
   LoadEvenKeys(db_, kKeys);
   ASSERT_OK(db_->Compact());
-  const uint64_t before = FolderBytes(db_);
+  const uint64_t before = db_.FolderBytes();
   std::optional<Snapshot> snapshot = db_->GetSnapshot();
   DeleteNearlyAll();
-  StayIdle(db_);
+  db_.StayIdle();
   const uint64_t written = db_.metric(Metric::kBytesCompacted);
-  StayIdle(db_);
+  db_.StayIdle();
   EXPECT_EQ(db_.metric(Metric::kBytesCompacted), written)
       << "rewriting what the snapshot holds gains nothing";
   EXPECT_EQ(Scan(db_->DefaultFamily(), {}, {.snapshot = &*snapshot}).size(), kKeys);
   snapshot.reset();
-  StayIdle(db_);
-  EXPECT_LE(FolderBytes(db_), before / 10);
+  db_.StayIdle();
+  EXPECT_LE(db_.FolderBytes(), before / 10);
 }
 
 INSTANTIATE_TEST_SUITE_P(Memstores, SpaceTest, testing::Values(200 << 10, 64 << 20));
@@ -169,6 +169,19 @@ TEST(UpkeepTest, AQueueDoesNotCrawlOverItsDeletes) {
   EXPECT_LE(skipped[3] - skipped[2], skipped[0] * 5 / 4);
   EXPECT_LE(skipped[3] / (4 * kSteps), 400);
   RecordProperty("skipped_for_each_step", std::to_string(skipped[3] / (4 * kSteps)));
+}
+
+TEST(UpkeepTest, AQueueThatIsDrainedByRangeDeletesDoesNotCrawlOverThem) {
+  constexpr uint64_t kSteps = 4000;
+  TestDb db;
+  PutAndFlush(db->DefaultFamily(), NumberedRows(2 * kSteps));
+  for (uint64_t head = 0; head < 2 * kSteps; head += 2) {
+    ASSERT_EQ(db->NewIterator().key(), Key(head));
+    ASSERT_OK(db->DeleteRange(KeyRange::Between(Key(head), Key(head + 2))));
+    db.executor().Step();
+  }
+  EXPECT_GT(db.metric(Metric::kDeletesSkipped), kSteps);
+  EXPECT_LE(db.metric(Metric::kDeletesSkipped) / kSteps, 400);
 }
 
 TEST(UpkeepTest, AMergeNeedsFarLessThanASecondCopy) {
