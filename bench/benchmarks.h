@@ -1,43 +1,19 @@
-// The benchmarks. One that reads or writes has two parts. Its plan, which is not timed, chooses how
-// keys are drawn and applies writes to the model. Its job, which is, calls the engine.
+// The benchmarks by name.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
-#include <functional>
-#include <optional>
-#include <random>
 #include <span>
 #include <string>
 #include <string_view>
 #include <variant>
 
-#include "bench/dataset.h"
 #include "bench/engine.h"
-#include "bench/model.h"
+#include "bench/job.h"
 #include "bench/settings.h"
 
 namespace tamis::bench {
 
-// What a job did.
-struct Tally {
-  uint64_t operations = 0;
-  uint64_t bytes = 0;  // of keys and values, where a rate in MB/s means something
-  std::optional<uint64_t> found = std::nullopt;    // of the operations, where they are lookups
-  std::optional<uint64_t> created = std::nullopt;  // keys that conditional puts found absent
-  std::chrono::steady_clock::duration drawing{};   // of keys and answers, which is not measured
-};
-
-// One thread's work. It may refer to the settings, the values and the model.
-using Job = std::function<Tally(Client&)>;
-
-struct PlanContext {
-  const Settings& settings;
-  const ValuePool& values;
-  Model& model;            // a plan that writes applies its writes to it
-  std::mt19937_64 random;  // not the stream of any other thread or benchmark
-  uint32_t thread;
-};
+inline constexpr uint32_t kFillBatchSize = 1000;
 
 struct Workload {
   enum class Kind : uint8_t {
@@ -46,9 +22,11 @@ struct Workload {
     kRead,
   };
   Kind kind;
-  Job (*plan)(PlanContext&);
+  Plan plan;
+  void (*adjust)(Settings&) = nullptr;  // for this benchmark alone
   Feature needs = Feature::kBasic;
-  bool one_thread = false;  // whatever --threads says
+  Plan writer = nullptr;  // one more thread, which is not measured
+  bool large_values = false;
 };
 
 // One timed call.
@@ -56,14 +34,24 @@ struct Maintenance {
   void (Engine::*call)();
 };
 
+// A close, and a timed open.
+struct Reopening {
+  bool cold;  // with the files dropped from the page cache between them
+};
+
 // Text from the engine, not timed.
 struct Inspection {
   std::string (Engine::*call)();
 };
 
+// A name that scripts for other tools list, and that is skipped.
+struct Foreign {
+  std::string_view reason;
+};
+
 struct Benchmark {
   std::string_view name;
-  std::variant<Workload, Maintenance, Inspection> work;
+  std::variant<Workload, Maintenance, Reopening, Inspection, Foreign> work;
 };
 
 std::span<const Benchmark> AllBenchmarks();

@@ -40,4 +40,14 @@ void FailScan(std::optional<Row> answer, std::optional<Row> expected) {
       fmt::format("the iterator is at {}, but should be at {}", Place(answer), Place(expected)));
 }
 
+uint64_t CheckedReader::PlaceOfOthersPut(const std::optional<Row>& row, uint64_t from,
+                                         uint64_t expected) {
+  for (uint64_t slot = from; racing_ && slot <= expected && slot < model_.end(); ++slot) {
+    if (IsRow(row, Entry::At(slot, model_.version()), keys_, values_)) return slot;
+  }
+  if (expected == model_.end()) FailScan(row, std::nullopt);
+  const Entry entry = model_.At(expected);
+  FailScan(row, Row{keys_.Key(entry), values_.Value(entry)});
+}
+
 }  // namespace tamis::bench

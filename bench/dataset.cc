@@ -6,7 +6,7 @@
 
 namespace tamis::bench {
 
-ValuePool::ValuePool(size_t value_size, double compression_ratio)
+ValuePool::Text::Text(size_t value_size, double compression_ratio)
     : value_size_(value_size),
       piece_size_(std::clamp<size_t>(value_size, 1, 100)),
       pieces_per_value_((value_size + piece_size_ - 1) / piece_size_),

@@ -7,7 +7,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <variant>
 
 #include "bench/errors.h"
 
@@ -45,6 +44,8 @@ class Client {
   virtual std::optional<Row> First() = 0;
   virtual std::optional<Row> Last() = 0;
   virtual std::optional<Row> Seek(std::string_view key) = 0;
+  // On the iterator that there is, or else a new one.
+  virtual std::optional<Row> SeekAgain(std::string_view key) = 0;
   // Only after a call that gave a row.
   virtual std::optional<Row> Next() = 0;
   virtual std::optional<Row> Prev() = 0;
@@ -60,6 +61,11 @@ class Client {
 };
 
 struct ReadCounts {
+  ReadCounts Since(const ReadCounts& before) const {
+    return {data_reads - before.data_reads, bytes_read - before.bytes_read,
+            files_opened - before.files_opened};
+  }
+
   uint64_t data_reads = 0;  // pages or blocks consulted, cached or not
   uint64_t bytes_read = 0;
   uint64_t files_opened = 0;
@@ -71,8 +77,20 @@ struct WriteCounts {
   uint64_t compactions = 0;
 };
 
-// Only the total, from an engine that does not count its own writes.
-using BytesWritten = std::variant<WriteCounts, uint64_t>;
+struct BytesWritten {
+  static BytesWritten Of(const WriteCounts& counts) {
+    return {counts.log + counts.flushes + counts.compactions, counts};
+  }
+  BytesWritten Since(const BytesWritten& before) const {
+    if (!parts) return {total - before.total};
+    const WriteCounts earlier = before.parts.value_or(WriteCounts());
+    return Of({parts->log - earlier.log, parts->flushes - earlier.flushes,
+               parts->compactions - earlier.compactions});
+  }
+
+  uint64_t total = 0;
+  std::optional<WriteCounts> parts = std::nullopt;  // if the engine counts its own writes
+};
 
 struct TableCounts {
   uint64_t runs = 0;
@@ -87,7 +105,7 @@ class Engine {
 
   virtual bool Has(Feature feature) const = 0;
   // Called by the thread that will use it.
-  virtual std::unique_ptr<Client> NewClient() = 0;
+  virtual std::unique_ptr<Client> NewClient(bool sync) = 0;
 
   virtual void Flush() = 0;
   virtual void Compact() = 0;
@@ -97,8 +115,9 @@ class Engine {
 
   // The version, and the options in force.
   virtual std::string Describe() = 0;
-  // The engine's own report, in whole lines.
+  // The engine's own reports, in whole lines.
   virtual std::string Stats() = 0;
+  virtual std::string ListTables() = 0;
 
   // These count from the open, and need Settings::statistics. Not every engine counts its reads.
   virtual std::optional<ReadCounts> CountReads() = 0;

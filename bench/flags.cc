@@ -31,10 +31,13 @@ struct Unresolved {
       "fillseq,filluniquerandom,overwrite,readrandom,readmissing,readseq,"
       "readreverse,seekrandom";
   int64_t reads = -1;
+  int64_t writes = -1;
+  bool comparisons = false;
   size_t key_prefix = 0;
   std::filesystem::path key_file;
   std::optional<size_t> write_buffer_size;
-  std::optional<size_t> cache_size;
+  int64_t cache_size = -1;
+  int open_files = -1;
 };
 
 CLI::Validator Between(int64_t low, int64_t high) { return CLI::Range(low, high); }
@@ -49,6 +52,13 @@ CLI::Validator RealBetween(double low, double high) {
              "");
 }
 
+// Scripts for LevelDB and RocksDB write -1 for "the default".
+CLI::Validator OrDefault(const CLI::Validator& other) {
+  return {[other](std::string& text) { return text == "-1" ? "" : other(text); }, ""};
+}
+
+CLI::Validator SizeWithUnit() { return CLI::AsSizeValue(/*kb_is_1000=*/false).description(""); }
+
 void AddSwitch(CLI::App& app, const std::string& name, auto& value, const std::string& help) {
   app.add_option(name, value, help)
       ->check(CLI::IsMember({"0", "1"}).description(""))
@@ -58,7 +68,7 @@ void AddSwitch(CLI::App& app, const std::string& name, auto& value, const std::s
 CLI::Option* AddSize(CLI::App& app, const std::string& name, auto& value, int64_t low, int64_t high,
                      const std::string& help) {
   return app.add_option(name, value, help)
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+      ->transform(SizeWithUnit())
       ->check(Between(low, high).description(""))
       ->type_name("SIZE");
 }
@@ -82,15 +92,23 @@ void AddRunFlags(CLI::App& app, Settings& settings, Unresolved& rest) {
   AddSwitch(app, "--use_existing_db", settings.use_existing_db, "Keep an earlier run's database");
   AddSwitch(app, "--statistics", settings.statistics, "Print reads, bytes written and disk use");
   AddSwitch(app, "--peak_memory", settings.peak_memory, "Sample anonymous memory; print its peak");
+  AddSwitch(app, "--histogram", settings.histogram, "Time each call; print percentiles");
+  app.add_flag("--json", settings.json, "Print one JSON object a line");
+  AddSwitch(app, "--comparisons", rest.comparisons, "Accepted for old scripts; does not apply");
   AddSwitch(app, "--settle", settings.settle, "Wait for background work between benchmarks");
 }
 
 void AddWorkFlags(CLI::App& app, Settings& settings, Unresolved& rest) {
   app.option_defaults()->group("The work");
-  app.add_option("--num", settings.num, "Keys, and writes by each thread")
-      ->check(Between(1, kMaxCount));
+  app.add_option("--num", settings.num, "Keys")->check(Between(1, kMaxCount));
   app.add_option("--reads", rest.reads, "Reads by each thread; -1 means --num")
       ->check(Between(-1, kMaxCount));
+  app.add_option("--writes", rest.writes, "Writes of random keys by each thread; -1 means --num")
+      ->check(Between(-1, kMaxCount));
+  app.add_option("--duration", settings.duration, "Seconds, in place of --reads and --writes")
+      ->check(RealBetween(0, 1e6));
+  app.add_option("--readwritepercent", settings.readwritepercent, "Gets in readrandomwriterandom")
+      ->check(Between(0, 100));
   app.add_option("--threads", settings.threads, "Each does the full count")
       ->check(Between(1, 1024));
   app.add_option("--batch_size", settings.batch_size, "Keys in one write or multiread")
@@ -117,21 +135,24 @@ void AddEngineFlags(CLI::App& app, Settings& settings, Unresolved& rest) {
   app.option_defaults()->group("The engine");
   CLI::Option* budget = AddSize(app, "--memory_budget", settings.memory_budget, kMinBudget,
                                 kMaxBudget, "Write buffers and cache together");
-  AddSize(app, "--cache_size", rest.cache_size, 0, kMaxBudget,
-          "Makes the budget this plus two write buffers")
+  app.add_option("--cache_size", rest.cache_size, "Makes the budget this plus two write buffers")
+      ->transform(OrDefault(SizeWithUnit()))
+      ->check(Between(-1, kMaxBudget).description(""))
+      ->type_name("SIZE")
       ->excludes(budget);
   AddSize(app, "--write_buffer_size", rest.write_buffer_size, kKiB, 64 * kGiB,
           "Default: 64 MiB, or a quarter of the budget if that is less");
   AddSize(app, "--max_file_size", settings.max_file_size, kKiB, 64 * kGiB,
           "Default: the engine's own");
   AddSize(app, "--block_size", settings.block_size, 64, 64 * kMiB, "Default: the engine's own");
-  app.add_option("--open_files", settings.open_files, "Default: 128 for Tamis, all for the peers")
-      ->check(Between(1, 1'000'000));
+  app.add_option("--open_files", rest.open_files, "Default: 128 for Tamis, all for the peers")
+      ->check(OrDefault(Between(1, 1'000'000)));
   AddFilter(app, settings.filter);
   app.add_option("--bloom_bits", settings.bloom_bits, "Filter bits a key; 0 means no filter")
-      ->check(RealBetween(0, 64));
+      ->check(OrDefault(RealBetween(0, 64)));
   AddSwitch(app, "--compression", settings.compression, "Snappy, or none");
   AddSwitch(app, "--auto_compaction", settings.auto_compaction, "Compact in the background");
+  AddSwitch(app, "--reuse_logs", settings.reuse_logs, "LevelDB's option of this name");
   AddSwitch(app, "--map_log", settings.map_log, "Default: 1 for Tamis; the peers have only 0");
 }
 
@@ -149,8 +170,8 @@ void ResolveMemory(const Unresolved& rest, Settings& settings) {
   settings.write_buffer_size = rest.write_buffer_size.value_or(
       std::min(settings.write_buffer_size, settings.memory_budget / 4));
   const size_t buffers = 2 * settings.write_buffer_size;
-  if (rest.cache_size) {
-    settings.memory_budget = *rest.cache_size + buffers;
+  if (rest.cache_size >= 0) {
+    settings.memory_budget = static_cast<size_t>(rest.cache_size) + buffers;
     if (settings.memory_budget < kMinBudget || settings.memory_budget > kMaxBudget) {
       throw Error(fmt::format("--cache_size and two write buffers make {} bytes, not {} to {}",
                               settings.memory_budget, kMinBudget, kMaxBudget));
@@ -200,13 +221,32 @@ void ResolveKeyShape(size_t letters, Settings& settings) {
   }
 }
 
+void ResolveDefaults(const Unresolved& rest, Settings& settings) {
+  settings.reads = rest.reads < 0 ? settings.num : static_cast<uint32_t>(rest.reads);
+  settings.writes = rest.writes < 0 ? settings.num : static_cast<uint32_t>(rest.writes);
+  if (rest.open_files > 0) settings.open_files = rest.open_files;
+  if (settings.bloom_bits < 0) settings.bloom_bits = Settings().bloom_bits;
+  if (rest.comparisons)
+    settings.notes.emplace_back("--comparisons does not apply: none are counted");
+  if (settings.reuse_logs && settings.engine != "leveldb") {
+    settings.notes.emplace_back("--reuse_logs applies only to leveldb");
+  }
+}
+
 void CheckTogether(const Settings& settings) {
   if (settings.db.empty()) throw Error("--db names no folder");
   if (settings.reads == 0) throw Error("--reads must be -1, or 1 or more");
+  if (settings.writes == 0) throw Error("--writes must be -1, or 1 or more");
   if (settings.bloom_bits > 0 && settings.bloom_bits < 1) {
     throw Error("--bloom_bits must be 0, or 1 to 64");
   }
-  if (settings.batch_size * (settings.key_size + settings.value_size) > kMaxBatchSize) {
+  const size_t row_size = settings.key_size + settings.value_size;
+  if (std::ranges::count(settings.benchmarks, "fillbatch") > 0 &&
+      kFillBatchSize * row_size > kMaxBatchSize) {
+    throw Error(fmt::format("--value_size={} makes a batch of fillbatch more than {} bytes",
+                            settings.value_size, kMaxBatchSize));
+  }
+  if (settings.batch_size * row_size > kMaxBatchSize) {
     throw Error(fmt::format("--batch_size={} makes a batch of more than {} bytes",
                             settings.batch_size, kMaxBatchSize));
   }
@@ -244,7 +284,7 @@ std::optional<Settings> ParseFlags(std::span<const std::string> arguments, std::
   } else {
     ResolveKeyShape(rest.key_prefix, settings);
   }
-  settings.reads = rest.reads < 0 ? settings.num : static_cast<uint32_t>(rest.reads);
+  ResolveDefaults(rest, settings);
   ResolveMemory(rest, settings);
   CheckTogether(settings);
   return settings;

@@ -1,7 +1,14 @@
 #include "bench/folder.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
 #include <regex>
 #include <system_error>
 #include <vector>
@@ -15,11 +22,35 @@ namespace fs = std::filesystem;
 
 bool IsDatabaseFile(const fs::directory_entry& entry) {
   static const std::regex names(
-      R"(LOCK|MANIFEST(\.tmp)?|\d{6,}\.(log|sst))"                // Tamis
+      R"(LOCK|MANIFEST(\.tmp)?|\d{6,}\.(log|sst|tmp))"            // Tamis
       R"(|CURRENT|LOG(\.old)?|MANIFEST-\d+|\d{6,}\.(ldb|dbtmp))"  // and LevelDB
       R"(|IDENTITY|LOG\.old\.\d+|OPTIONS-\d+(\.dbtmp)?)");        // and RocksDB
   return fs::is_regular_file(entry.symlink_status()) &&
          std::regex_match(entry.path().filename().string(), names);
+}
+
+// Gives a byte for each page of a file that is not empty. Its low bit says that the page stayed.
+std::vector<unsigned char> Evict(const fs::directory_entry& entry) {
+  const auto check = [&](int error) {
+    if (error == 0) return;
+    throw Error(fmt::format("cannot drop {} from the page cache: {}", entry.path().string(),
+                            std::generic_category().message(error)));
+  };
+  const size_t size = entry.file_size();
+  std::vector<unsigned char> pages(((size - 1) / static_cast<size_t>(sysconf(_SC_PAGESIZE))) + 1);
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(entry.path().c_str(), "re"), fclose);
+  if (!file) check(errno);
+  const int descriptor = fileno(file.get());
+  // A dirty page would stay.
+  if (fdatasync(descriptor) != 0) check(errno);
+  check(posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED));
+
+  void* const mapping = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);
+  if (mapping == MAP_FAILED) check(errno);
+  const int error = mincore(mapping, size, pages.data()) == 0 ? 0 : errno;
+  munmap(mapping, size);
+  check(error);
+  return pages;
 }
 
 }  // namespace
@@ -44,6 +75,18 @@ void EmptyFolder(const fs::path& folder) {
   fs::remove(ModelFile(folder));
   for (const fs::path& file : files) fs::remove(file);
   fs::remove(lock);
+}
+
+bool EvictFolder(const fs::path& folder) {
+  ptrdiff_t all = 0;
+  ptrdiff_t stayed = 0;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (!IsDatabaseFile(entry) || entry.file_size() == 0) continue;
+    const std::vector<unsigned char> pages = Evict(entry);
+    all += std::ssize(pages);
+    stayed += std::ranges::count_if(pages, [](unsigned char page) { return (page & 1) != 0; });
+  }
+  return stayed * 10 <= all;
 }
 
 DiskUse MeasureFolder(const fs::path& folder) {

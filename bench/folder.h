@@ -18,6 +18,10 @@ std::filesystem::path ModelFile(const std::filesystem::path& folder);
 // throws Error and removes nothing.
 void EmptyFolder(const std::filesystem::path& folder);
 
+// Asks the kernel to drop the files from its page cache, and says whether it dropped most of them.
+// They must not be mapped.
+bool EvictFolder(const std::filesystem::path& folder);
+
 // The sizes of the engine's files.
 DiskUse MeasureFolder(const std::filesystem::path& folder);
 

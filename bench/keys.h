@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "bench/dataset.h"
 #include "bench/settings.h"
 
 namespace tamis::bench {
@@ -21,7 +22,8 @@ struct Gap {
   uint32_t nth;
 };
 
-// The different lines of a file, sorted. Throws Error if it has none, or one that is too long.
+// The different lines of a file, sorted, but for empty ones. Throws Error if it has none, or one
+// that is too long or holds a zero byte.
 std::vector<std::string> ReadKeys(const std::filesystem::path& file);
 
 // Spells keys for one thread. A view lives until the next call.
@@ -39,23 +41,25 @@ class KeyMaker {
     return {buffer_.data() + kDigits, size_};
   }
 
-  // The key and a suffix, which is "." for the first gap and one byte for the first 256. A key from
-  // a file gets a newline before that, since no line holds one.
+  // A twin's suffix has a length that no gap's has.
+  std::string_view Key(Entry entry) {
+    return entry.twin ? WithSuffix(entry.number, '+' * 0x0101, 2) : Key(entry.number);
+  }
+  // The suffix is "." for the first gap, and one byte for the first 256.
   std::string_view Key(Gap gap) {
-    const uint32_t suffix = gap.nth + '.';
-    const size_t size = listed_ != nullptr ? CopyLine(gap.number) : Key(gap.number).size();
-    std::memcpy(buffer_.data() + kDigits + size, &suffix, sizeof suffix);
-    return {buffer_.data() + kDigits, size + (gap.nth < 256 ? 1 : sizeof suffix)};
+    return WithSuffix(gap.number, gap.nth + '.', gap.nth < 256 ? 1 : 4);
   }
 
-  // Whether `key` is Key(number). The digits are compared in registers, since memcmp would stall on
+  // Whether `key` is Key(entry). The digits are compared in registers, since memcmp would stall on
   // bytes that were only just stored.
-  bool Matches(std::string_view key, uint32_t number) {
-    if (listed_ != nullptr || size_ < kDigits || key.size() != size_) return key == Key(number);
+  bool Matches(std::string_view key, Entry entry) {
+    if (entry.twin || listed_ != nullptr || size_ < kDigits || key.size() != size_) {
+      return key == Key(entry);
+    }
     const size_t prefix = size_ - kDigits;
     Digits digits;
     std::memcpy(&digits, key.data() + prefix, sizeof digits);
-    return digits == Spell(number) &&
+    return digits == Spell(entry.number) &&
            (prefix == 0 || std::memcmp(key.data(), buffer_.data() + kDigits, prefix) == 0);
   }
 
@@ -104,7 +108,14 @@ class KeyMaker {
     return __builtin_bswap64(n + kZeros + (letters * ('a' - '0' - 10)));
   }
 
-  // Puts a listed key and a newline in the buffer, and gives their size.
+  std::string_view WithSuffix(uint32_t number, uint32_t suffix, size_t suffix_size) {
+    const size_t size = listed_ != nullptr ? CopyLine(number) : Key(number).size();
+    std::memcpy(buffer_.data() + kDigits + size, &suffix, sizeof suffix);
+    return {buffer_.data() + kDigits, size + suffix_size};
+  }
+
+  // Puts a listed key in the buffer, and a zero byte so that any suffix sorts before the next key.
+  // Gives their size.
   size_t CopyLine(uint32_t number);
 
   std::string buffer_;

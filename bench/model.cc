@@ -1,19 +1,15 @@
-// The file is one line of flags, a byte for the latest version, and then either kUniform and the
-// version of all keys, or kEach and the version of each.
+// The file is one line of flags, a byte for the latest version, a byte for the version of all keys,
+// and a count of the lists that follow. Those override it: a version for each key, then each twin.
 #include "bench/model.h"
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <fstream>
 
 #include "bench/errors.h"
 
 namespace tamis::bench {
 namespace {
-
-constexpr char kUniform = 'u';
-constexpr char kEach = 'e';
 
 std::string DescribeShape(const Settings& settings) {
   if (!settings.listed_keys) return settings.key_shape;
@@ -30,38 +26,62 @@ Model::Model(const Settings& settings)
                          settings.engine, settings.num, DescribeShape(settings),
                          settings.key_prefix.size(), settings.key_size, settings.value_size,
                          settings.compression_ratio)),
-      num_(settings.num),
-      versions_{Version::kAbsent} {}
+      num_(settings.num) {}
 
-void Model::NextVersion() {
-  version_ = static_cast<Version>((static_cast<int>(version_) % 255) + 1);
+void Model::NextVersion(bool large) {
+  constexpr int kUsualVersions = static_cast<int>(Version::kLarge) - 1;
+  version_ = large ? Version::kLarge
+                   : static_cast<Version>((static_cast<int>(version_) % kUsualVersions) + 1);
 }
 
-void Model::SetAll(Version version) { versions_ = std::vector{version}; }
+void Model::SetAll(Version version) {
+  if (twins_.empty()) {
+    all_ = version;
+    versions_ = std::vector<Version>();
+    stored_ = std::vector<uint64_t>();
+  } else {
+    for (uint32_t number = 0; number < num_; ++number) Set({number, version});
+  }
+}
+
+void Model::Expand(bool twins) {
+  if (uniform()) {
+    constexpr uint64_t kEvenBits = 0x55555555'55555555;
+    versions_.assign(num_, all_);
+    stored_.assign((end() / 64) + 1, all_ == Version::kAbsent ? 0 : kEvenBits);
+    stored_.back() &= (uint64_t{1} << (end() % 64)) - 1;
+  }
+  if (twins) twins_.resize(num_);
+}
 
 void Model::Set(Entry entry) {
-  if (uniform()) versions_ = std::vector(num_, versions_.front());
-  versions_[entry.number] = entry.version;
+  if (uniform() || (entry.twin && twins_.empty())) Expand(entry.twin);
+  (entry.twin ? twins_ : versions_)[entry.number] = entry.version;
+  const uint64_t bit = uint64_t{1} << (entry.slot() % 64);
+  uint64_t& word = stored_[entry.slot() / 64];
+  word = entry.stored() ? word | bit : word & ~bit;
 }
 
-uint32_t Model::CountStored() const {
-  if (uniform()) return versions_.front() == Version::kAbsent ? 0 : num_;
-  return num_ - static_cast<uint32_t>(std::ranges::count(versions_, Version::kAbsent));
-}
-
-std::vector<Entry> Model::Rows() const {
-  std::vector<Entry> rows;
-  rows.reserve(CountStored());
-  for (uint32_t number = 0; number < num_; ++number) {
-    if (const Entry entry = Get(number); entry.version != Version::kAbsent) rows.push_back(entry);
+void Model::Merge(const Model& copy) {
+  for (uint64_t slot = 0; slot < end(); ++slot) {
+    if (const Entry entry = copy.At(slot); entry.version == version_) Set(entry);
   }
-  return rows;
+}
+
+uint64_t Model::CountStored() const {
+  if (uniform()) return all_ == Version::kAbsent ? 0 : num_;
+  uint64_t count = 0;
+  for (const uint64_t word : stored_) count += static_cast<uint64_t>(std::popcount(word));
+  return count;
 }
 
 void Model::Save(const std::filesystem::path& file) const {
   std::ofstream out(file, std::ios::binary);
-  out << flags_ << '\n' << static_cast<char>(version_) << (uniform() ? kUniform : kEach);
-  out.write(reinterpret_cast<const char*>(versions_.data()), std::ssize(versions_));
+  out << flags_ << '\n' << static_cast<char>(version_) << static_cast<char>(all_);
+  out.put(static_cast<char>((versions_.empty() ? 0 : 1) + (twins_.empty() ? 0 : 1)));
+  for (const std::vector<Version>* list : {&versions_, &twins_}) {
+    out.write(reinterpret_cast<const char*>(list->data()), std::ssize(*list));
+  }
   out.close();
   if (!out) throw Error(fmt::format("cannot write {}", file.string()));
 }
@@ -80,8 +100,13 @@ void Model::Load(const std::filesystem::path& file) {
                             file.parent_path().string(), flags, flags_));
   }
   version_ = static_cast<Version>(in.get());
-  versions_.resize(in.get() == kUniform ? 1 : num_);
-  in.read(reinterpret_cast<char*>(versions_.data()), std::ssize(versions_));
+  all_ = static_cast<Version>(in.get());
+  const int lists = in.get();
+  for (int list = 0; list < lists; ++list) {
+    for (uint32_t number = 0; number < num_ && in; ++number) {
+      Set({number, static_cast<Version>(in.get()), list > 0});
+    }
+  }
   if (!in) throw Error(fmt::format("{} is cut short", file.string()));
 }
 

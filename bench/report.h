@@ -1,37 +1,63 @@
-// The lines that db_bench prints. Only a result line starts with a benchmark's name and says
-// "micros/op"; the indented lines under it belong to it.
+// What db_bench prints, as text or as JSON.
 #pragma once
 
-#include <chrono>
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
-#include "bench/benchmarks.h"
 #include "bench/engine.h"
 #include "bench/folder.h"
+#include "bench/measure.h"
 #include "bench/settings.h"
 
 namespace tamis::bench {
 
-using Seconds = std::chrono::duration<double>;
+// All that is known of one benchmark.
+struct Report {
+  // A scan of an empty database counts as one operation.
+  double Each(double total) const;
+  // Of one thread, with this wait added to each.
+  double MicrosEach(Seconds wait = {}) const;
 
-// All threads of one benchmark.
-struct Measurement {
-  Tally tally;
-  uint32_t threads = 1;
-  Seconds busy{};     // summed over the threads
-  Seconds elapsed{};  // from the first one's start to the last one's end
+  std::string_view name;
+  std::optional<std::string> skipped = std::nullopt;  // the reason
+  std::optional<std::string> text = std::nullopt;     // the engine's own
+  std::optional<Measurement> measurement = std::nullopt;
+  std::optional<Seconds> settle = std::nullopt;
+  std::optional<ReadCounts> reads = std::nullopt;
+  std::optional<BytesWritten> written = std::nullopt;
+  std::optional<DiskUse> disk = std::nullopt;
+  std::optional<TableCounts> tables = std::nullopt;
+  std::optional<uint64_t> peak_memory = std::nullopt;
 };
 
-std::string Heading(const Settings& settings, std::string_view engine);
-std::string ResultLine(std::string_view name, const Measurement& measurement);
-std::string SkippedLine(std::string_view name, std::string_view reason);
-std::string SettleLine(const Measurement& measurement, Seconds wait);
-std::string ReadsLine(const ReadCounts& before, const ReadCounts& after, uint64_t operations);
-std::string SpaceLines(const BytesWritten& written, const DiskUse& disk);
-std::string TablesLine(const TableCounts& tables);
-std::string MemoryLine(uint64_t peak_bytes);
-std::string RunMemoryLine(uint64_t peak_bytes, uint64_t samples);
+inline constexpr auto kPercentiles = std::to_array<std::pair<std::string_view, double>>(
+    {{"p50", 0.5}, {"p90", 0.9}, {"p99", 0.99}, {"p99.9", 0.999}, {"p99.99", 0.9999}, {"max", 1}});
+
+inline double MicrosAt(const Histogram& histogram, double share) {
+  return std::chrono::duration<double, std::micro>(histogram.Quantile(share)).count();
+}
+
+#ifdef NDEBUG
+inline constexpr bool kReleaseBuild = true;
+#else
+inline constexpr bool kReleaseBuild = false;
+#endif
+
+// Each call gives whole lines.
+struct Format {
+  std::string (*heading)(const Settings& settings, std::string_view engine);
+  std::string (*benchmark)(const Report& report);
+  std::string (*run_memory)(uint64_t peak_bytes, uint64_t samples);
+};
+
+// Only a result line starts with a benchmark's name and says "micros/op"; the indented lines under
+// it belong to it.
+Format TextFormat();
+// One object a line.
+Format JsonFormat();
 
 }  // namespace tamis::bench

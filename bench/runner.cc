@@ -3,16 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
-#include <future>
 #include <optional>
 #include <random>
 #include <variant>
-#include <vector>
 
 #include "bench/benchmarks.h"
 #include "bench/errors.h"
 #include "bench/folder.h"
+#include "bench/measure.h"
 #include "bench/memory_watch.h"
 #include "bench/model.h"
 #include "bench/report.h"
@@ -20,53 +18,18 @@
 namespace tamis::bench {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-Seconds Time(Engine& engine, void (Engine::*call)()) {
+Measurement TimeOnce(auto call) {
   const Clock::time_point start = Clock::now();
-  (engine.*call)();
-  return Clock::now() - start;
+  call();
+  const Seconds time = Clock::now() - start;
+  return {.tally = {.operations = 1}, .busy = time, .elapsed = time};
 }
 
-// Runs each job on a thread of its own, all at once.
-Measurement Time(Engine& engine, const std::vector<Job>& jobs) {
-  struct Lap {
-    Clock::time_point start;
-    Tally tally;
-    Clock::time_point end;
-  };
-  std::vector<std::future<Lap>> laps;
-  laps.reserve(jobs.size());
-  // Destroyed before `laps`, so that if a thread cannot be made, the others stop waiting.
-  std::promise<void> gate;
-  const std::shared_future<void> opened = gate.get_future().share();
-  for (const Job& job : jobs) {
-    laps.push_back(std::async(std::launch::async, [&engine, &job, opened] {
-      const std::unique_ptr<Client> client = engine.NewClient();
-      opened.get();
-      const Clock::time_point start = Clock::now();
-      const Tally tally = job(*client);
-      return Lap{start, tally, Clock::now() - tally.drawing};
-    }));
-  }
-  gate.set_value();
-
-  Measurement all{.tally = {}, .threads = static_cast<uint32_t>(jobs.size())};
-  Clock::time_point start = Clock::time_point::max();
-  Clock::time_point end = Clock::time_point::min();
-  for (std::future<Lap>& future : laps) {
-    const Lap lap = future.get();
-    all.tally.operations += lap.tally.operations;
-    all.tally.bytes += lap.tally.bytes;
-    if (lap.tally.found) all.tally.found = all.tally.found.value_or(0) + *lap.tally.found;
-    if (lap.tally.created) all.tally.created = all.tally.created.value_or(0) + *lap.tally.created;
-    all.busy += lap.end - lap.start;
-    start = std::min(start, lap.start);
-    end = std::max(end, lap.end);
-  }
-  all.elapsed = end - start;
-  return all;
-}
+// An engine's running totals. Without Settings::statistics it has none.
+struct Totals {
+  std::optional<ReadCounts> reads;
+  std::optional<BytesWritten> written;
+};
 
 // Keeps a database and its model in step through a list of benchmarks.
 class Runner {
@@ -75,6 +38,7 @@ class Runner {
       : settings_(settings),
         open_(open),
         out_(out),
+        format_(settings.json ? JsonFormat() : TextFormat()),
         values_(settings.value_size, settings.compression_ratio),
         model_(settings) {}
 
@@ -88,114 +52,138 @@ class Runner {
     } else {
       StartEmpty();
     }
-    Print(Heading(settings_, engine_->Describe()));
+    Print(format_.heading(settings_, engine_->Describe()));
     for (const std::string& name : settings_.benchmarks) {
+      Report report{.name = name};
       try {
-        std::visit([&](const auto& work) { Run(name, work); }, FindBenchmark(name).work);
+        std::visit([&](const auto& work) { Run(work, report); }, FindBenchmark(name).work);
       } catch (const WrongAnswer& wrong) {
         throw WrongAnswer(fmt::format("{}: {}", name, wrong.what()));
       }
       if (memory) {
-        const uint64_t bytes = memory->TakePeak();
-        peak = std::max(peak, bytes);
-        Print(MemoryLine(bytes));
+        report.peak_memory = memory->TakePeak();
+        peak = std::max(peak, *report.peak_memory);
       }
+      Print(format_.benchmark(report));
       ++position_;
     }
-    engine_->Close();
+    Close();
     if (!std::filesystem::exists(ModelFile(settings_.db))) model_.Save(ModelFile(settings_.db));
-    if (memory) Print(RunMemoryLine(std::max(peak, memory->TakePeak()), memory->samples()));
+    if (memory) Print(format_.run_memory(std::max(peak, memory->TakePeak()), memory->samples()));
   }
 
  private:
-  void StartEmpty() {
+  void Close() {
     if (engine_) engine_->Close();
     engine_.reset();
+  }
+
+  void StartEmpty() {
+    Close();
     EmptyFolder(settings_.db);
     model_ = Model(settings_);
     engine_ = open_(settings_);
   }
 
-  void Run(std::string_view name, const Workload& workload) {
+  void Run(const Workload& workload, Report& report) {
+    const bool fills = workload.kind == Workload::Kind::kFill;
     if (!engine_->Has(workload.needs)) {
-      Print(SkippedLine(name, settings_.engine + " has no such call"));
-    } else if (workload.kind == Workload::Kind::kRead) {
-      Read(name, workload);
-    } else if (workload.kind == Workload::Kind::kWrite) {
-      Write(name, workload);
-    } else if (settings_.use_existing_db) {
-      Print(SkippedLine(name, "--use_existing_db=1 keeps the database"));
+      report.skipped = settings_.engine + " has no such call";
+    } else if (fills && settings_.use_existing_db) {
+      report.skipped = "--use_existing_db=1 keeps the database";
     } else {
-      if (position_ > 0) StartEmpty();
-      Write(name, workload);
+      if (fills && position_ > 0) StartEmpty();
+      RunJobs(workload, report);
     }
   }
 
-  void Run(std::string_view name, const Maintenance& maintenance) {
-    const Seconds time = Time(*engine_, maintenance.call);
-    Print(ResultLine(name, {.tally = {.operations = 1}, .busy = time, .elapsed = time}));
-    PrintSpace();
+  void Run(const Maintenance& maintenance, Report& report) {
+    const Totals before = Count();
+    report.measurement = TimeOnce([&] { (*engine_.*maintenance.call)(); });
+    AddReads(before, report);
+    if (settings_.statistics && settings_.settle) engine_->Settle();
+    AddSpace(before, report);
   }
 
-  void Run(std::string_view /*name*/, const Inspection& inspection) {
-    Print((*engine_.*inspection.call)());
-    PrintTables();
-  }
-
-  void Write(std::string_view name, const Workload& workload) {
-    // A run that dies from here on must not leave a model that its database has outgrown.
-    std::filesystem::remove(ModelFile(settings_.db));
-    model_.NextVersion();
-    const std::vector<Job> jobs = Plan(name, workload);
+  void Run(const Reopening& reopening, Report& report) {
     if (settings_.settle) engine_->Settle();
-    const Measurement measurement = Time(*engine_, jobs);
-    if (const uint64_t created = measurement.tally.created.value_or(settings_.num);
-        created != settings_.num) {
-      throw WrongAnswer(fmt::format("{} puts created {} keys", created, settings_.num));
+    Close();
+    const bool as_asked = !reopening.cold || EvictFolder(settings_.db);
+    const Measurement measurement = TimeOnce([&] { engine_ = open_(settings_); });
+    if (!as_asked) {
+      report.skipped = "the file system keeps the database in memory";
+      return;
     }
-    Print(ResultLine(name, measurement));
-    if (settings_.settle) Print(SettleLine(measurement, Time(*engine_, &Engine::Settle)));
-    PrintSpace();
+    report.measurement = measurement;
+    const Totals none{ReadCounts(), BytesWritten()};
+    AddReads(none, report);
+    AddSpace(none, report);
   }
 
-  void Read(std::string_view name, const Workload& workload) {
-    const std::vector<Job> jobs = Plan(name, workload);
+  void Run(const Inspection& inspection, Report& report) {
+    report.text = (*engine_.*inspection.call)();
+    report.tables = engine_->CountTables();
+  }
+
+  static void Run(const Foreign& foreign, Report& report) { report.skipped = foreign.reason; }
+
+  void RunJobs(const Workload& workload, Report& report) {
+    const bool writes = workload.kind != Workload::Kind::kRead;
+    if (writes) {
+      // A run that dies from here on must not leave a model that its database has outgrown.
+      std::filesystem::remove(ModelFile(settings_.db));
+      model_.NextVersion(workload.large_values);
+    }
+    Settings settings = settings_;
+    if (workload.adjust != nullptr) workload.adjust(settings);
+    Team team = MakeTeam(report.name, workload, settings);
+
     if (settings_.settle) engine_->Settle();
-    const std::optional<ReadCounts> before = CountReads();
-    const Measurement measurement = Time(*engine_, jobs);
-    const std::optional<ReadCounts> after = CountReads();
-    Print(ResultLine(name, measurement));
-    if (before && after) Print(ReadsLine(*before, *after, measurement.tally.operations));
-    if (settings_.statistics) PrintTables();
+    const Totals before = Count();
+    report.measurement = Measure(*engine_, settings, team);
+    AddReads(before, report);
+    if (const auto created = report.measurement->tally.created;
+        created && created != settings.num) {
+      throw WrongAnswer(
+          fmt::format("{} conditional puts succeeded, for {} keys", *created, settings.num));
+    }
+    if (writes && settings_.settle) report.settle = TimeOnce([&] { engine_->Settle(); }).elapsed;
+    AddSpace(before, report);
+    for (size_t i = 0; i < team.jobs.size(); ++i) {
+      if (team.jobs[i].record) team.jobs[i].record(team.tallies[i], model_);
+    }
   }
 
   // The name in the seed keeps a read from replaying a fill's keys, even in another process. The
   // position and the version do the same for a benchmark that is repeated.
-  std::vector<Job> Plan(std::string_view name, const Workload& workload) {
-    std::vector<Job> jobs;
-    for (uint32_t thread = 0; thread < (workload.one_thread ? 1 : settings_.threads); ++thread) {
-      const std::string text = fmt::format("{} {} {} {} {}", settings_.seed, name, position_,
+  Team MakeTeam(std::string_view name, const Workload& workload, const Settings& settings) const {
+    Team team;
+    team.has_writer = workload.writer != nullptr;
+    for (uint32_t thread = 0; thread < settings.threads + (team.has_writer ? 1 : 0); ++thread) {
+      const std::string text = fmt::format("{} {} {} {} {}", settings.seed, name, position_,
                                            static_cast<int>(model_.version()), thread);
       std::seed_seq seed(text.begin(), text.end());
-      PlanContext context{settings_, values_, model_, std::mt19937_64(seed), thread};
-      jobs.push_back(workload.plan(context));
+      PlanContext context{
+          settings, values_, model_, std::mt19937_64(seed), thread, team.others_done.get_token()};
+      team.jobs.push_back((thread < settings.threads ? workload.plan : workload.writer)(context));
     }
-    return jobs;
+    return team;
   }
 
-  std::optional<ReadCounts> CountReads() {
-    return settings_.statistics ? engine_->CountReads() : std::nullopt;
+  Totals Count() {
+    if (!settings_.statistics) return {};
+    return {engine_->CountReads(), engine_->CountWrites()};
   }
 
-  void PrintSpace() {
+  void AddReads(const Totals& before, Report& report) {
+    if (const auto now = Count().reads) report.reads = now->Since(*before.reads);
+  }
+
+  void AddSpace(const Totals& before, Report& report) {
     if (!settings_.statistics) return;
-    Print(SpaceLines(engine_->CountWrites(), MeasureFolder(settings_.db)));
-    PrintTables();
-  }
-
-  void PrintTables() {
-    if (const std::optional<TableCounts> tables = engine_->CountTables())
-      Print(TablesLine(*tables));
+    report.written = engine_->CountWrites().Since(*before.written);
+    report.disk = MeasureFolder(settings_.db);
+    report.tables = engine_->CountTables();
   }
 
   void Print(std::string_view text) { out_ << text << std::flush; }
@@ -203,6 +191,7 @@ class Runner {
   const Settings& settings_;
   const EngineOpener& open_;
   std::ostream& out_;
+  const Format format_;
   const ValuePool values_;
   Model model_;
   std::unique_ptr<Engine> engine_;

@@ -18,6 +18,13 @@ namespace tamis::bench {
 inline constexpr auto kFilterNames = std::to_array<std::pair<std::string_view, FilterKind>>(
     {{"auto", FilterKind::kAuto}, {"bloom", FilterKind::kBloom}, {"ribbon", FilterKind::kRibbon}});
 
+inline std::string_view NameOf(FilterKind filter) {
+  for (const auto& [name, kind] : kFilterNames) {
+    if (kind == filter) return name;
+  }
+  return "none";
+}
+
 // One run of db_bench. A field has the name of its flag; an absent one is the engine's to choose.
 struct Settings {
   std::string engine = "tamis";
@@ -26,13 +33,19 @@ struct Settings {
   bool use_existing_db = false;
   bool statistics = false;
   bool peak_memory = false;
+  bool histogram = false;
+  bool json = false;
   bool settle = true;
+  std::vector<std::string> notes;  // on flags that do not apply
 
   uint32_t num = 1'000'000;
   uint32_t reads = num;
+  uint32_t writes = num;
+  double duration = 0;  // in seconds
   uint32_t threads = 1;
   uint32_t batch_size = 1;
   uint32_t seek_nexts = 0;
+  uint32_t readwritepercent = 90;
   uint64_t seed = 0;
   std::string key_shape = "decimal";  // or "hashed", "url" or "file"
   std::string key_prefix;             // the bytes that all keys start with
@@ -52,6 +65,7 @@ struct Settings {
   bool compression = true;
   bool sync = false;
   bool auto_compaction = true;
+  bool reuse_logs = false;
 
   // A peer fills one write buffer while it flushes another, and caches blocks in what is left.
   size_t cache_size() const { return memory_budget - (2 * write_buffer_size); }

@@ -110,8 +110,7 @@ uint64_t ProcessBytesWritten() {
 class LevelDbEngine final : public Engine {
  public:
   explicit LevelDbEngine(const Settings& settings)
-      : sync_(settings.sync),
-        written_before_(settings.statistics ? ProcessBytesWritten() : 0),
+      : written_before_(settings.statistics ? ProcessBytesWritten() : 0),
         cache_size_(settings.cache_size()),
         cache_(leveldb::NewLRUCache(cache_size_)) {
     if (settings.bloom_bits > 0) {
@@ -120,6 +119,7 @@ class LevelDbEngine final : public Engine {
     options_.env = &env_;
     options_.create_if_missing = !settings.use_existing_db;
     options_.write_buffer_size = settings.write_buffer_size;
+    options_.reuse_logs = settings.reuse_logs;
     options_.block_cache = cache_.get();
     options_.filter_policy = filter_.get();
     options_.block_size = settings.block_size.value_or(options_.block_size);
@@ -135,8 +135,8 @@ class LevelDbEngine final : public Engine {
   }
 
   bool Has(Feature feature) const override { return feature == Feature::kBasic; }
-  std::unique_ptr<Client> NewClient() override {
-    return std::make_unique<LevelDbClient>(*db_, sync_);
+  std::unique_ptr<Client> NewClient(bool sync) override {
+    return std::make_unique<LevelDbClient>(*db_, sync);
   }
 
   // LevelDB has no call to flush, but a compaction starts with one, and no key lies in this range.
@@ -161,17 +161,20 @@ class LevelDbEngine final : public Engine {
                        options_.max_file_size, options_.max_open_files, cache_size_);
   }
 
-  std::string Stats() override {
-    std::string text;
-    if (!db_->GetProperty("leveldb.stats", &text)) throw Error("leveldb: no leveldb.stats");
-    return text;
-  }
+  std::string Stats() override { return Property("leveldb.stats"); }
+  std::string ListTables() override { return Property("leveldb.sstables"); }
 
   std::optional<ReadCounts> CountReads() override { return std::nullopt; }
-  BytesWritten CountWrites() override { return ProcessBytesWritten() - written_before_; }
+  BytesWritten CountWrites() override { return {ProcessBytesWritten() - written_before_}; }
   std::optional<TableCounts> CountTables() override { return std::nullopt; }
 
  private:
+  std::string Property(const std::string& name) {
+    std::string text;
+    if (!db_->GetProperty(name, &text)) throw Error("leveldb: no " + name);
+    return text;
+  }
+
   // Only a write reports that background work failed. An empty one can start a flush, so it is
   // waited for.
   void CheckBackground() {
@@ -180,7 +183,6 @@ class LevelDbEngine final : public Engine {
     env_.WaitForIdle();
   }
 
-  bool sync_;
   uint64_t written_before_;
   size_t cache_size_;
   WaitableEnv env_;

@@ -44,6 +44,10 @@ class PeerClient : public Client {
     NewIterator().Seek(ToSlice(key));
     return Current();
   }
+  std::optional<Row> SeekAgain(std::string_view key) final {
+    (iterator_ ? *iterator_ : NewIterator()).Seek(ToSlice(key));
+    return Current();
+  }
   std::optional<Row> Next() final {
     iterator_->Next();
     return Current();

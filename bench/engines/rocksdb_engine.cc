@@ -139,8 +139,7 @@ std::unique_ptr<rocksdb::DB> Open(const rocksdb::Options& options, const std::st
 class RocksDbEngine final : public Engine {
  public:
   explicit RocksDbEngine(const Settings& settings)
-      : sync_(settings.sync),
-        cache_size_(settings.cache_size()),
+      : cache_size_(settings.cache_size()),
         table_(MakeTableOptions(settings)),
         options_(MakeOptions(settings, table_)),
         db_(Open(options_, settings.db)) {}
@@ -149,8 +148,8 @@ class RocksDbEngine final : public Engine {
   bool Has(Feature feature) const override {
     return feature == Feature::kBasic || feature == Feature::kDeleteRange;
   }
-  std::unique_ptr<Client> NewClient() override {
-    return std::make_unique<RocksDbClient>(*db_, sync_);
+  std::unique_ptr<Client> NewClient(bool sync) override {
+    return std::make_unique<RocksDbClient>(*db_, sync);
   }
 
   void Flush() override { Api::Check(db_->Flush({})); }
@@ -175,11 +174,8 @@ class RocksDbEngine final : public Engine {
                        cache_size_);
   }
 
-  std::string Stats() override {
-    std::string text;
-    if (!db_->GetProperty(Properties::kStats, &text)) throw Error("rocksdb: no rocksdb.stats");
-    return text;
-  }
+  std::string Stats() override { return Text(Properties::kStats); }
+  std::string ListTables() override { return Text(Properties::kSSTables); }
 
   std::optional<ReadCounts> CountReads() override {
     return ReadCounts{
@@ -190,9 +186,9 @@ class RocksDbEngine final : public Engine {
   }
 
   BytesWritten CountWrites() override {
-    return WriteCounts{.log = Ticks(rocksdb::WAL_FILE_BYTES),
-                       .flushes = Ticks(rocksdb::FLUSH_WRITE_BYTES),
-                       .compactions = Ticks(rocksdb::COMPACT_WRITE_BYTES)};
+    return BytesWritten::Of({.log = Ticks(rocksdb::WAL_FILE_BYTES),
+                             .flushes = Ticks(rocksdb::FLUSH_WRITE_BYTES),
+                             .compactions = Ticks(rocksdb::COMPACT_WRITE_BYTES)});
   }
 
   std::optional<TableCounts> CountTables() override {
@@ -218,6 +214,12 @@ class RocksDbEngine final : public Engine {
     return options_.statistics->getTickerCount(ticker);
   }
 
+  std::string Text(const std::string& property) {
+    std::string text;
+    if (!db_->GetProperty(property, &text)) throw Error("rocksdb: no " + property);
+    return text;
+  }
+
   bool Any(const std::string& property) {
     uint64_t count = 0;
     if (!db_->GetIntProperty(property, &count)) throw Error("rocksdb: no " + property);
@@ -233,7 +235,6 @@ class RocksDbEngine final : public Engine {
            Any(Properties::kNumRunningCompactions);
   }
 
-  bool sync_;
   size_t cache_size_;
   rocksdb::BlockBasedTableOptions table_;
   rocksdb::Options options_;

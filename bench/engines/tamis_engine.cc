@@ -57,6 +57,10 @@ class TamisClient final : public Client {
     NewIterator().Seek(key);
     return Current();
   }
+  std::optional<Row> SeekAgain(std::string_view key) override {
+    (iterator_ ? *iterator_ : NewIterator()).Seek(key);
+    return Current();
+  }
   std::optional<Row> Next() override {
     iterator().Next();
     return Current();
@@ -144,13 +148,11 @@ Db Open(const std::filesystem::path& path, const Options& options) {
 class TamisEngine final : public Engine {
  public:
   explicit TamisEngine(const Settings& settings)
-      : options_(MakeOptions(settings)),
-        write_{.sync = settings.sync},
-        db_(Open(settings.db, options_)) {}
+      : options_(MakeOptions(settings)), db_(Open(settings.db, options_)) {}
 
   bool Has(Feature /*feature*/) const override { return true; }
-  std::unique_ptr<Client> NewClient() override {
-    return std::make_unique<TamisClient>(db_, write_);
+  std::unique_ptr<Client> NewClient(bool sync) override {
+    return std::make_unique<TamisClient>(db_, WriteOptions{.sync = sync});
   }
 
   void Flush() override { Check(db_.Flush()); }
@@ -173,6 +175,15 @@ class TamisEngine final : public Engine {
     return text;
   }
 
+  std::string ListTables() override {
+    std::string text;
+    for (const FileInfo& file : Files()) {
+      text += fmt::format("run {}: {}, {} bytes, {} keys, {:?} to {:?}\n", file.run, file.name,
+                          file.bytes, file.keys, file.smallest_key, file.largest_key);
+    }
+    return text;
+  }
+
   std::optional<ReadCounts> CountReads() override {
     const Statistics counts = db_.GetStatistics();
     return ReadCounts{.data_reads = counts[Metric::kDataReads],
@@ -183,16 +194,14 @@ class TamisEngine final : public Engine {
   // The kernel's count of bytes passed to write() would miss a mapped log.
   BytesWritten CountWrites() override {
     const Statistics counts = db_.GetStatistics();
-    return WriteCounts{.log = counts[Metric::kLogBytes],
-                       .flushes = counts[Metric::kBytesFlushed],
-                       .compactions = counts[Metric::kBytesCompacted]};
+    return BytesWritten::Of({.log = counts[Metric::kLogBytes],
+                             .flushes = counts[Metric::kBytesFlushed],
+                             .compactions = counts[Metric::kBytesCompacted]});
   }
 
   std::optional<TableCounts> CountTables() override {
-    const Result<std::vector<FileInfo>> files = db_.ListFiles();
-    Check(files.status());
     TableCounts counts{.runs = db_.GetStatistics()[Metric::kRuns]};
-    for (const FileInfo& file : *files) {
+    for (const FileInfo& file : Files()) {
       counts.keys += file.keys;
       counts.filter_bytes += file.filter_bytes;
     }
@@ -200,8 +209,13 @@ class TamisEngine final : public Engine {
   }
 
  private:
+  std::vector<FileInfo> Files() const {
+    Result<std::vector<FileInfo>> files = db_.ListFiles();
+    Check(files.status());
+    return std::move(files).value();
+  }
+
   Options options_;
-  WriteOptions write_;
   Db db_;
 };
 

@@ -33,7 +33,7 @@ class Checker : public BenchFixture {
 
 TEST_F(Checker, CatchesAWrongValue) {
   for (const std::string read :
-       {"readrandom", "multireadrandom", "readseq", "readreverse", "seekrandom"}) {
+       {"readrandom", "multireadrandom", "readseq", "readreverse", "seekrandom", "seekordered"}) {
     ExpectCaught(Lie::kWrongValue, "fillseq," + read, "100 bytes for 100, differing from byte 99");
     ExpectCaught(Lie::kShortValue, "fillseq," + read, "500\" has a wrong value: 99 bytes for 100");
   }
@@ -75,6 +75,19 @@ TEST_F(Checker, CatchesAScanThatLosesItsPlace) {
     ExpectCaught(Lie::kExtraRow, "fillseq," + scan, "is at key \"extra\"");
   }
   ExpectCaught(Lie::kLateSeek, "fillseq,seekrandom", "but should be at key");
+}
+
+TEST_F(Checker, CatchesAThreadsOwnWriteThatIsLost) {
+  for (const std::string mix : {"ycsba", "ycsbb", "ycsbf", "readrandomwriterandom"}) {
+    ExpectCaught(Lie::kLostUpdate, "fillseq," + mix, "has a wrong value");
+  }
+  ExpectCaught(Lie::kLostInsert, "fillseq,ycsbd", "++\" is stored, but was not found");
+  ExpectCaught(Lie::kLostInsert, "fillseq,ycsbe", "but should be at key");
+}
+
+TEST_F(Checker, CatchesAConditionOrARangeDeleteThatFails) {
+  ExpectCaught(Lie::kRefusedKey, "fillifabsent", "999 conditional puts succeeded, for 1000 keys");
+  ExpectCaught(Lie::kIdleRange, "fillseq,deleterange", "is not stored, but was found");
 }
 
 TEST_F(Checker, CatchesAKeyLostBetweenRuns) {

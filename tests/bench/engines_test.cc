@@ -35,19 +35,39 @@ class Engines : public BenchFixture, public testing::WithParamInterface<std::str
 
 TEST_P(Engines, RunEveryBenchmark) {
   for (const Benchmark& benchmark : AllBenchmarks()) {
-    if (std::holds_alternative<Inspection>(benchmark.work)) continue;
+    const Workload* workload = std::get_if<Workload>(&benchmark.work);
+    if (workload == nullptr) continue;
     const std::string name(benchmark.name);
-    const std::string out =
-        Small("--num=1500 --batch_size=40 --seek_nexts=3 --benchmarks=overwrite," + name +
-              ",readreverse");
-    if (GetParam() != "tamis" && out.find("has no such call") != std::string::npos) continue;
+    const std::string out = Small(
+        "--num=1500 --batch_size=40 --seek_nexts=3 --key_shape=hashed --benchmarks=overwrite," +
+        name + ",readreverse");
+    if (GetParam() != "tamis" && workload->needs != Feature::kBasic &&
+        out.find("has no such call") != std::string::npos) {
+      continue;
+    }
     EXPECT_THAT(out, ContainsRegex("wait\n" + name + " +: +[0-9]+\\.[0-9]{3} micros/op;" +
-                                   "( +[0-9]+\\.[0-9] MB/s| \\([0-9]+ of 1500 found\\))?\n"));
+                                   "( +[0-9]+\\.[0-9] MB/s| \\([0-9]+ of [0-9]+ found\\))?\n"));
   }
+}
+
+TEST_P(Engines, RunMixesOnSeveralThreads) {
+  const std::string out = Small(
+      "--threads=3 --num=600 --histogram=1 --benchmarks=fillifabsent,overwrite,readwhilewriting,"
+      "readrandomwriterandom,ycsba,ycsbd,ycsbe,ycsbf,readseq --reads=1500");
+  EXPECT_GT(Figure(out, "writer:"), 0);
+}
+
+TEST_P(Engines, KeepTheirRowsThroughAnOpen) {
+  const std::string out = Small("--benchmarks=fillseq,open,waitforcompaction,opencold,readrandom");
+  EXPECT_THAT(out, AllOf(ContainsRegex("\nopen +: +[0-9.]+ micros/op;\n"),
+                         ContainsRegex("\nopencold +: ( +[0-9.]+ micros/op;|skipped.*in memory)\n"),
+                         HasSubstr("(3000 of 3000 found)")));
 }
 
 TEST_P(Engines, PrintTheirOwnStats) {
   EXPECT_THAT(Small("--benchmarks=fillrandom,stats"), ContainsRegex("compactions  |Compaction"));
+  EXPECT_THAT(Small("--benchmarks=fillseq,flush,sstables"),
+              ContainsRegex("0000000000002999|30303030303030303030303032393939"));
 }
 
 TEST_P(Engines, EveryThreadDoesTheFullCount) {
@@ -90,15 +110,19 @@ TEST_P(Engines, HaveFiltersByDefault) {
 }
 
 TEST_P(Engines, CountWhatTheyWriteAndRead) {
-  const std::string flags = "--statistics=1 --benchmarks=fillseq,compact,readmissing";
+  const std::string fill = Small("--statistics=1 --benchmarks=fillseq");
+  EXPECT_GT(Figure(fill, "written:"), 3000 * (116 + 50));
+  const std::string flags = "--statistics=1 --benchmarks=filluniquerandom,compact,readmissing";
   const std::string out = Small(flags);
-  EXPECT_GT(Figure(out, "written:"), (3000 * 116) + Figure(out, "of which"));
+  const std::string compaction = out.substr(0, out.find("readmissing"));
+  EXPECT_GE(Figure(compaction, "written:"), Figure(out, "of which"));
   EXPECT_GT(Figure(out, "of which"), 3000 * 50);
   if (GetParam() == "leveldb") return;  // which does not count its reads
 
-  EXPECT_THAT(Figure(out, ": log"), AllOf(Gt(3000 * 116), Lt(3000 * 150)));
-  EXPECT_THAT(Figure(out, ", flushes"), AllOf(Gt(3000 * 50), Lt(3000 * 116)));
-  EXPECT_GE(Figure(out, ", compactions"), Figure(out, "of which"));
+  EXPECT_THAT(Figure(fill, ": log"), AllOf(Gt(3000 * 116), Lt(3000 * 150)));
+  EXPECT_THAT(Figure(fill, ", flushes"), AllOf(Gt(3000 * 50), Lt(3000 * 116)));
+  EXPECT_GE(Figure(compaction, ", compactions"), Figure(out, "of which"));
+  EXPECT_EQ(Figure(out, "written:"), 0);
   EXPECT_THAT(out, HasSubstr("for 3000 keys; runs: 1\n"));
   EXPECT_LT(Figure(out, "per op:"), 0.05);
   const std::string unfiltered = Small(flags + " --bloom_bits=0");

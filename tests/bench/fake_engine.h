@@ -19,6 +19,10 @@ enum class Lie : uint8_t {
   kShortValue,      // one value lacks its last byte
   kStaleValue,      // one key keeps its first value
   kLostKey,         // one key is never stored
+  kLostUpdate,      // every key keeps its first value
+  kLostInsert,      // a key with a suffix is never stored
+  kIdleRange,       // a range delete does nothing
+  kRefusedKey,      // a conditional put of one new key fails
   kLostDelete,      // one key cannot be deleted
   kFalsePresent,    // a get of an absent key gives the next row's value
   kSkippedRow,      // a step passes over one key
@@ -35,11 +39,15 @@ struct FakeState {
   std::map<std::string, std::string, std::less<>> rows;
   std::vector<std::string> puts;
   std::vector<std::string> gets;
+  std::vector<std::string> seeks;  // each on a new iterator
+  std::vector<std::string> later_seeks;
   std::vector<size_t> multigets;  // the number of keys in each
   int commits = 0;
   int steps = 0;
   int unsettled_reads = 0;
+  int opens = 0;
   bool settled = true;
+  bool sync = false;  // of the last client
 };
 
 class FakeClient final : public Client {
@@ -53,6 +61,8 @@ class FakeClient final : public Client {
     state_.puts.emplace_back(key);
     if (Lies(Lie::kLostKey, key)) return;
     if (Lies(Lie::kStaleValue, key) && state_.rows.contains(key)) return;
+    if (state_.lie == Lie::kLostUpdate && state_.rows.contains(key)) return;
+    if (state_.lie == Lie::kLostInsert && key.size() > kVictim.size()) return;
     std::string& stored = state_.rows[std::string(key)] = value;
     if (Lies(Lie::kWrongValue, key)) stored.back() ^= 1;
     if (Lies(Lie::kShortValue, key)) stored.pop_back();
@@ -64,6 +74,18 @@ class FakeClient final : public Client {
   void BatchPut(std::string_view key, std::string_view value) override { Put(key, value); }
   void BatchDelete(std::string_view key) override { Delete(key); }
   void Commit() override { ++state_.commits; }
+
+  bool PutIfAbsent(std::string_view key, std::string_view value) override {
+    if (state_.rows.contains(key) || Lies(Lie::kRefusedKey, key)) return false;
+    Put(key, value);
+    return true;
+  }
+  void BulkPut(std::string_view key, std::string_view value) override { Put(key, value); }
+  void FinishBulk() override { ++state_.commits; }
+  void DeleteRange(std::string_view begin, std::string_view end) override {
+    if (state_.lie == Lie::kIdleRange) return;
+    state_.rows.erase(state_.rows.lower_bound(begin), state_.rows.lower_bound(end));
+  }
 
   Answer Get(std::string_view key) override {
     state_.gets.emplace_back(key);
@@ -84,8 +106,10 @@ class FakeClient final : public Client {
   std::optional<Row> First() override { return MoveTo(state_.rows.begin()); }
   std::optional<Row> Last() override { return MoveTo(Before(state_.rows.end())); }
   std::optional<Row> Seek(std::string_view key) override {
-    return MoveTo(state_.lie == Lie::kLateSeek ? state_.rows.upper_bound(key)
-                                               : state_.rows.lower_bound(key));
+    return SeekTo(state_.seeks.emplace_back(key));
+  }
+  std::optional<Row> SeekAgain(std::string_view key) override {
+    return SeekTo(state_.later_seeks.emplace_back(key));
   }
   std::optional<Row> Next() override {
     return Step([](Place place) { return std::next(place); });
@@ -101,6 +125,11 @@ class FakeClient final : public Client {
 
   Place Before(Place place) {
     return place == state_.rows.begin() ? state_.rows.end() : std::prev(place);
+  }
+
+  std::optional<Row> SeekTo(std::string_view key) {
+    return MoveTo(state_.lie == Lie::kLateSeek ? state_.rows.upper_bound(key)
+                                               : state_.rows.lower_bound(key));
   }
 
   std::optional<Row> Step(auto after) {
@@ -130,20 +159,24 @@ class FakeEngine final : public Engine {
     return [&state](const Settings&) { return std::make_unique<FakeEngine>(state); };
   }
 
-  explicit FakeEngine(FakeState& state) : state_(state) {}
+  explicit FakeEngine(FakeState& state) : state_(state) { ++state_.opens; }
 
   bool Has(Feature /*feature*/) const override { return true; }
-  std::unique_ptr<Client> NewClient() override { return std::make_unique<FakeClient>(state_); }
+  std::unique_ptr<Client> NewClient(bool sync) override {
+    state_.sync = sync;
+    return std::make_unique<FakeClient>(state_);
+  }
   void Flush() override {}
   void Compact() override {}
   void Settle() override { state_.settled = true; }
   void Close() override {}
   std::string Describe() override { return "a map"; }
   std::string Stats() override { return ""; }
+  std::string ListTables() override { return ""; }
   std::optional<ReadCounts> CountReads() override {
     return ReadCounts{.data_reads = state_.gets.size(), .bytes_read = 7 * state_.gets.size()};
   }
-  BytesWritten CountWrites() override { return state_.puts.size(); }
+  BytesWritten CountWrites() override { return {state_.puts.size()}; }
   std::optional<TableCounts> CountTables() override { return std::nullopt; }
 
  private:

@@ -47,6 +47,11 @@ TEST_F(Flags, BadOnesAreRefusedBeforeAnyWork) {
                                  "--reads=0",
                                  "--reads=-2",
                                  "--threads=0",
+                                 "--writes=0",
+                                 "--duration=-1",
+                                 "--readwritepercent=101",
+                                 "--key_shape=words",
+                                 "--cache_size=-2",
                                  "--sync=2",
                                  "--seed=-1",
                                  "--key_size=2",
@@ -67,6 +72,7 @@ TEST_F(Flags, BadOnesAreRefusedBeforeAnyWork) {
     ExpectRefused(flag, flag.substr(0, flag.find('=')));
   }
   ExpectRefused("--benchmarks=fillseq,readrandum", "unknown benchmark \"readrandum\"");
+  ExpectRefused("--benchmarks=fillbatch --value_size=2MiB", "a batch of fillbatch");
   ExpectRefused("--cache_size=1MiB --memory_budget=8MiB", "excludes");
   ExpectRefused("--cache_size=0 --write_buffer_size=1KiB", "two write buffers");
 }
@@ -93,6 +99,16 @@ TEST_F(Flags, MemoryIsOneTotal) {
   EXPECT_EQ(Parse({"--memory_budget=64MiB"}).write_buffer_size, 16 << 20);
   EXPECT_EQ(Parse({"--memory_budget=1GiB"}).cache_size(), 896 << 20);
   EXPECT_EQ(Parse({"--cache_size=8MiB", "--write_buffer_size=4194304"}).memory_budget, 16 << 20);
+}
+
+TEST_F(Flags, ThoseOfOldScriptsAreTaken) {
+  const Settings settings = Parse({"--cache_size=-1", "--bloom_bits=-1", "--open_files=-1"});
+  EXPECT_EQ(settings.memory_budget, 256 << 20);
+  EXPECT_EQ(settings.bloom_bits, 10);
+  EXPECT_EQ(settings.open_files, std::nullopt);
+  const std::string out = Succeed("--benchmarks=fillseq --comparisons=1 --reuse_logs=1");
+  EXPECT_THAT(out, HasSubstr("--comparisons does not apply"));
+  EXPECT_THAT(out, HasSubstr("--reuse_logs applies only to leveldb"));
 }
 
 TEST_F(Flags, ReadsFollowNumAndTheLastFlagWins) {

@@ -1,4 +1,4 @@
-#include "bench/permutation.h"
+#include "bench/workloads/permutation.h"
 
 #include <gtest/gtest.h>
 

@@ -2,11 +2,9 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <set>
 
 #include "bench/folder.h"
-#include "tests/bench/bench_fixture.h"
-#include "tests/bench/fake_engine.h"
+#include "tests/bench/recording_fixture.h"
 
 namespace tamis::bench {
 namespace {
@@ -16,19 +14,7 @@ using testing::Gt;
 using testing::HasSubstr;
 using testing::Lt;
 
-size_t Distinct(const std::vector<std::string>& keys) {
-  return std::set(keys.begin(), keys.end()).size();
-}
-
-class Workloads : public BenchFixture {
- protected:
-  FakeState Record(const std::string& flags) {
-    FakeState state;
-    std::filesystem::remove_all(db());
-    Succeed(flags, FakeEngine::On(state));
-    return state;
-  }
-};
+class Workloads : public RecordingFixture {};
 
 TEST_F(Workloads, FillsPutTheKeysThatTheyName) {
   const FakeState ordered = Record("--benchmarks=fillseq");
@@ -88,6 +74,69 @@ TEST_F(Workloads, CountsFollowTheFlags) {
   EXPECT_EQ(Record("--benchmarks=fillseq,seekrandom --reads=3 --seek_nexts=4").steps, 12);
 }
 
+TEST_F(Workloads, SomeHaveCountsOfTheirOwn) {
+  EXPECT_EQ(Record("--benchmarks=fillbatch --num=2500").commits, 3);
+  EXPECT_EQ(Record("--benchmarks=overwrite --writes=70").puts.size(), 70);
+  EXPECT_EQ(Record("--benchmarks=readrandomsmall --reads=5000").gets.size(), 5);
+
+  const FakeState synced = Record("--benchmarks=fillsync --num=7000");
+  EXPECT_EQ(synced.puts.size(), 7);
+  EXPECT_TRUE(synced.sync);
+  EXPECT_FALSE(Record("--benchmarks=fillsync,overwrite").sync);
+
+  const FakeState large = Record("--benchmarks=fill100K,readseq,readrandom --num=7000");
+  EXPECT_EQ(large.puts.size(), 7);
+  EXPECT_EQ(large.rows.begin()->second.size(), 100'000);
+}
+
+TEST_F(Workloads, ADurationReplacesTheCount) {
+  FakeState state;
+  const std::string out =
+      Succeed("--num=10 --duration=0.02 --benchmarks=fillseq,overwrite,readrandom,ycsbe,readseq",
+              FakeEngine::On(state));
+  // Even the slowest machine does one span of 64 before it looks at the clock.
+  EXPECT_GE(state.puts.size(), 10 + 64);
+  EXPECT_GE(state.gets.size(), 64);
+  EXPECT_THAT(out, HasSubstr(" of " + std::to_string(state.gets.size()) + " found)"));
+}
+
+TEST_F(Workloads, HotKeysAreTheLowestHundredth) {
+  const FakeState state = Record("--benchmarks=fillseq,readhot");
+  EXPECT_EQ(Distinct(state.gets), 10);
+  EXPECT_EQ(std::ranges::max(state.gets), "0000000000000009");
+}
+
+TEST_F(Workloads, OrderedSeeksRiseOnOneIterator) {
+  const FakeState state = Record("--benchmarks=fillrandom,seekordered --num=9000 --reads=90");
+  EXPECT_TRUE(state.seeks.empty());
+  EXPECT_GT(Distinct(state.later_seeks), 80);
+  EXPECT_TRUE(std::ranges::is_sorted(state.later_seeks));
+}
+
+TEST_F(Workloads, OtherWaysToLoadGiveTheSameRows) {
+  const FakeState plain = Record("--benchmarks=fillseq");
+  for (const std::string fill : {"fillifabsent", "fillbulk"}) {
+    const FakeState state = Record("--benchmarks=" + fill);
+    EXPECT_EQ(state.rows, plain.rows);
+    EXPECT_FALSE(std::ranges::is_sorted(state.puts));
+  }
+}
+
+TEST_F(Workloads, ARangeDeleteIsFollowedByAGetAndAScanAcrossIt) {
+  const FakeState state = Record("--benchmarks=fillseq,deleterange");
+  EXPECT_EQ(state.rows.size(), 10);
+  EXPECT_THAT(state.gets, testing::ElementsAre("0000000000000500"));
+  EXPECT_EQ(state.steps, 10);
+}
+
+TEST_F(Workloads, NamesOfOtherToolsAreSkippedInOneLine) {
+  FakeState state;
+  EXPECT_THAT(
+      Succeed("--benchmarks=crc32c,heapprofile,open", FakeEngine::On(state)),
+      testing::ContainsRegex("\ncrc32c +: skipped[^\n]*\nheapprofile +: skipped[^\n]*\nopen"));
+  EXPECT_EQ(state.opens, 2);
+}
+
 TEST_F(Workloads, OnlyTheLastBatchIsShort) {
   EXPECT_EQ(Record("--benchmarks=fillseq --num=10000 --batch_size=3000").commits, 4);
   for (const std::string read : {"multireadrandom", "multireadmissing"}) {
@@ -125,6 +174,7 @@ TEST_F(Workloads, ReadCountsAreOfOneBenchmark) {
   const std::string out =
       Succeed("--benchmarks=fillseq,readrandom,readmissing --statistics=1", FakeEngine::On(state));
   EXPECT_THAT(out, HasSubstr("(0 of 1000 found)\n  per op:  1.00000 data reads, 7.0 bytes read"));
+  EXPECT_THAT(out, AllOf(HasSubstr("written: 1000 bytes"), HasSubstr("written: 0 bytes")));
 }
 
 }  // namespace

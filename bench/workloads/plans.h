@@ -1,0 +1,40 @@
+// docs/db_bench.md says what work each one does, under the name that benchmarks.cc gives it.
+#pragma once
+
+#include "bench/job.h"
+
+namespace tamis::bench {
+
+// writes.cc
+Job PutInOrder(PlanContext& context);
+Job PutShuffled(PlanContext& context);
+Job PutAtRandom(PlanContext& context);
+Job PutBeside(PlanContext& context);
+Job PutIfAbsent(PlanContext& context);
+Job LoadInBulk(PlanContext& context);
+Job DeleteInOrder(PlanContext& context);
+Job DeleteAtRandom(PlanContext& context);
+Job DeleteRangeAndRead(PlanContext& context);
+
+// reads.cc
+Job GetAtRandom(PlanContext& context);
+Job GetHot(PlanContext& context);
+Job GetMissing(PlanContext& context);
+Job GetBesideWriter(PlanContext& context);
+Job MultiGetAtRandom(PlanContext& context);
+Job MultiGetMissing(PlanContext& context);
+Job ScanForward(PlanContext& context);
+Job ScanBackward(PlanContext& context);
+Job SeekAtRandom(PlanContext& context);
+Job SeekInOrder(PlanContext& context);
+
+// mixes.cc
+Job GetAndPut(PlanContext& context);
+Job YcsbA(PlanContext& context);
+Job YcsbB(PlanContext& context);
+Job YcsbC(PlanContext& context);
+Job YcsbD(PlanContext& context);
+Job YcsbE(PlanContext& context);
+Job YcsbF(PlanContext& context);
+
+}  // namespace tamis::bench
