@@ -38,3 +38,5 @@ message(STATUS "db_bench engines: ${engines}")
 add_executable(db_bench main.cc)
 target_link_libraries(db_bench PRIVATE tamis_bench)
 set_target_properties(db_bench PROPERTIES TAMIS_BENCH_ENGINES ${engines})
+
+add_subdirectory(micro)

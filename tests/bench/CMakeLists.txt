@@ -11,3 +11,9 @@ if(Python3_FOUND)
   add_test(NAME Compare COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compare_test.py
     $<TARGET_FILE:db_bench> $<TARGET_PROPERTY:db_bench,TAMIS_BENCH_ENGINES>)
 endif()
+
+# One pass of each case, which checks its answers.
+if(TARGET engine_parts_bench)
+  add_test(NAME EnginePartsBench COMMAND engine_parts_bench --benchmark_min_time=0)
+  set_tests_properties(EnginePartsBench PROPERTIES FAIL_REGULAR_EXPRESSION "wrong answers")
+endif()

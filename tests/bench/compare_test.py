@@ -1,19 +1,30 @@
 """Tests bench/compare. The arguments are db_bench and the list of engines that it has."""
 
+import json
 import pathlib
 import subprocess
 import sys
 import tempfile
 import unittest
+from xml.etree import ElementTree
 
 COMPARE = pathlib.Path(__file__).resolve().parents[2] / "bench/compare"
 DB_BENCH, ENGINES = sys.argv[1:]
 
-# Stands in for db_bench: each call prints the next figure.
+# Stands in for db_bench: each call notes its flags, and reports the next of the given times.
 SCRIPTED = """#!/bin/sh
-micros=$(head -n 1 "$0.figures") && sed -i 1d "$0.figures"
-echo "readrandom   :       $micros micros/op; (1 of 1 found)"
+echo "$@" >> "$0.calls"
+for flag; do case $flag in --db=*) db=${flag#*=} ;; esac; done
+mkdir -p "$db" && touch "$db/DB_BENCH"
+seconds=$(head -n 1 "$0.times") && sed -i 1d "$0.times"
+echo '{"description": "Some 1.0; options"}'
+echo '{"benchmark": "x", "operations": 1000000, "settle_seconds": 1, "seconds": '"$seconds}"
 """
+
+
+def rows(table):
+    cells = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()]
+    return {row[0]: row[1:] for row in cells if row and row[0] != "---"}
 
 
 class Compare(unittest.TestCase):
@@ -23,31 +34,71 @@ class Compare(unittest.TestCase):
         self.folder = pathlib.Path(folder.name)
 
     def compare(self, *flags, program=DB_BENCH):
-        command = [sys.executable, COMPARE, f"--db_bench={program}", *flags]
-        command.append(f"--db={self.folder}/{{engine}}")
-        return subprocess.run(command, capture_output=True, text=True, check=False)
+        command = [sys.executable, COMPARE, f"--db_bench={program}", "--shapes=hashed"]
+        command += [f"--folder={self.folder}/data", f"--out={self.folder}/out", *flags]
+        return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
 
-    def test_gives_medians_and_the_ratio_to_the_better_peer(self):
+    def scripted(self, times, *flags):
         program = self.folder / "scripted"
         program.write_text(SCRIPTED)
         program.chmod(0o755)
-        runs = ["2.0 9.0 5.0", "90.0 1.0 6.0", "1.0 8.0 4.0"]
-        (self.folder / "scripted.figures").write_text("\n".join(" ".join(runs).split()))
-        row = self.compare(program=program).stdout.splitlines()[1]
-        self.assertEqual(row.split(), ["readrandom", "2.000", "8.000", "5.000", "2.50x", "rocksdb"])
-
-    def test_reads_the_real_output(self):
-        benchmarks = "--benchmarks=fillseq,readseq,stats,readseq"
-        done = self.compare(f"--engines={ENGINES}", "--runs=1", "--num=500", benchmarks)
+        (self.folder / "scripted.times").write_text("\n".join(times.split()))
+        done = self.compare(*flags, program=program)
         self.assertEqual(done.returncode, 0, done.stderr)
-        labels = [line[:18].strip() for line in done.stdout.splitlines()[1:]]
-        self.assertEqual(labels, ["fillseq", "until settled", "readseq", "readseq"])
-        self.assertTrue((self.folder / "tamis").is_dir())
+        return rows(done.stdout)
 
-    def test_stops_when_db_bench_fails(self):
-        done = self.compare("--benchmarks=nonsense")
-        self.assertEqual((done.returncode, done.stdout), (2, ""))
-        self.assertIn("unknown benchmark", done.stderr)
+    def test_gives_the_median_ratio_to_the_better_peer(self):
+        # Tamis, LevelDB, RocksDB and the plain log, in each of three rounds.
+        table = self.scripted("2 9 5 10  90 1 6 3  1 8 4 8", "--lines=ordered")
+        self.assertEqual(
+            table["ordered puts"], ["2.00 µs", "8.00 µs", "5.00 µs", "2.50", "0.0667 to 4.00"]
+        )
+        self.assertEqual(table["ordered puts, until settled"][3], "2.00")
+        self.assertEqual(table["ordered puts, plain log"][3], "0.500")
+
+        chart = ElementTree.parse(self.folder / "out/chart.svg")
+        bars = [rect for rect in chart.findall("{*}rect") if "x" in rect.attrib]
+        _, double, half = [(float(bar.get("x")), float(bar.get("width"))) for bar in bars]
+        self.assertAlmostEqual(double[1], half[1], delta=0.2)
+        self.assertAlmostEqual(double[0], sum(half), delta=0.2)
+
+    def test_loads_once_and_compares_two_threads_with_one(self):
+        flags = ("--engines=tamis", "--rounds=1")
+        self.scripted("9 1 1", "--lines=scan,seek", *flags)
+        table = self.scripted("3 2", "--lines=get", *flags)
+        self.assertEqual(table["get, stored key, 2 threads against 1"][3], "1.50")
+        calls = (self.folder / "scripted.calls").read_text()
+        self.assertEqual(calls.count("filluniquerandom"), 1)
+
+    def test_keeps_earlier_lines_only_on_request(self):
+        self.scripted("1 2 3", "--lines=sync", "--rounds=1")
+        table = self.scripted("1 2 3", "--lines=sync8", "--rounds=1", "--update")
+        self.assertIn("synced puts", table)
+        self.assertIn("was measured with", self.compare("--update", "--num=5").stderr)
+        self.assertNotIn("synced puts", self.scripted("1 2 3", "--lines=sync8", "--rounds=1"))
+
+    def test_runs_the_real_engines(self):
+        # A line for each kind of database and of figure.
+        lines = "--lines=put,get,files,ycsbd,tail,disk"
+        done = self.compare(f"--engines={ENGINES}", "--rounds=1", "--num=2000", lines)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual(done.stdout, (self.folder / "out/table.md").read_text(encoding="utf-8"))
+        self.assertNotIn("loading", done.stderr)
+        samples = json.loads((self.folder / "out/samples.json").read_text())["samples"]["hashed"]
+        for engine in ENGINES.split(","):
+            self.assertEqual(samples["get"][engine][0]["found"], 500)
+            self.assertGreater(samples["disk"][engine][0]["closed_bytes"], 2000 * 50)
+
+    def test_stops_at_a_bad_flag(self):
+        for flag, cause in {
+            "--nonsense=1": "--nonsense",
+            "--lines=gett": "'gett' is none of",
+            "--rounds=0": "1 or more",
+            "--benchmarks=fillseq": "use --lines",
+        }.items():
+            done = self.compare(flag)
+            self.assertEqual((done.returncode, done.stdout), (2, ""))
+            self.assertIn(cause, done.stderr)
 
 
 if __name__ == "__main__":

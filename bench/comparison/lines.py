@@ -1,0 +1,132 @@
+"""What bench/compare measures. A line is one run of db_bench, and gives one or more rows."""
+
+import dataclasses
+import enum
+from collections.abc import Callable
+
+PEERS = ("leveldb", "rocksdb")
+ENGINES = ("tamis", *PEERS)
+
+# Those that run a line: an engine, and flags.
+ENTRANTS = {
+    **{engine: (engine, ()) for engine in ENGINES},
+    "plain log": ("tamis", ("--map_log=0",)),
+    "two threads": ("tamis", ("--threads=2",)),
+}
+
+# Leaves every key in a table, so that each later process starts from the same state.
+LOAD = "filluniquerandom,flush,waitforcompaction"
+MICROS = "µs"
+
+
+class Start(enum.Enum):
+    """The database that a line runs on."""
+
+    EMPTY = enum.auto()
+    LOADING = enum.auto()  # empty, and it becomes the loaded one
+    LOADED = enum.auto()  # which the line must only read
+    COPY = enum.auto()  # of the loaded one
+    SPLIT = enum.auto()  # the loaded one, compacted into about 200 tables
+
+
+# Each of these takes db_bench's JSON for a benchmark. Less is better.
+def micros(result):
+    return 1e6 * result["seconds"] / result["operations"]
+
+
+def settled_micros(result):
+    return 1e6 * (result["seconds"] + result["settle_seconds"]) / result["operations"]
+
+
+def tail_micros(result):
+    return result["latency_micros"]["write"]["p99.9"]
+
+
+def megabytes(result):
+    return result["closed_bytes"] / 1e6
+
+
+@dataclasses.dataclass(frozen=True)
+class Row:
+    label: str
+    figure: Callable[[dict], float] = micros
+    unit: str = MICROS
+    ours: str = "tamis"
+    rivals: tuple[str, ...] = PEERS
+
+
+@dataclasses.dataclass(frozen=True)
+class Line:
+    name: str
+    start: Start
+    benchmarks: str
+    rows: tuple[Row, ...]
+    flags: tuple[str, ...] = ()
+    fewer_reads: int | None = 1  # divides --reads, for slow work; None reads every key
+    timed: int = -1  # which of the benchmarks
+
+
+def only(label):
+    return (Row(label),)
+
+
+def puts(label):
+    return (
+        Row(label),
+        Row(f"{label}, until settled", settled_micros),
+        Row(f"{label}, plain log", ours="plain log"),
+    )
+
+
+def gets(label):
+    return (Row(label), Row(f"{label}, 2 threads against 1", ours="two threads", rivals=("tamis",)))
+
+
+def ycsb(letter, work, fewer_reads=1):
+    name = f"ycsb{letter}"
+    return Line(name, Start.COPY, name, only(f"YCSB {letter.upper()}: {work}"), (), fewer_reads)
+
+
+# Absent keys are so quick that loading the filters would show, so they get a first, untimed pass.
+MISSING = "readmissing,readmissing"
+
+LINES = (
+    Line("put", Start.LOADING, LOAD, puts("random puts"), timed=0),
+    Line("overwrite", Start.COPY, "overwrite", puts("overwrites")),
+    Line("ordered", Start.EMPTY, "fillseq", puts("ordered puts")),
+    Line("absent", Start.LOADED, MISSING, gets("get, absent key")),
+    Line("get", Start.LOADED, "readrandom", gets("get, stored key")),
+    Line("scan", Start.LOADED, "readseq", only("full scan"), fewer_reads=None),
+    Line("reverse", Start.LOADED, "readreverse", only("full scan, backward"), fewer_reads=None),
+    Line("seek", Start.LOADED, "seekrandom", only("seek and ten steps"), ("--seek_nexts=10",), 4),
+    Line(
+        "files",
+        Start.SPLIT,
+        MISSING,
+        only("absent key, about 200 files, 80 open"),
+        ("--open_files=80",),
+        4,
+    ),
+    ycsb("a", "half updates"),
+    ycsb("b", "5% updates"),
+    ycsb("c", "only gets"),
+    ycsb("d", "latest keys"),
+    ycsb("e", "short scans", 10),
+    ycsb("f", "read, modify, write"),
+    Line("whilewriting", Start.COPY, "readwhilewriting", only("get beside a writer"), (), 2),
+    Line("sync", Start.EMPTY, "fillsync", only("synced puts")),
+    Line("sync8", Start.EMPTY, "fillsync", only("synced puts, 8 threads"), ("--threads=8",)),
+    Line("large", Start.EMPTY, "fill100K", puts("puts of 100 KB")),
+    Line("cold", Start.LOADED, "opencold,readrandom", only("get, cold page cache"), (), 100),
+    Line(
+        "tail",
+        Start.EMPTY,
+        "filluniquerandom",
+        (
+            Row("p99.9 of random puts", tail_micros),
+            Row("p99.9 of random puts, plain log", tail_micros, ours="plain log"),
+        ),
+        ("--histogram=1", "--settle=0"),
+    ),
+    Line("disk", Start.COPY, "compact", (Row("on disk after compaction", megabytes, "MB"),)),
+)

@@ -1,0 +1,116 @@
+"""Runs db_bench on the database that a line needs."""
+
+import contextlib
+import json
+import os
+import pathlib
+import shutil
+import subprocess
+import sys
+import tempfile
+import zlib
+
+from comparison.lines import ENGINES, ENTRANTS, LOAD, Start
+
+MODEL = "DB_BENCH"  # which db_bench leaves in a database when it finishes
+STORED_ROW_SIZE = 70  # about, with the default sizes
+LEAST_FILE_SIZE = 1 << 20  # that LevelDB takes
+
+
+class Failure(Exception):
+    def __init__(self, message, status=2):
+        super().__init__(message)
+        self.status = status
+
+
+def clone(source, target):
+    """No engine changes a table once it is written, so links will do for those."""
+    for file in source.iterdir():
+        copy = os.link if file.suffix in (".sst", ".ldb") else shutil.copyfile
+        copy(file, target / file.name)
+
+
+def warm(database):
+    """Brings the files into the page cache, which a cold line or a large load may have emptied."""
+    for file in database.iterdir():
+        with file.open("rb", buffering=0) as stream:
+            while stream.read(1 << 20):
+                pass
+
+
+class Runs:
+    """For one shape of key. The loaded databases stay in `folder`, and are found there again."""
+
+    def __init__(self, program, folder, shape, setup):
+        self.program = program
+        self.folder = folder
+        self.shape = shape
+        self.setup = setup
+        self.descriptions = {}  # of the engines that have run
+
+    def measure(self, line, entrant):
+        """Gives db_bench's JSON for the timed benchmark."""
+        engine, entrant_flags = ENTRANTS[entrant]
+        reads = -1 if line.fewer_reads is None else max(self.setup["reads"] // line.fewer_reads, 1)
+        flags = [f"--reads={reads}", *line.flags, *entrant_flags]
+        with self.database(line.start, entrant) as database:
+            if line.start not in (Start.EMPTY, Start.LOADING):
+                flags.append("--use_existing_db=1")
+                warm(database)
+            result = self.run(engine, database, line.benchmarks, flags)[line.timed]
+            sizes = {file: file.stat().st_size for file in database.iterdir() if file.name != MODEL}
+        return {**result, "closed_bytes": sum(sizes.values()), "closed_files": len(sizes)}
+
+    @contextlib.contextmanager
+    def database(self, start, entrant):
+        engine = ENTRANTS[entrant][0]
+        if start == Start.LOADING and entrant in ENGINES:
+            yield self.path(engine)
+        elif start == Start.LOADED:
+            yield self.loaded(engine)
+        elif start == Start.SPLIT:
+            yield self.split(engine)
+        else:
+            with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+                if start == Start.COPY:
+                    clone(self.loaded(engine), pathlib.Path(scratch))
+                yield pathlib.Path(scratch)
+
+    def path(self, engine, suffix=""):
+        digest = zlib.crc32(json.dumps(self.setup["flags"]).encode())
+        return self.folder / f"{engine}-{self.shape}-{self.setup['num']}-{digest:08x}{suffix}"
+
+    def loaded(self, engine):
+        database = self.path(engine)
+        if not (database / MODEL).exists():
+            print(f"loading {database}", file=sys.stderr)
+            self.run(engine, database, LOAD, [])
+        return database
+
+    def split(self, engine):
+        database = self.path(engine, "-split")
+        if not database.exists():
+            size = max(self.setup["num"] * STORED_ROW_SIZE // 200, LEAST_FILE_SIZE)
+            with self.database(Start.COPY, engine) as copy:
+                print(f"splitting into {database}", file=sys.stderr)
+                flags = ["--use_existing_db=1", f"--max_file_size={size}"]
+                self.run(engine, copy, "compact", flags)
+                copy.rename(database)
+        return database
+
+    def run(self, engine, database, benchmarks, flags):
+        command = [self.program, *self.setup["flags"], "--json", f"--engine={engine}"]
+        command += [f"--db={database}", f"--num={self.setup['num']}", f"--key_shape={self.shape}"]
+        command += [f"--benchmarks={benchmarks}", *flags]
+        done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+        if done.returncode != 0:
+            message = f"{benchmarks} on {engine} ended with status {done.returncode}"
+            raise Failure(message, 1 if done.returncode == 1 else 2)
+
+        heading, *rest = map(json.loads, done.stdout.splitlines())
+        self.descriptions[engine] = heading["description"].partition(";")[0]
+        results = [result for result in rest if "benchmark" in result]
+        for result in results:
+            if "skipped" in result:
+                raise Failure(f"{result['benchmark']} was skipped, because {result['skipped']}")
+        return results
