@@ -43,7 +43,7 @@ void FailScan(std::optional<Row> answer, std::optional<Row> expected) {
 uint64_t CheckedReader::PlaceOfOthersPut(const std::optional<Row>& row, uint64_t from,
                                          uint64_t expected) {
   for (uint64_t slot = from; racing_ && slot <= expected && slot < model_.end(); ++slot) {
-    if (IsRow(row, Entry::At(slot, model_.version()), keys_, values_)) return slot;
+    if (IsRow(row, Entry::At(slot, model_.version()))) return slot;
   }
   if (expected == model_.end()) FailScan(row, std::nullopt);
   const Entry entry = model_.At(expected);

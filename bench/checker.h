@@ -26,15 +26,9 @@ inline void CheckGet(std::string_view key, const Answer& answer, const Answer& e
   if (answer != expected) FailGet(key, answer, expected);
 }
 
-inline bool IsRow(const std::optional<Row>& answer, Entry entry, KeyMaker& keys,
-                  const ValuePool& values) {
-  return answer && keys.Matches(answer->key, entry) && answer->value == values.Value(entry);
-}
-
-inline void CheckRow(const std::optional<Row>& answer, Entry expected, KeyMaker& keys,
-                     const ValuePool& values) {
-  if (!IsRow(answer, expected, keys, values)) {
-    FailScan(answer, Row{keys.Key(expected), values.Value(expected)});
+inline void CheckRow(const std::optional<Row>& answer, const Row& expected) {
+  if (!answer || answer->key != expected.key || answer->value != expected.value) {
+    FailScan(answer, expected);
   }
 }
 
@@ -76,10 +70,14 @@ class CheckedReader {
   }
 
  private:
+  bool IsRow(const std::optional<Row>& row, Entry entry) {
+    return row && keys_.Matches(row->key, entry) && row->value == values_.Value(entry);
+  }
+
   // Checks that `row` is the first from slot `from` on, and gives its slot.
   uint64_t Place(const std::optional<Row>& row, uint64_t from) {
     const uint64_t slot = model_.AtOrAfter(from);
-    if (slot == model_.end() ? !row : IsRow(row, model_.At(slot), keys_, values_)) return slot;
+    if (slot == model_.end() ? !row : IsRow(row, model_.At(slot))) return slot;
     return PlaceOfOthersPut(row, from, slot);
   }
   uint64_t PlaceOfOthersPut(const std::optional<Row>& row, uint64_t from, uint64_t expected);

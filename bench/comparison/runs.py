@@ -13,6 +13,7 @@ import zlib
 from comparison.lines import ENGINES, ENTRANTS, LOAD, Start
 
 MODEL = "DB_BENCH"  # which db_bench leaves in a database when it finishes
+TABLES = (".sst", ".ldb")
 STORED_ROW_SIZE = 70  # about, with the default sizes
 LEAST_FILE_SIZE = 1 << 20  # that LevelDB takes
 
@@ -26,7 +27,7 @@ class Failure(Exception):
 def clone(source, target):
     """No engine changes a table once it is written, so links will do for those."""
     for file in source.iterdir():
-        copy = os.link if file.suffix in (".sst", ".ldb") else shutil.copyfile
+        copy = os.link if file.suffix in TABLES else shutil.copyfile
         copy(file, target / file.name)
 
 
@@ -36,6 +37,15 @@ def warm(database):
         with file.open("rb", buffering=0) as stream:
             while stream.read(1 << 20):
                 pass
+
+
+def measure_folder(database):
+    """Leaves out the model and the peers' diagnostic messages."""
+    files = [file for file in database.iterdir() if not file.name.startswith((MODEL, "LOG"))]
+    return {
+        "closed_bytes": sum(file.stat().st_size for file in files),
+        "closed_tables": sum(file.suffix in TABLES for file in files),
+    }
 
 
 class Runs:
@@ -58,8 +68,7 @@ class Runs:
                 flags.append("--use_existing_db=1")
                 warm(database)
             result = self.run(engine, database, line.benchmarks, flags)[line.timed]
-            sizes = {file: file.stat().st_size for file in database.iterdir() if file.name != MODEL}
-        return {**result, "closed_bytes": sum(sizes.values()), "closed_files": len(sizes)}
+            return {**result, **measure_folder(database)}
 
     @contextlib.contextmanager
     def database(self, start, entrant):
@@ -77,7 +86,8 @@ class Runs:
                 yield pathlib.Path(scratch)
 
     def path(self, engine, suffix=""):
-        digest = zlib.crc32(json.dumps(self.setup["flags"]).encode())
+        # Another build may have another release of an engine.
+        digest = zlib.crc32(json.dumps([str(self.program), *self.setup["flags"]]).encode())
         return self.folder / f"{engine}-{self.shape}-{self.setup['num']}-{digest:08x}{suffix}"
 
     def loaded(self, engine):
@@ -94,7 +104,9 @@ class Runs:
             with self.database(Start.COPY, engine) as copy:
                 print(f"splitting into {database}", file=sys.stderr)
                 flags = ["--use_existing_db=1", f"--max_file_size={size}"]
-                self.run(engine, copy, "compact", flags)
+                # LevelDB rewrites only the tables that newer rows overlap.
+                flags.append(f"--writes={self.setup['num'] // 100 + 1}")
+                self.run(engine, copy, "overwrite,compact", flags)
                 copy.rename(database)
         return database
 

@@ -28,6 +28,9 @@ struct Quota {
   std::stop_token stop = {};
 };
 
+// The most items in a span, unless one group has more. They stay in the processor's cache.
+inline constexpr size_t kSpanItems = 256;
+
 // Calls `use` with spans of results of `draw`, each a whole number of groups but for the last.
 // Drawing many at a time takes little memory, and few enough readings of the clock that it can be
 // left out of a measurement. The tally counts the items and the time spent drawing.
@@ -35,7 +38,7 @@ template <class Draw>
 Tally Feed(const Quota& quota, size_t group, Draw draw, auto use) {
   using Item = std::invoke_result_t<Draw&>;
   // A time or a signal is noticed only between spans.
-  const size_t most = quota.count ? 4096 : 64;
+  const size_t most = quota.count ? kSpanItems : 64;
   const uint64_t count = quota.count.value_or(UINT64_MAX);
 
   std::vector<Item> buffer(std::min<uint64_t>(count, std::max(group, most / group * group)));

@@ -14,6 +14,21 @@ namespace {
 Answer Expected(Entry entry, const ValuePool& values) { return values.Expected(entry); }
 Answer Expected(Gap /*gap*/, const ValuePool& /*values*/) { return std::nullopt; }
 
+struct Spelt {
+  std::string_view key;
+  Answer expected;
+};
+
+// Draws lookups with their bytes, which last for one span. No background work gains from the pause,
+// so a read leaves even this out of its time.
+auto SpellAhead(const Settings& settings, const ValuePool& values, const auto& lookups) {
+  return [makers = std::vector(kSpanItems, KeyMaker(settings)), next = size_t{0}, &values,
+          draw = lookups]() mutable {
+    const auto lookup = draw();
+    return Spelt{makers[next++ % kSpanItems].Key(lookup), Expected(lookup, values)};
+  };
+}
+
 auto RandomEntries(const PlanContext& context, uint32_t count) {
   return [&model = context.model, numbers = WithReplacement(context, count)]() mutable {
     return model.Get(numbers());
@@ -64,7 +79,7 @@ class RandomGaps {
   uint32_t threads_;
 };
 
-// Feeds `count_found` the lookups of one thread, `group` at a time.
+// Feeds `count_found` the lookups of one thread, in spans of whole groups.
 Tally LookUp(const Settings& settings, size_t group, const auto& lookups, auto count_found) {
   uint64_t found = 0;
   Tally tally = Feed(Quota::Of(settings, settings.reads), group, lookups,
@@ -78,18 +93,17 @@ Tally LookUp(const Settings& settings, size_t group, const auto& lookups, auto c
 Tally LookUpEach(const Settings& settings, const auto& lookups, auto find) {
   return LookUp(settings, 1, lookups, [&](auto drawn) {
     uint64_t found = 0;
-    for (const auto lookup : drawn) found += find(lookup) ? 1U : 0U;
+    for (const auto& lookup : drawn) found += find(lookup) ? 1U : 0U;
     return found;
   });
 }
 
 Job Gets(const PlanContext& context, const auto& lookups) {
-  return {[&settings = context.settings, &values = context.values, lookups](Client& client) {
-    KeyMaker keys(settings);
-    return LookUpEach(settings, lookups, [&](auto lookup) {
-      const std::string_view key = keys.Key(lookup);
-      const Answer answer = client.Get(key);
-      CheckGet(key, answer, Expected(lookup, values));
+  return {[&settings = context.settings,
+           spelt = SpellAhead(context.settings, context.values, lookups)](Client& client) {
+    return LookUpEach(settings, spelt, [&](const Spelt& lookup) {
+      const Answer answer = client.Get(lookup.key);
+      CheckGet(lookup.key, answer, lookup.expected);
       return answer.has_value();
     });
   }};
@@ -119,20 +133,18 @@ Job MultiGets(const PlanContext& context, const auto& lookups) {
 // `rows` draws those that are stored, in the order that kStart and kStep must give them.
 template <auto kStart, auto kStep>
 Job Scan(const PlanContext& context, const auto& rows) {
-  return {[&settings = context.settings, &values = context.values, rows,
-           stored = context.model.CountStored()](Client& client) {
-    KeyMaker keys(settings);
+  return {[&settings = context.settings, stored = context.model.CountStored(),
+           spelt = SpellAhead(context.settings, context.values, rows)](Client& client) {
     bool started = false;
     const auto advance = [&] {
       return std::exchange(started, true) ? (client.*kStep)() : (client.*kStart)();
     };
     const uint64_t count = std::min<uint64_t>(stored, settings.reads);
     uint64_t bytes = 0;
-    Tally tally = Feed({.count = count}, 1, rows, [&](std::span<const Entry> drawn) {
-      for (const Entry entry : drawn) {
-        const std::optional<Row> row = advance();
-        CheckRow(row, entry, keys, values);
-        bytes += row->key.size() + row->value.size();
+    Tally tally = Feed({.count = count}, 1, spelt, [&](std::span<const Spelt> drawn) {
+      for (const auto& [key, value] : drawn) {
+        CheckRow(advance(), {key, *value});
+        bytes += key.size() + value->size();
       }
     });
     if (count == stored) CheckEnd(advance());

@@ -167,7 +167,7 @@ Job DeleteRangeAndRead(PlanContext& context) {
     CheckGet(key, client.Get(key), values.Expected(middle));
     std::optional<Row> row = client.First();
     for (const Entry entry : rows) {
-      CheckRow(row, entry, keys, values);
+      CheckRow(row, {keys.Key(entry), values.Value(entry)});
       row = client.Next();
     }
     CheckEnd(row);

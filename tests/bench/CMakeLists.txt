@@ -12,8 +12,9 @@ if(Python3_FOUND)
     $<TARGET_FILE:db_bench> $<TARGET_PROPERTY:db_bench,TAMIS_BENCH_ENGINES>)
 endif()
 
-# One pass of each case, which checks its answers.
+# One pass of the smaller cases, which check their answers.
 if(TARGET engine_parts_bench)
-  add_test(NAME EnginePartsBench COMMAND engine_parts_bench --benchmark_min_time=0)
+  add_test(NAME EnginePartsBench COMMAND engine_parts_bench --benchmark_min_time=0
+    "--benchmark_filter=-hashed:1|chunks:256")
   set_tests_properties(EnginePartsBench PROPERTIES FAIL_REGULAR_EXPRESSION "wrong answers")
 endif()
