@@ -3,6 +3,7 @@
 #include <array>
 #include <mutex>
 #include <shared_mutex>
+#include <tuple>
 #include <utility>
 
 #include "db/checkpoint.h"
@@ -162,6 +163,9 @@ Status Engine::Health() {
 Status Engine::Close() {
   const MutexLock lock(close_mutex_);
   if (std::exchange(closed_, true)) return close_status_;
+  // The memstores may have the only sound copy of some writes. If this fails, so does the log's
+  // close.
+  if (upkeep_) std::ignore = upkeep_->writer.AwaitSoundLog();
   context_->closing = true;
   context_->executor->Notify();
   const std::unique_lock still(context_->file_work);

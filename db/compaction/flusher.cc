@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "db/compaction/table_output.h"
 #include "util/error.h"
@@ -23,8 +24,9 @@ Status Flusher::Step() {
   const auto families = catalog_.families();
   FamilyState& family = **std::ranges::min_element(
       *families, {}, [](const auto& other) { return FirstSealed(*other); });
-  if (FirstSealed(family) > kMaxSequence) return {};
-  Status status = FlushOldest(family);
+  const bool log_failed = logs_.failed();
+  if (!log_failed && FirstSealed(family) > kMaxSequence) return {};
+  Status status = log_failed ? ReplaceFailedLogs() : FlushOldest(family);
   context_.cleanup.Wake();
   if (!status.ok() && status.code() != StatusCode::kClosed) {
     context_.Log(LogLevel::kError, "a flush failed, and will be tried again: ", status.ToString());
@@ -52,16 +54,66 @@ Status Flusher::FlushOldest(FamilyState& family) {
                          WriteMemstore(context_, family.id(), {family.name(), family.options()},
                                        *memstore, kAllVersions, runs, /*may_read=*/true));
 
-  TAMIS_RETURN_IF_ERROR(
-      catalog_.Commit(family, TreeChange::NewRun(files), files, edit, memstore.get()));
+  const FamilyUpdate update{family, TreeChange::NewRun(files), files, 1};
+  TAMIS_RETURN_IF_ERROR(catalog_.Commit({&update, 1}, edit));
   logs_.Release(edit);
-
-  Counters& counters = family.counters().Local();
-  counters.Add(Metric::kFlushes);
-  counters.Add(Metric::kBytesFlushed, TotalBytes(files));
-  context_.Log(LogLevel::kInfo, "flushed family ", family.id(), ": ", TotalBytes(files),
-               " bytes in ", files.size(), " files");
+  NoteFlush(update);
   return {};
+}
+
+// The logs may have lost any unsynced write, so one family's table would outlast earlier writes to
+// the others. All memstores therefore go to tables in one commit. Meanwhile no family is written or
+// dropped, as both need the log.
+Status Flusher::ReplaceFailedLogs() {
+  Edit edit = writer_.AbandonLogs();
+  Status status = logs_.PrepareSpare();
+  const auto families = catalog_.families();
+  std::vector<FamilyUpdate> updates;
+  for (const std::shared_ptr<FamilyState>& family : *families) {
+    if (!status.ok() || FirstSealed(*family) > kMaxSequence) continue;
+    updates.push_back({*family});
+    status = WriteSealedMemstores(updates.back(), edit);
+  }
+  if (!status.ok()) {
+    for (const FamilyUpdate& update : updates) {
+      for (const FileRef& file : update.written) RemoveUnlistedFile(context_, file.table->path());
+    }
+    return status;
+  }
+  TAMIS_RETURN_IF_ERROR(catalog_.Commit(updates, edit));
+  writer_.RestartLogs(edit);
+  for (const FamilyUpdate& update : updates) NoteFlush(update);
+  context_.Log(LogLevel::kInfo, "started a new log in place of the one whose sync failed");
+  return {};
+}
+
+// Each becomes a run, the oldest first.
+Status Flusher::WriteSealedMemstores(FamilyUpdate& update, Edit& edit) {
+  const FamilyState& family = update.family;
+  const std::shared_ptr<const View> view = family.PinView();
+  for (size_t i = view->memstores.size() - 1; i > 0; --i) {
+    const Memstore& memstore = *view->memstores[i];
+    TAMIS_ASSIGN_OR_RETURN(
+        const std::vector<FileRef> files,
+        WriteMemstore(context_, family.id(), {family.name(), family.options()}, memstore,
+                      kAllVersions, ApplyChange(view->runs, update.change), /*may_read=*/true));
+    for (const FileRef& file : files) {
+      update.change.placed.push_back({files.front().number, file});
+      update.written.push_back(file);
+    }
+    ++update.flushed;
+    edit.flushed[family.id()] = memstore.last_sequence();
+  }
+  return {};
+}
+
+void Flusher::NoteFlush(const FamilyUpdate& update) {
+  const uint64_t bytes = TotalBytes(update.written);
+  Counters& counters = update.family.counters().Local();
+  counters.Add(Metric::kFlushes, update.flushed);
+  counters.Add(Metric::kBytesFlushed, bytes);
+  context_.Log(LogLevel::kInfo, "flushed family ", update.family.id(), ": ", bytes, " bytes in ",
+               update.written.size(), " files");
 }
 
 // No write up to the result is in any memstore but `leaving`.

@@ -22,6 +22,9 @@ class Flusher {
 
  private:
   Status FlushOldest(FamilyState& family);
+  Status ReplaceFailedLogs();
+  Status WriteSealedMemstores(FamilyUpdate& update, Edit& edit);
+  void NoteFlush(const FamilyUpdate& update);
   Sequence UnneededThrough(const Memstore& leaving) const;
 
   Context& context_;

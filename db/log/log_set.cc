@@ -72,7 +72,7 @@ Status LogSet::ForceRotate() {
     broken_ = false;
   }
   Rotate();
-  return {};
+  return Health();
 }
 
 Status LogSet::Sync(Sequence last) {
@@ -93,6 +93,7 @@ Status LogSet::Sync(Sequence last) {
 }
 
 void LogSet::Rotate() {
+  if (failed_) return;
   {
     const MutexLock lock(mutex_);
     if (spare_ && !broken_) {
@@ -106,6 +107,22 @@ void LogSet::Rotate() {
     }
   }
   context_.spare_log.Wake();
+}
+
+void LogSet::PrepareRestart(Edit& edit) const {
+  edit.durable = edit.log_base = context_.last_sequence;
+  edit.removed_files.insert(current_.number);
+  for (const std::shared_ptr<Sealed>& log : SealedLogs()) edit.removed_files.insert(log->number);
+}
+
+void LogSet::Restart(const Edit& edit) {
+  Release(edit);
+  janitor_.Discard({FileType::kLog, current_.number});
+  const MutexLock lock(mutex_);
+  current_ = *std::exchange(spare_, std::nullopt);
+  current_base_ = synced_ = edit.durable;
+  broken_ = spare_requested_ = false;
+  failed_ = false;
 }
 
 Status LogSet::Close() {
@@ -201,12 +218,14 @@ Status LogSet::SyncSealed(Sealed& log) {
 Status LogSet::NoteSync(Status status) {
   context_.counters.Local().Add(Metric::kLogSyncs);
   if (status.ok()) return status;
-  status = Error(MayHaveLanded(status.code()), status.message(),
-                 "; the database takes no writes until it is opened again");
+  status = Status(MayHaveLanded(status.code()), status.message());
   context_.Log(LogLevel::kError, status.message());
-  const MutexLock lock(mutex_);
-  failure_ = status;
-  failed_ = true;
+  {
+    const MutexLock lock(mutex_);
+    failure_ = status;
+    failed_ = true;
+  }
+  context_.flush.Wake();
   return status;
 }
 

@@ -6,7 +6,8 @@
 //   spare is made in the background, so that writers do not wait for those syncs.
 // - Sequences run on without a gap from log to log, so recovery can tell where history ends.
 // - A log is synced only after all earlier ones, so what survives is a prefix of history.
-// - Once a sync has failed, nobody knows what the disk holds, and every later call fails.
+// - Once a sync has failed, nobody knows what the disk holds. No log is written or synced until the
+//   Flusher has put all their writes into tables, and a new log has taken their place.
 #pragma once
 
 #include <atomic>
@@ -45,18 +46,24 @@ class LogSet {
   Status Append(Sequence first, std::string_view batch);
   // Makes everything up to `last`, which was appended last, survive power loss.
   Status Sync(Sequence last);
-  // Seals the current log if a spare is ready, and otherwise asks for one.
+  // Seals the current log if a spare is ready, and otherwise asks for one. After a failed sync it
+  // leaves the spare for Restart.
   void Rotate() TAMIS_EXCLUDES(mutex_);
   // Seals it in any case, which may take I/O.
   Status ForceRotate();
   // Nothing more is appended until the manifest has been confirmed.
   void DistrustManifest() { manifest_in_doubt_ = true; }
+  // After a failed sync: adds to `edit` the removal of every log but the spare.
+  void PrepareRestart(Edit& edit) const TAMIS_EXCLUDES(mutex_);
+  // Goes on in the spare, after that edit was committed.
+  void Restart(const Edit& edit) TAMIS_EXCLUDES(mutex_);
   // Syncs, and has the manifest vouch for every write and note the time.
   Status Close();
 
   // Any thread may call these.
 
   Status PrepareSpare() TAMIS_EXCLUDES(spare_mutex_, mutex_);
+  bool failed() const { return failed_; }
   Status Health() const { return failed_ ? Failure() : Status(); }
   // The current log starts after this write. Every write up to it has reached its memstore.
   Sequence SealedThrough() const { return current_base_; }

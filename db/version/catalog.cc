@@ -74,25 +74,29 @@ Result<std::shared_ptr<FamilyState>> Catalog::OpenFamily(
   return family;
 }
 
-Status Catalog::Commit(FamilyState& family, const TreeChange& change,
-                       const std::vector<FileRef>& written, Edit edit, const Memstore* flushed) {
-  for (const auto& [run, file] : change.placed)
-    edit.tables[file.number] = RecordOf(family.id(), run, file);
-  for (const FileRef& file : change.removed) edit.removed_files.insert(file.number);
+Status Catalog::Commit(std::span<const FamilyUpdate> updates, Edit edit) {
+  for (const FamilyUpdate& update : updates) {
+    for (const auto& [run, file] : update.change.placed)
+      edit.tables[file.number] = RecordOf(update.family.id(), run, file);
+    for (const FileRef& file : update.change.removed) edit.removed_files.insert(file.number);
+  }
 
   const MutexLock lock(change_mutex_);
-  const std::shared_ptr<const View> before = family.PinView();
-  const Status status = before != nullptr ? manifest_.Commit(std::move(edit)) : Closed();
-  if (status.ok()) {
-    // Runs change only under change_mutex_, so those of `before` are still the present ones.
-    Runs runs = ApplyChange(before->runs, change);
-    family.Update([&](View& view) {
-      view.runs = std::move(runs);
-      std::erase_if(view.memstores,
-                    [&](const auto& memstore) { return memstore.get() == flushed; });
-    });
+  const bool live =
+      std::ranges::all_of(updates, [](const FamilyUpdate& update) { return update.family.live(); });
+  const Status status = live ? manifest_.Commit(std::move(edit)) : Closed();
+  for (const FamilyUpdate& update : updates) {
+    if (status.ok()) {
+      // Runs change only under change_mutex_, so these are still the present ones.
+      Runs runs = ApplyChange(update.family.PinView()->runs, update.change);
+      update.family.Update([&](View& view) {
+        view.runs = std::move(runs);
+        view.memstores.resize(view.memstores.size() - update.flushed);
+      });
+    }
+    for (const FileRef& file : status.ok() ? update.change.removed : update.written)
+      janitor_.DiscardTable(file);
   }
-  for (const FileRef& file : status.ok() ? change.removed : written) janitor_.DiscardTable(file);
   return status;
 }
 
@@ -101,6 +105,7 @@ Status Catalog::Drop(FamilyState& family) {
   const std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return Closed();
   Edit edit;
+  edit.durable = context_.last_sequence;
   edit.dropped_families.insert(family.id());
   TAMIS_RETURN_IF_ERROR(manifest_.Commit(std::move(edit)));
 

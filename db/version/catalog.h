@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -23,6 +24,13 @@ struct Moment {
   Sequence sequence;
   uint32_t next_family_id;
   std::vector<std::pair<std::shared_ptr<FamilyState>, std::shared_ptr<const View>>> families;
+};
+
+struct FamilyUpdate {
+  FamilyState& family;
+  TreeChange change = {};
+  std::vector<FileRef> written = {};  // new tables, which are discarded if the commit fails
+  size_t flushed = 0;  // so many of the oldest memstores leave the view in the same step
 };
 
 // The families and their files. A change goes to the manifest first, and only then to the views.
@@ -45,12 +53,16 @@ class Catalog {
                                                   const std::optional<FamilyOptions>& options)
       TAMIS_EXCLUDES(change_mutex_);
 
-  // Commits `change` together with `edit`. `flushed`, unless null, leaves the view in the same
-  // step. Tables in `written` are new, and are discarded on failure.
+  // Commits `updates` and `edit` as one. The families are distinct.
+  Status Commit(std::span<const FamilyUpdate> updates, Edit edit = {})
+      TAMIS_EXCLUDES(change_mutex_);
   Status Commit(FamilyState& family, const TreeChange& change, const std::vector<FileRef>& written,
-                Edit edit = {}, const Memstore* flushed = nullptr) TAMIS_EXCLUDES(change_mutex_);
+                Edit edit = {}) TAMIS_EXCLUDES(change_mutex_) {
+    const FamilyUpdate update{family, change, written};
+    return Commit({&update, 1}, std::move(edit));
+  }
 
-  // These are for the holder of the commit lock.
+  // These are for the holder of the commit lock. A drop follows a sync of the log.
   Status Drop(FamilyState& family) TAMIS_EXCLUDES(change_mutex_);
   void DetachAll() TAMIS_EXCLUDES(change_mutex_);
   // Before that.

@@ -42,6 +42,7 @@ Status Writer::Write(const Batch& batch, bool sync) {
 
 inline Status Writer::AdmitAndCommit(const Batch& batch, bool sync) {
   if (context_.closing) return Closed();
+  TAMIS_RETURN_IF_ERROR(AwaitSoundLog());
   for (FamilyState* family : batch.families) TAMIS_RETURN_IF_ERROR(throttle_.Admit(*family));
   const Sequence judged_at = batch.conditions.empty() ? 0 : context_.last_sequence.load();
   if (!batch.conditions.empty()) TAMIS_RETURN_IF_ERROR(JudgeConditions(context_, batch));
@@ -210,7 +211,24 @@ Status Writer::SealLogThrough(Sequence sequence) {
   return logs_.SealedThrough() >= sequence ? Status() : logs_.ForceRotate();
 }
 
+Edit Writer::AbandonLogs() {
+  const CommitLock::Guard lock(commit_lock_);
+  const auto families = catalog_.families();
+  for (const std::shared_ptr<FamilyState>& family : *families) {
+    if (!family->memstore().empty()) family->SealMemstore(families->size());
+  }
+  Edit edit;
+  logs_.PrepareRestart(edit);
+  return edit;
+}
+
+void Writer::RestartLogs(const Edit& edit) {
+  const CommitLock::Guard lock(commit_lock_);
+  logs_.Restart(edit);
+}
+
 Status Writer::DropFamily(FamilyState& family) {
+  TAMIS_RETURN_IF_ERROR(AwaitSoundLog());
   const CommitLock::Guard lock(commit_lock_);
   if (!family.live()) return Closed();
   // A drop takes its place in history: rows that were first copied elsewhere must not be lost.
@@ -222,6 +240,7 @@ Status Writer::DropFamily(FamilyState& family) {
 }
 
 Result<bool> Writer::CommitLoad(FamilyState& family, const std::vector<FileRef>& files) {
+  TAMIS_RETURN_IF_ERROR(AwaitSoundLog());
   const CommitLock::Guard lock(commit_lock_, CommitLock::Hold::kLong);
   if (!family.live()) return Closed();
   if (family.PinView()->memstores.size() > 1 || !family.memstore().empty()) return false;

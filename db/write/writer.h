@@ -39,6 +39,18 @@ class Writer {
   // Makes sure that the writes up to `sequence` are in sealed logs.
   Status SealLogThrough(Sequence sequence) TAMIS_EXCLUDES(commit_lock_);
 
+  // After a failed sync of the log, waits for the Flusher to replace it, or gives the Flusher's
+  // error.
+  Status AwaitSoundLog() TAMIS_EXCLUDES(commit_lock_) {
+    if (!logs_.failed()) [[likely]]
+      return {};
+    return context_.flush.RunUntil([this] { return !logs_.failed(); });
+  }
+  // The Flusher's part in that. The first seals every memstore, and gives the edit that removes the
+  // logs. The second follows its commit.
+  Edit AbandonLogs() TAMIS_EXCLUDES(commit_lock_);
+  void RestartLogs(const Edit& edit) TAMIS_EXCLUDES(commit_lock_);
+
   Status DropFamily(FamilyState& family) TAMIS_EXCLUDES(commit_lock_);
   // Gives a bulk load the next sequence, and makes its files the newest run. False, with nothing
   // done, unless the family's memstores are empty.

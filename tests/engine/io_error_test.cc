@@ -188,23 +188,6 @@ INSTANTIATE_TEST_SUITE_P(
                     Fault{"Size", FileOp::kSize}, Fault{"List", FileOp::kListDirectory}),
     testing::PrintToStringParamName());
 
-TEST(IoErrorTest, AfterAFailedLogSyncWritesFailUntilAReopen) {
-  TestDb db;
-  ASSERT_OK(WriteEntry(*db, 0, {.sync = true}));
-  db.files().Fail(FileOp::kSync, ".log", StatusCode::kIoError);
-  EXPECT_ERROR(WriteEntry(*db, 1, {.sync = true}), StatusCode::kIoError, {".log"});
-  db.files().Intercept(nullptr);
-  db.executor().Sleep(kRetryTime);
-
-  EXPECT_ERROR(WriteEntry(*db, 2), StatusCode::kIoError);
-  EXPECT_EQ(ReadEntries(*db), FirstEntries(1));
-  EXPECT_ERROR(db->Close(), StatusCode::kIoError);
-  EXPECT_ERROR(db->Close(), StatusCode::kIoError);
-  ASSERT_OK(db.Reopen());
-  EXPECT_OK(WriteEntry(*db, 1, {.sync = true}));
-  EXPECT_EQ(ReadEntries(*db), FirstEntries(2));
-}
-
 TEST(IoErrorTest, WhileFlushesFailWaitersGetTheErrorAndMemoryIsBounded) {
   TestDb db({.family = TinyFamily()});
   db.files().Fail(FileOp::kAppend, ".sst", StatusCode::kNoSpace);
