@@ -50,6 +50,10 @@ Result<RecordWriter> RecordWriter::Create(FileSystem& file_system,
   return writer;
 }
 
+uint64_t RecordWriter::SizeWith(std::string_view payload) const {
+  return size_ + kHeaderSize + payload.size();
+}
+
 Status RecordWriter::Write(Record::Type type, uint64_t number, std::string_view payload) {
   const auto size = static_cast<uint32_t>(payload.size());
   const uint64_t seed = SeedOf(salt_, size_, static_cast<uint8_t>(type), size, number);

@@ -56,7 +56,9 @@ class RecordWriter {
   Status Sync() { return file_->Sync(); }
   Status Close() { return file_->Close(); }
 
+  // Up to the end of the last record that was appended without an error.
   uint64_t size() const { return size_; }
+  uint64_t SizeWith(std::string_view payload) const;
 
  private:
   RecordWriter(std::unique_ptr<WritableFile> file, uint64_t salt)

@@ -1,5 +1,6 @@
 #include "db/version/manifest.h"
 
+#include <string>
 #include <utility>
 
 #include "db/file_names.h"
@@ -54,8 +55,17 @@ Status Manifest::Commit(Edit edit) {
 
 // Puts `writer` back only if the file is still sound.
 Status Manifest::Append(RecordWriter writer, const Edit& edit) {
-  TAMIS_RETURN_IF_ERROR(writer.Append(++records_, edit.Encode()));
+  const std::string payload = edit.Encode();
+  if (Status status = writer.Append(++records_, payload); !status.ok()) {
+    // A record that was cut short never counts.
+    const Result<uint64_t> size =
+        context_.file_system->FileSize(context_.directory / kManifestName);
+    in_doubt_ = !size.ok() || *size >= writer.SizeWith(payload);
+    return status;
+  }
+  in_doubt_ = true;
   TAMIS_RETURN_IF_ERROR(writer.Sync());
+  in_doubt_ = false;
   // The edit stands whether or not its marker can be written.
   marker_synced_ = false;
   if (const Status marked = writer.AppendMarker(records_); marked.ok()) {
@@ -76,8 +86,10 @@ Status Manifest::Rewrite(const Edit& state) {
   records_ = 1;
   TAMIS_RETURN_IF_ERROR(writer.Append(records_, state.Encode()));
   TAMIS_RETURN_IF_ERROR(writer.Sync());
+  in_doubt_ = true;
   TAMIS_RETURN_IF_ERROR(file_system.RenameFile(temporary, context_.directory / kManifestName));
   TAMIS_RETURN_IF_ERROR(file_system.SyncDirectory(context_.directory));
+  in_doubt_ = false;
   rewrite_at_ = 2 * writer.size() + kEditAllowance;
   marker_synced_ = true;
   writer_ = std::move(writer);
@@ -86,6 +98,14 @@ Status Manifest::Rewrite(const Edit& state) {
 
 Status Manifest::Confirm() {
   const MutexLock lock(mutex_);
+  Status status = Vouch();
+  if (status.code() != StatusCode::kNoSpace || in_doubt_) return status;
+  context_.Log(LogLevel::kWarning, status.message());
+  return {};
+}
+
+// Leaves the present state on the disk, with a marker after its last edit.
+Status Manifest::Vouch() {
   if (closed_) return Closed();
   if (!writer_) return Rewrite(state_);
   if (std::exchange(marker_synced_, true)) return {};
@@ -95,8 +115,8 @@ Status Manifest::Confirm() {
 }
 
 Status Manifest::Close() {
-  Status status = Confirm();
   const MutexLock lock(mutex_);
+  Status status = Vouch();
   closed_ = true;
   if (writer_ && status.ok()) status = writer_->Close();
   writer_.reset();

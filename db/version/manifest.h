@@ -35,14 +35,16 @@ class Manifest {
   Status Commit(Edit edit) TAMIS_EXCLUDES(mutex_);
 
   // Makes sure that no crash and no damage brings back another state than the present one, so that
-  // files outside it may be deleted.
+  // files outside it may be deleted. On a full disk it settles for no crash doing so: deleting may
+  // be what makes room, and an open notices the missing files of an earlier state.
   Status Confirm() TAMIS_EXCLUDES(mutex_);
 
-  // Confirms, and refuses all later calls.
+  // Confirms in full, and refuses all later calls.
   Status Close() TAMIS_EXCLUDES(mutex_);
 
  private:
   Status Append(RecordWriter writer, const Edit& edit) TAMIS_REQUIRES(mutex_);
+  Status Vouch() TAMIS_REQUIRES(mutex_);
   Status Rewrite(const Edit& state) TAMIS_REQUIRES(mutex_);
 
   Context& context_;
@@ -52,6 +54,7 @@ class Manifest {
   uint64_t records_ TAMIS_GUARDED_BY(mutex_) = 0;
   uint64_t rewrite_at_ TAMIS_GUARDED_BY(mutex_) = 0;
   bool marker_synced_ TAMIS_GUARDED_BY(mutex_) = true;
+  bool in_doubt_ TAMIS_GUARDED_BY(mutex_) = true;  // a crash may leave another state than state_
   bool closed_ TAMIS_GUARDED_BY(mutex_) = false;
 };
 
