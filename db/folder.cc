@@ -32,8 +32,8 @@ Result<Folder> LookInside(FileSystem& file_system, const fs::path& directory, bo
                            " holds a LevelDB or RocksDB database, which Tamis cannot open");
   }
   if (!folder.files.empty()) {
-    return Error(StatusCode::kCorruption, directory / kManifestName,
-                 " is missing, but the folder has logs or tables");
+    return Corruption(directory / kManifestName, 0,
+                      "the file is missing, but the folder has logs or tables");
   }
   if (!create) return Error(StatusCode::kNotFound, "there is no database at ", directory);
   return folder;
@@ -41,22 +41,27 @@ Result<Folder> LookInside(FileSystem& file_system, const fs::path& directory, bo
 
 }  // namespace
 
-// Syncs every folder above, since an earlier open may have made one and died. Those further up may
-// be unreadable, or on a file system without syncs, so a failure there counts only beside a new
-// one.
+// Nothing is put into a new folder before its name is synced, so one that an earlier call made and
+// did not sync is empty. The others above are synced too, but may be unreadable or on a file system
+// without syncs, so a failure there does not count.
 Status CreateDirectories(FileSystem& file_system, const fs::path& directory) {
   fs::path parent = directory.root_path();
+  Status parent_listed;
   for (const fs::path& name : directory.relative_path()) {
-    const bool missing =
-        file_system.ListDirectory(parent / name).status().code() == StatusCode::kNotFound;
-    if (missing) TAMIS_RETURN_IF_ERROR(file_system.CreateDirectory(parent / name));
+    const fs::path child = parent / name;
+    const Result<std::vector<std::string>> listed = file_system.ListDirectory(child);
+    const bool missing = listed.status().code() == StatusCode::kNotFound;
+    if (missing) {
+      TAMIS_RETURN_IF_ERROR(parent_listed);
+      TAMIS_RETURN_IF_ERROR(file_system.CreateDirectory(child));
+    }
     Status synced = file_system.SyncDirectory(parent);
-    if (!synced.ok() &&
-        (missing || (parent / name == directory && file_system.ListDirectory(parent).ok())))
-      return synced;
-    parent /= name;
+    if (!synced.ok() && (missing || child == directory || (listed.ok() && listed->empty())))
+      return parent_listed.ok() ? synced : parent_listed;
+    parent = child;
+    parent_listed = missing ? Status() : listed.status();
   }
-  return {};
+  return parent_listed;
 }
 
 Result<Folder> LockFolder(FileSystem& file_system, const fs::path& directory, bool create) {

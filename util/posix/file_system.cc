@@ -99,9 +99,13 @@ class PosixFileSystem final : public FileSystem {
   }
 
   Status SyncDirectory(const fs::path& path) override {
-    TAMIS_ASSIGN_OR_RETURN(const Descriptor directory,
-                           Descriptor::Open(path, O_RDONLY | O_DIRECTORY));
-    return fsync(directory.fd()) == 0 ? Status() : SystemError("sync", path);
+    const Result<Descriptor> directory = Descriptor::Open(path, O_RDONLY | O_DIRECTORY);
+    if (directory.ok()) return fsync(directory->fd()) == 0 ? Status() : SystemError("sync", path);
+    // A folder that this user may only pass through has no change of theirs to sync.
+    const auto denied = [&](int mode) {
+      return faccessat(AT_FDCWD, path.c_str(), mode, AT_EACCESS) != 0 && errno == EACCES;
+    };
+    return denied(R_OK) && denied(W_OK) ? Status() : directory.status();
   }
 
   Result<std::unique_ptr<FileLock>> LockFile(const fs::path& path) override {
