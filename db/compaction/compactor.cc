@@ -68,6 +68,13 @@ Result<bool> Compactor::DropDeadFiles(FamilyState& family, Work& work) {
   if (Status status = catalog_.Commit(family, change, {}); !status.ok()) {
     if (status.code() == StatusCode::kClosed) return false;
     context_.Log(LogLevel::kError, "dropping dead files failed: ", status.ToString());
+    // No merge gets past this, so whoever has asked for one must be told.
+    if (work.request == nullptr) TakeRequest(family, view->runs, work);
+    if (work.request != nullptr) {
+      work.merges.clear();
+      work.request->status = status;
+      std::exchange(work.request, nullptr)->done = true;
+    }
     return status;
   }
   std::set<uint64_t> numbers;
