@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "db/folder.h"
@@ -56,12 +57,28 @@ Status CheckManifestIsWhole(Context& context, const Edit& state) {
   return later.logs != state.logs ? Status() : status;
 }
 
-Status LoadState(Context& context, FrozenState& frozen) {
+// `state` for a replay that ends at `end`, or with the last write that its tables may hold. With no
+// end, the replay accepts families that were made later.
+Edit ForReplay(Edit state, const std::optional<LogPosition>& end) {
+  if (!end) {
+    state.next_family_id = UINT32_MAX;
+    return state;
+  }
+  for (auto& [number, limit] : state.logs)
+    limit = std::min(limit, std::max(state.durable, number <= end->log ? end->sequence : 0));
+  return state;
+}
+
+// False if the logs have run ahead of the manifest. It then sets `end`, and is never false again.
+Result<bool> LoadState(Context& context, FrozenState& frozen, std::optional<LogPosition>& end) {
   const Edit& state = frozen.state;
   TAMIS_RETURN_IF_ERROR(CheckManifestIsWhole(context, state));
   TAMIS_ASSIGN_OR_RETURN(frozen.runs, OpenTables(context, state));
   frozen.memstores.clear();
+  bool ahead = false;
   const auto apply = [&](Sequence sequence, const Operation& operation) {
+    ahead |= operation.family >= state.next_family_id ||
+             (operation.kind == Operation::Kind::kLoad && sequence > state.durable);
     if (!state.Awaits(operation.family, sequence)) return Status();
     std::shared_ptr<Memstore>& memstore = frozen.memstores[operation.family];
     if (memstore == nullptr) {
@@ -73,10 +90,16 @@ Status LoadState(Context& context, FrozenState& frozen) {
     Redo(context, sequence, operation, *memstore, frozen.runs[operation.family]);
     return Status();
   };
-  TAMIS_ASSIGN_OR_RETURN(context.last_sequence, ReplayLogs(context, state, apply));
+  TAMIS_ASSIGN_OR_RETURN(const LogPosition reached,
+                         ReplayLogsToPosition(context, ForReplay(state, end), apply));
+  context.last_sequence = reached.sequence;
   context.next_file_number = state.next_file_number;
   context.time.AdvanceTo(state.time);
-  return {};
+  if (end) return true;
+  TAMIS_ASSIGN_OR_RETURN(const Edit later, ReadState(context));
+  if (!ahead && later.families == state.families) return true;
+  end = reached;
+  return false;
 }
 
 }  // namespace
@@ -94,13 +117,15 @@ Result<FrozenState> Freeze(Context& context) {
   }
 
   TAMIS_ASSIGN_OR_RETURN(frozen.state, ReadPinnedState(context, frozen.pins.get()));
+  std::optional<LogPosition> end;
   for (int attempt = 1;; ++attempt) {
-    Status status = LoadState(context, frozen);
-    if (status.ok()) break;
+    const Result<bool> loaded = LoadState(context, frozen, end);
+    if (loaded.ok() && *loaded) break;
+    TAMIS_ASSIGN_OR_RETURN(Edit state, ReadPinnedState(context, frozen.pins.get()));
     // The writer may have cancelled a failed write since the manifest was read.
-    Result<Edit> state = ReadPinnedState(context, frozen.pins.get());
-    if (!state.ok() || state->logs == frozen.state.logs || attempt == kMostAttempts) return status;
-    frozen.state = std::move(*state);
+    if (!loaded.ok() && (state.logs == frozen.state.logs || attempt >= kMostAttempts))
+      return loaded.status();
+    frozen.state = std::move(state);
   }
   if (frozen.pins != nullptr)
     TAMIS_RETURN_IF_ERROR(UnpinUnneeded(*frozen.pins, frozen.state, /*with_logs=*/false));

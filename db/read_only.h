@@ -3,6 +3,10 @@
 //
 // The writer takes a file out of the manifest, then looks whether it is pinned, and only then
 // deletes it. So a file that the manifest lists after it was pinned will stay.
+//
+// The logs are read after the manifest, so they may hold writes that followed a bulk load, or a
+// change of families, which that manifest lacks. The open then starts again from a later manifest,
+// and stops in the logs where it did before. So it never has to catch up with the writer.
 #pragma once
 
 #include <cstdint>

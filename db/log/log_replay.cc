@@ -20,7 +20,7 @@ class Replay {
         last_(state.log_base),
         synced_(state.durable) {}
 
-  Result<Sequence> Run() {
+  Result<LogPosition> Run() {
     TAMIS_RETURN_IF_ERROR(ReadLogs());
     if (last_ < synced_ && context_.read_only) {
       // A live log may have got the marker after its records were read. They are all there now.
@@ -39,7 +39,7 @@ class Replay {
       context_.Log(LogLevel::kWarning, end_.path, " at offset ", end_.offset,
                    ": dropped a torn tail that was never synced");
     }
-    return last_;
+    return LogPosition{last_log_, last_};
   }
 
  private:
@@ -66,11 +66,12 @@ class Replay {
       TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, reader.Next());
       if (!record) break;
       if (record->type == Record::Type::kMarker) {
-        synced_ = std::max(synced_, record->number);
+        synced_ = std::max(synced_, std::min(record->number, limit));
       } else if (record->number <= last_) {
         return Corruption(path, record->offset, "a write is out of order");
       } else if (record->number == last_ + 1 && record->number <= limit) {
         TAMIS_RETURN_IF_ERROR(ReadBatch(*record, path));
+        last_log_ = std::max(last_log_, number);
       }
     }
     if (last_ != before || (reader.damaged() && !end_.damaged) ||
@@ -78,7 +79,7 @@ class Replay {
       end_ = {path, reader.offset(), reader.damaged() && last_ < limit};
     }
     TAMIS_ASSIGN_OR_RETURN(const Sequence vouched, reader.HighestLaterMarker());
-    synced_ = std::max(synced_, vouched);
+    synced_ = std::max(synced_, std::min(vouched, limit));
     return {};
   }
 
@@ -100,6 +101,7 @@ class Replay {
   const Edit& state_;
   const ReplayOperation& apply_;
   Sequence last_;
+  uint64_t last_log_ = 0;
   Sequence synced_;
   Sequence applied_ = 0;  // in an earlier reading
   End end_;
@@ -109,6 +111,12 @@ class Replay {
 
 Result<Sequence> ReplayLogs(const Context& context, const Edit& state,
                             const ReplayOperation& apply) {
+  TAMIS_ASSIGN_OR_RETURN(const LogPosition end, ReplayLogsToPosition(context, state, apply));
+  return end.sequence;
+}
+
+Result<LogPosition> ReplayLogsToPosition(const Context& context, const Edit& state,
+                                         const ReplayOperation& apply) {
   return Replay(context, state, apply).Run();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 
 #include "db/context.h"
@@ -17,5 +18,15 @@ using ReplayOperation = std::function<Status(Sequence, const Operation&)>;
 // `apply`.
 Result<Sequence> ReplayLogs(const Context& context, const Edit& state,
                             const ReplayOperation& apply);
+
+// A sequence alone would not do: after a failed write, a later log uses the same ones again.
+struct LogPosition {
+  uint64_t log = 0;
+  Sequence sequence = 0;
+};
+
+// As ReplayLogs, and also says in which log the last write was.
+Result<LogPosition> ReplayLogsToPosition(const Context& context, const Edit& state,
+                                         const ReplayOperation& apply);
 
 }  // namespace tamis::internal
