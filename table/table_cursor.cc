@@ -145,6 +145,6 @@ bool TableCursor::Fail(Status status) {
   return false;
 }
 
-bool TableCursor::FailPage() { return Fail(table_->DamagedPage(index_->offset(page_number_))); }
+bool TableCursor::FailPage() { return Fail(table_->DamagedPage(page_offset())); }
 
 }  // namespace tamis::internal

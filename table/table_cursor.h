@@ -43,6 +43,7 @@ class TableCursor {
 
   // Its bytes last until the next move.
   const Row& row() const { return row_; }
+  uint64_t page_offset() const { return index_->offset(page_number_); }  // of that row
   const Status& status() const { return status_; }
 
  private:

@@ -16,11 +16,6 @@ constexpr size_t kWriteSize = size_t{256} << 10;
 
 }  // namespace
 
-Status OutOfOrder(const std::filesystem::path& path) {
-  return Error(StatusCode::kCorruption, "the rows for ", path,
-               " are out of order: a table that was read for it is damaged");
-}
-
 Result<std::unique_ptr<TableWriter>> TableWriter::Create(TableContext& context,
                                                          const std::filesystem::path& path,
                                                          const FamilyOptions& options,
@@ -49,7 +44,7 @@ Status TableWriter::Add(const Row& row, bool range_deleted) {
     const int order =
         CompareKeys(row.key, page_.empty() ? metadata_.properties.largest_key : page_.last_key());
     if (order < 0 || (order == 0) != row.older) [[unlikely]]
-      return OutOfOrder(path_);
+      return Corruption(path_, size(), "the row to be added is out of order");
   }
   if (!page_.empty() && page_.size() + PageBuilder::SizeOf(row) > page_size_) {
     EndPage();

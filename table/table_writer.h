@@ -23,8 +23,6 @@ inline constexpr size_t kChunkKeys = 8192;
 inline constexpr size_t kChunkBlocks = 128;
 inline constexpr size_t kMaxChunkKeys = 2 * kChunkKeys;
 
-Status OutOfOrder(const std::filesystem::path& path);
-
 // Writes one table from rows in order. After an error the caller removes the file.
 class TableWriter {
  public:

@@ -16,6 +16,9 @@
 namespace tamis::internal {
 namespace {
 
+// A merge steps back only where one of its inputs does, so the row names the damaged one.
+constexpr std::string_view kOutOfOrder = "a row is out of order";
+
 class Output {
  public:
   Output(Context& context, const OutputSpec& spec)
@@ -46,13 +49,14 @@ class Output {
       // All versions of a key stay in one file, so that it can move to an older run alone.
       if (!row.older && writer_ != nullptr && writer_->size() >= spec_.family.options.file_size) {
         TAMIS_RETURN_IF_ERROR(EndFile(row.key));
-        if (row.key < files_.back().limit()) return OutOfOrder(files_.back().table->path());
+        if (row.key < files_.back().limit()) return rows.DamagedRow(kOutOfOrder);
         if (files_.size() == spec_.most_files) break;
       }
       if (++read % kRowsForEachReport == 0 && spec_.on_rows) spec_.on_rows(kRowsForEachReport);
       if (!filter.Keep(row, may_lie_beneath)) continue;
       if (writer_ == nullptr) TAMIS_RETURN_IF_ERROR(StartFile());
-      TAMIS_RETURN_IF_ERROR(writer_->Add(row, filter.range_deleted()));
+      if (Status added = writer_->Add(row, filter.range_deleted()); !added.ok()) [[unlikely]]
+        return added.code() == StatusCode::kCorruption ? rows.DamagedRow(kOutOfOrder) : added;
       if (!spec_.bottom && !row.older) EstimateHidden(row);
     }
     TAMIS_RETURN_IF_ERROR(rows.status());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "table/row.h"
@@ -28,6 +29,10 @@ class Cursor {
   virtual const Row* Prev() = 0;
 
   virtual Status status() const { return {}; }
+  // An error that says `what` of the present row, and where it is stored.
+  virtual Status DamagedRow(std::string_view what) const {
+    return {StatusCode::kCorruption, "in memory: " + std::string(what)};
+  }
 };
 
 }  // namespace tamis::internal

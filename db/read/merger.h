@@ -38,6 +38,9 @@ class Merger {
   // The row before it in the stream had the same key.
   bool repeated() const { return repeated_; }
   const Status& status() const { return status_; }
+  Status DamagedRow(std::string_view what) const {
+    return sources_[winner_].cursor->DamagedRow(what);
+  }
 
  private:
   __extension__ using Rank = unsigned __int128;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "util/error.h"
 #include "util/keys.h"
 
 namespace tamis::internal {
@@ -38,6 +39,9 @@ class RunCursor final : public Cursor {
   const Row* Prev() override { return LeaveKeyBackward() ? LastVisible() : nullptr; }
 
   Status status() const override { return table_.status(); }
+  Status DamagedRow(std::string_view what) const override {
+    return Corruption(file_->table->path(), table_.page_offset(), what);
+  }
 
  private:
   const Row& row() const { return table_.row(); }
