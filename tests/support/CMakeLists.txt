@@ -6,6 +6,8 @@ add_library(tamis_test_support STATIC
   ledger.cc
   model_cursor.cc
   rows.cc
+  simulated_disk.cc
+  simulated_file_system.cc
   stepped_executor.cc
   temp_dir.cc
   test_db.cc

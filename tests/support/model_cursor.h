@@ -24,6 +24,7 @@ class ModelCursor {
   // Only the two seeks use `target`.
   void Apply(Move move, const std::string& target);
   testing::AssertionResult Agrees() const;
+  Status status() const { return iterator_.status(); }
 
  private:
   Rows::const_iterator Before(Rows::const_iterator position) const;

@@ -1,0 +1,24 @@
+add_library(tamis_simulation STATIC
+  ../engine/history_inputs.cc
+  crash_check.cc
+  promises.cc
+  random_faults.cc
+  simulation.cc
+  simulation_reads.cc
+  simulation_writes.cc
+  world.cc)
+target_link_libraries(tamis_simulation PUBLIC tamis_test_support)
+set_target_properties(tamis_simulation PROPERTIES UNITY_BUILD ${TAMIS_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+
+tamis_add_test(stress_test
+  fault_test.cc
+  simulator_test.cc
+  stress_test.cc)
+target_link_libraries(stress_test PRIVATE tamis_simulation)
+
+if(TAMIS_BUILD_TOOLS)
+  find_package(CLI11 REQUIRED)
+  add_executable(tamis_stress main.cc)
+  target_link_libraries(tamis_stress PRIVATE tamis_simulation CLI11::CLI11)
+  add_test(NAME Stress.Program COMMAND tamis_stress --seed 1000 --histories 1)
+endif()

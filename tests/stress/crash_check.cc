@@ -1,0 +1,156 @@
+#include "tests/stress/crash_check.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "db/file_names.h"
+#include "tests/support/assertions.h"
+
+namespace tamis::test {
+namespace {
+
+FolderImage ImageOf(const SimulatedDisk& disk, const std::filesystem::path& folder) {
+  FolderImage image;
+  for (const auto& [name, inode] : disk.Find(folder)->directory->entries())
+    image[name] = inode->bytes.cached();
+  return image;
+}
+
+// A scan asks no filter, so some keys are also looked up.
+Contents ReadAndVerify(World& world, const Process& process) {
+  Contents contents = process.ReadAll();
+  for (const auto& [name, family] : contents) {
+    const Family handle = Must(process.db().FindFamily(name));
+    for (int i = 0; i < 4 && !family.rows.empty(); ++i) {
+      const auto& [key, row] = *world.random.Position(family.rows);
+      Require(Must(handle.Get(key)) == row.value, "a lookup disagrees with a scan");
+    }
+  }
+  ++world.totals.recoveries;
+  return contents;
+}
+
+void CheckOneLogAndNoScratch(const SimulatedDirectory& folder) {
+  size_t logs = 0;
+  for (const auto& [name, inode] : folder.entries()) {
+    const std::optional<internal::NumberedFile> file = internal::ParseFileName(name);
+    if (!file || file->type == internal::FileType::kTable) continue;
+    if (file->type != internal::FileType::kLog || ++logs > 1)
+      throw BrokenPromise("a recovery has left " + name + ", which is not needed");
+  }
+}
+
+void CheckReadOnly(World& world, const Crash& crash) {
+  Process process(world, crash.disk);
+  Require(IsOk(process.Open(world.path, {.read_only = true})) << " (read-only)");
+  Require(world.promises.Allow(ReadAndVerify(world, process), world.now(), crash.power_lost)
+          << " (read-only)");
+  Require(process.files().changes() == 0, "a read-only open has changed the disk");
+}
+
+// Whether the open got as far as the call at which it was to die.
+bool DieInRecovery(World& world, const Crash& crash) {
+  Process process(world, crash.disk);
+  uint64_t calls_left = world.random.Below(world.random.OneOf<uint64_t>({12, 40}));
+  process.files().Intercept([&](const FileCall& call) {
+    if (!ChangesDisk(call.op) || calls_left-- > 0) return SimulatedFault();
+    return SimulatedFault{SimulatedFault::Kind::kDeath, call.op == FileOp::kAppend
+                                                            ? SimulatedFault::Effect::kPart
+                                                            : SimulatedFault::Effect::kNothing};
+  });
+  const Status opened = process.Open(world.path, world.inputs.NextOptions());
+  if (!process.files().dead()) Must(opened);
+  return process.files().dead();
+}
+
+}  // namespace
+
+Crash CrashOf(World& world, const SimulatedDisk& disk, bool power_lost) {
+  ++(power_lost ? world.totals.power_losses : world.totals.process_deaths);
+  return {power_lost ? disk.AfterPowerLoss(world.random) : disk.AfterProcessDeath(), power_lost};
+}
+
+void CheckCrash(World& world, Crash crash) {
+  Random& random = world.random;
+  crash.disk->set_capacity(SimulatedDisk::kUnlimited);
+  if (world.created && random.OneIn(8)) CheckReadOnly(world, crash);
+  for (uint64_t odds = 8; random.OneIn(odds); odds = 2) {
+    if (DieInRecovery(world, crash)) ++world.totals.crashes_in_recovery;
+    const bool power_lost = random.OneIn(2);
+    crash = {CrashOf(world, *crash.disk, power_lost).disk, crash.power_lost || power_lost};
+  }
+
+  Process process(world, crash.disk);
+  Options options = world.inputs.NextOptions();
+  options.create_if_missing = !world.created || random.OneIn(2);
+  Must(process.Open(world.path, options));
+  Require(world.promises.Allow(ReadAndVerify(world, process), world.now(), crash.power_lost));
+  CheckNoStrayTables(world, *crash.disk, process.db());
+  CheckOneLogAndNoScratch(*crash.disk->Find(world.path)->directory);
+
+  // After the recovery, which must not harm the tables that it shares with them.
+  for (const CheckpointFolder& folder : world.checkpoints) {
+    if (!folder.finished || random.OneIn(16)) CheckCheckpoint(world, crash.disk, folder);
+  }
+}
+
+void CheckCheckpoint(World& world, const std::shared_ptr<SimulatedDisk>& disk,
+                     const CheckpointFolder& folder) {
+  if (IsVacant(*disk, folder.path)) {
+    Require(!folder.finished, "a finished checkpoint is gone");
+    return;
+  }
+  disk->set_capacity(SimulatedDisk::kUnlimited);
+  Process process(world, disk);
+  Require(IsOk(process.Open(folder.path, {.create_if_missing = false})) << " (a checkpoint)");
+  const Contents found = ReadAndVerify(world, process);
+  testing::AssertionResult whole = testing::AssertionFailure();
+  for (const Contents& attempt : folder.attempts) {
+    if (!whole) whole = Promises(attempt).Allow(found, world.now(), /*power_lost=*/false);
+  }
+  Require(whole << " (a checkpoint)");
+}
+
+void CheckLossOfAFile(World& world, const SimulatedDisk& disk) {
+  const std::shared_ptr<SimulatedDisk> copy = disk.AfterProcessDeath();
+  copy->set_capacity(SimulatedDisk::kUnlimited);
+  Process process(world, copy);
+  FolderImage before = ImageOf(*copy, world.path);
+  const std::string victim = world.random.OneIn(3) ? std::string(internal::kManifestName)
+                                                   : world.random.Position(before)->first;
+  Must(world.random.OneIn(2)
+           ? process.files().RemoveFile(world.path / victim)
+           : process.files().CreateFile(world.path / victim, WriteMode::kPlain).status());
+  before = ImageOf(*copy, world.path);
+
+  if (const Status opened = process.Open(world.path, {}); opened.ok()) {
+    Require(world.promises.Allow(process.ReadAll(), world.now(), /*power_lost=*/false)
+            << " (after the loss of " << victim << ")");
+  } else {
+    Require(IsError(opened, StatusCode::kCorruption, {victim}));
+    Require(ImageOf(*copy, world.path) == before, "a damaged database was changed");
+  }
+}
+
+void CheckNoStrayTables(const World& world, const SimulatedDisk& disk, const Db& db) {
+  std::set<std::string> listed;
+  for (const std::string& name : Must(db.ListFamilies())) {
+    for (const FileInfo& file : Must(Must(db.FindFamily(name)).ListFiles()))
+      listed.insert(file.name);
+  }
+  for (const auto& [name, inode] : disk.Find(world.path)->directory->entries()) {
+    if (name.ends_with(".sst") && listed.erase(name) == 0)
+      throw BrokenPromise(name + " is not needed, but is still there");
+  }
+  if (!listed.empty()) throw BrokenPromise(*listed.begin() + " is needed, but is gone");
+}
+
+bool IsVacant(const SimulatedDisk& disk, const std::filesystem::path& path) {
+  const std::shared_ptr<Inode> inode = disk.Find(path);
+  return inode == nullptr || inode->directory->entries().empty();
+}
+
+}  // namespace tamis::test

@@ -1,0 +1,36 @@
+// Checks on a copy of the disk, which leave the history itself where it is.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "tests/stress/world.h"
+#include "tests/support/simulated_disk.h"
+
+namespace tamis::test {
+
+struct Crash {
+  std::shared_ptr<SimulatedDisk> disk;
+  bool power_lost;
+};
+
+// What a crash would leave now. It is counted.
+Crash CrashOf(World& world, const SimulatedDisk& disk, bool power_lost);
+
+// Recovers, perhaps crashing again and again on the way, and holds the result against the promises.
+void CheckCrash(World& world, Crash crash);
+
+// The folder is vacant or whole. It is opened for writing, so `disk` is a copy.
+void CheckCheckpoint(World& world, const std::shared_ptr<SimulatedDisk>& disk,
+                     const CheckpointFolder& folder);
+
+// Removes or empties a file of a copy. An open must refuse that unchanged, or have lost nothing.
+void CheckLossOfAFile(World& world, const SimulatedDisk& disk);
+
+// The folder has the tables that the database lists, and no others.
+void CheckNoStrayTables(const World& world, const SimulatedDisk& disk, const Db& db);
+
+// Whether the path is missing or an empty directory.
+bool IsVacant(const SimulatedDisk& disk, const std::filesystem::path& path);
+
+}  // namespace tamis::test

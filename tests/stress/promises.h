@@ -1,0 +1,96 @@
+// The model: what a database holds now, and what it may hold after a crash.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <chrono>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "tamis/db.h"
+#include "tests/support/rows.h"
+
+namespace tamis::test {
+
+// Since the start of a history.
+using Moment = std::chrono::milliseconds;
+
+struct TimedRow {
+  std::string value;
+  std::optional<Moment> expiry;
+
+  bool LivesAt(Moment now) const { return !expiry || now < *expiry; }
+  friend bool operator==(const TimedRow&, const TimedRow&) = default;
+};
+using TimedRows = std::map<std::string, TimedRow>;  // expired ones included
+
+std::optional<TimedRow> FindAt(const TimedRows& rows, const std::string& key, Moment now);
+Rows RowsAt(const TimedRows& rows, const KeyRange& range, Moment now);
+
+struct FamilyContents {
+  FamilyOptions options;
+  TimedRows rows;
+};
+using Contents = std::map<std::string, FamilyContents>;  // by name
+
+struct Mutation {
+  struct Put {
+    std::string key;
+    TimedRow row;
+  };
+  struct Drop {};
+
+  std::string family;
+  std::variant<Put, KeyRange, Drop> what;  // a range is deleted
+};
+// Whole or absent.
+using Change = std::vector<Mutation>;
+
+class Promises {
+ public:
+  // Of a database that holds `contents`, safe from power loss.
+  explicit Promises(Contents contents) : durable_(contents), live_(std::move(contents)) {}
+
+  // What reads see.
+  const Contents& live() const { return live_; }
+
+  // From now on a crash may leave `change`, until a later one is acknowledged.
+  void Attempt(Change change) { in_doubt_.push_back(std::move(change)); }
+  // The call of the last attempt has returned success.
+  void Acknowledge(bool synced);
+
+  // The same for creating a family or changing its options, which stand outside the order of
+  // writes.
+  void AttemptOptions(const std::string& family, const FamilyOptions& options);
+  void AcknowledgeOptions(const std::string& family, const FamilyOptions& options);
+  // For a reader, which may find the families that were made or changed while it opened.
+  void ForeseeFamilies(const Promises& later);
+
+  void Flushed(const std::string& family);
+  void Synced() { MakeDurable(unsynced_.size()); }
+  // The power has failed, or the kernel has dropped pages of a log.
+  void ExposeUnsynced() { exposed_ = true; }
+
+  // Whether an open may find this, after power loss or the death of the process.
+  testing::AssertionResult Allow(const Contents& found, Moment now, bool power_lost) const;
+
+ private:
+  void MakeDurable(size_t changes);
+  testing::AssertionResult AllowFamilies(const Contents& found) const;
+  // Empty if there is none.
+  std::string Difference(const Contents& expected, const Contents& found, Moment now) const;
+  bool FoundWithDoubts(const Contents& found, Moment now) const;
+
+  Contents durable_;
+  std::vector<Change> unsynced_;  // these lead from durable_ to live_
+  Contents live_;
+  std::vector<Change> in_doubt_;
+  std::multimap<std::string, FamilyOptions> options_in_doubt_;
+  bool exposed_ = false;
+};
+
+}  // namespace tamis::test

@@ -1,0 +1,351 @@
+#include "tests/stress/simulation.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <exception>
+
+#include "tests/support/assertions.h"
+
+namespace tamis::test {
+namespace {
+
+using Kind = SimulatedFault::Kind;
+using Effect = SimulatedFault::Effect;
+
+// Longer than any timer that retries background work.
+constexpr std::chrono::seconds kLongestRetry{35};
+// After so many failed opens the faults stop.
+constexpr int kMostFailedOpens = 4;
+
+std::string Describe(const FileCall& call) {
+  static constexpr auto kNames = std::to_array<std::string_view>(
+      {"open", "read", "create", "append", "sync", "close", "size", "remove", "rename", "mkdir",
+       "list", "sync directory", "lock", "link", "rmdir", "pins"});
+  return std::string(kNames.at(static_cast<size_t>(call.op))) + " " + call.path.native();
+}
+
+std::string Describe(SimulatedFault fault) {
+  static constexpr auto kKinds =
+      std::to_array<std::string_view>({"", ": EIO", ": ENOSPC", ": EMFILE", ": dies", ": ignored"});
+  static constexpr auto kEffects = std::to_array<std::string_view>(
+      {"", ", all done", ", part done", ", part done and the rest evicted"});
+  return std::string(kKinds.at(static_cast<size_t>(fault.kind))) +
+         std::string(kEffects.at(static_cast<size_t>(fault.effect)));
+}
+
+}  // namespace
+
+void RunStressHistory(uint64_t seed, const StressSettings& settings, StressTotals& totals) {
+  Simulation simulation(seed, settings, totals);
+  try {
+    simulation.Run();
+  } catch (const std::exception& error) {
+    throw BrokenPromise("seed " + std::to_string(seed) + ", " + simulation.place() + ": " +
+                        error.what());
+  }
+  ++totals.histories;
+}
+
+// A short history crashes at every call, and a long one about as many times.
+Simulation::Simulation(uint64_t seed, const StressSettings& settings, StressTotals& totals)
+    : settings_(settings),
+      world_(seed, totals),
+      faults_(random_.Next()),
+      steps_(settings.steps.value_or(random_.OneOf<uint64_t>({40, 40, 160, 640}))),
+      crash_odds_(settings.crash_odds.value_or(std::max<uint64_t>(1, steps_ * steps_ / 6000))),
+      death_odds_(random_.OneOf<uint64_t>({60, 300, 3000})),
+      background_odds_(random_.OneOf<uint64_t>({1, 4, 50})),
+      sync_odds_(random_.OneOf<uint64_t>({3, 10, 100})),
+      lopsided_(!settings.script && random_.OneIn(2)) {}
+
+// What is destroyed after this must make no file call that comes back here.
+Simulation::~Simulation() {
+  if (writer_ != nullptr) writer_->files().Kill();
+}
+
+void Simulation::Run() {
+  Perform(&Simulation::StartWriter);
+  while (step_ < steps_) {
+    Step(random_.OneIn(2) ? WriterActions() : Actions());
+    if (random_.OneIn(background_odds_)) Perform(&Simulation::RunBackgroundWork);
+  }
+  place_ = "the end";
+  readers_.clear();
+  cursors_.clear();
+  Perform(&Simulation::Recuperate);
+  Perform(&Simulation::Reopen);
+}
+
+// Those that may also run in the middle of a reader's open.
+std::span<const Simulation::Action> Simulation::WriterActions() {
+  static constexpr auto kActions = std::to_array<Action>({
+      {"put", 300, &Simulation::Put},
+      {"delete", 70, &Simulation::Delete},
+      {"batch", 250, &Simulation::WriteAcrossFamilies},
+      {"put if absent", 40, &Simulation::PutIfAbsent},
+      {"delete a range", 20, &Simulation::DeleteRange},
+      {"feed a bulk load", 30, &Simulation::FeedLoad},
+      {"finish a bulk load", 40, &Simulation::FinishLoad},
+      {"abandon a bulk load", 4, &Simulation::AbandonLoad},
+      {"open a family", 50, &Simulation::OpenFamily},
+      {"drop a family", 20, &Simulation::DropFamily},
+      {"flush", 40, &Simulation::Flush},
+      {"compact", 20, &Simulation::Compact},
+      {"wait for idle", 10, &Simulation::WaitForIdle},
+      {"background work", 60, &Simulation::RunBackgroundWork},
+      {"reopen", 10, &Simulation::Reopen},
+      {"crash", 10, &Simulation::KillWriter},
+  });
+  return kActions;
+}
+
+std::span<const Simulation::Action> Simulation::Actions() {
+  static constexpr auto kActions = std::to_array<Action>({
+      {"put", 300, &Simulation::Put},
+      {"lookup", 200, &Simulation::Lookup},
+      {"look up many", 40, &Simulation::LookUpMany},
+      {"scan", 50, &Simulation::ScanRange},
+      {"inspect", 10, &Simulation::Inspect},
+      {"snapshot", 40, &Simulation::TakeOrReleaseSnapshot},
+      {"new iterator", 30, &Simulation::NewCursor},
+      {"move an iterator", 100, &Simulation::MoveCursor},
+      {"open a reader", 30, &Simulation::OpenReader},
+      {"end a reader", 20, &Simulation::EndReader},
+      {"checkpoint", 20, &Simulation::Checkpoint},
+      {"pass time", 50, &Simulation::PassTime},
+      {"fill the disk", 15, &Simulation::FillDisk},
+      {"free the disk", 80, &Simulation::FreeDisk},
+      {"recuperate", 10, &Simulation::Recuperate},
+      {"open twice", 5, &Simulation::OpenTwice},
+      {"lose a file", 10, &Simulation::LoseAFile},
+  });
+  return kActions;
+}
+
+// Half of the histories nearly leave some actions out and dwell on others. A bug that takes a few
+// rare calls in a row is then no longer rare.
+uint64_t Simulation::WeightOf(const Action& action) {
+  const auto [entry, is_new] = weights_.try_emplace(action.name, action.weight);
+  if (is_new && lopsided_) entry->second = random_.OneOf<uint64_t>({1, 1, action.weight, 200});
+  return entry->second;
+}
+
+void Simulation::Step(std::span<const Action> actions) {
+  uint64_t total = 0;
+  for (const Action& action : actions) total += WeightOf(action);
+  uint64_t ticket = random_.Below(total);
+  auto chosen = actions.begin();
+  while (ticket >= WeightOf(*chosen)) ticket -= WeightOf(*chosen++);
+
+  ++world_.totals.steps;
+  place_ = "step " + std::to_string(++step_) + " (" + std::string(chosen->name) + ")";
+  if (settings_.trace != nullptr) *settings_.trace << place_ << '\n';
+  Perform(chosen->run);
+}
+
+void Simulation::Perform(void (Simulation::*action)()) {
+  for (;;) {
+    try {
+      (this->*action)();
+      return;
+    } catch (const WriterDied&) {
+      action = &Simulation::Restart;
+    }
+  }
+}
+
+SimulatedFault Simulation::BeforeWriterCall(const FileCall& call) {
+  // A failed close can lose pages, so it counts as a change.
+  const bool changes = ChangesDisk(call.op) || call.op == FileOp::kClose;
+  if (changes && random_.OneIn(crash_odds_)) {
+    const bool power_lost = settings_.only_power_loss || !random_.OneIn(4);
+    unchecked_.emplace_back(CrashOf(world_, *disk_, power_lost), call);
+    if (opening_) ++world_.totals.crashes_in_recovery;
+  }
+
+  SimulatedFault fault = DrawFault(call, /*for_writer=*/true);
+  if (fault.kind == Kind::kNone && changes && !calm_ && random_.OneIn(death_odds_)) {
+    fault = {Kind::kDeath, call.op == FileOp::kAppend ? Effect::kPart : Effect::kNothing};
+    if (opening_) ++world_.totals.crashes_in_recovery;
+  }
+  if (fault.effect == Effect::kPartAndEvict &&
+      (call.Is(FileOp::kSync, ".log") || call.Is(FileOp::kClose, ".log"))) {
+    world_.promises.ExposeUnsynced();
+  }
+  removal_failed_ |= fault.kind != Kind::kNone && call.op == FileOp::kRemove;
+  if (settings_.trace != nullptr)
+    *settings_.trace << "  " << Describe(call) << Describe(fault) << '\n';
+  return fault;
+}
+
+SimulatedFault Simulation::DrawFault(const FileCall& call, bool for_writer) {
+  ++world_.totals.file_calls;
+  SimulatedFault fault;
+  if (settings_.script) {
+    if (for_writer) fault = settings_.script(call);
+  } else if (!calm_) {
+    fault = faults_.Draw(call.op);
+  }
+  if (fault.kind != Kind::kNone) ++world_.totals.faults;
+  return fault;
+}
+
+bool Simulation::Call(Process& process, const std::function<Status()>& call) {
+  const uint64_t failures = process.files().failures();
+  const uint64_t faults = world_.totals.faults;
+  const Status status = call();
+  if (settings_.trace != nullptr && !status.ok())
+    *settings_.trace << "  gives " << status.ToString() << '\n';
+
+  for (auto& [crash, before] : std::exchange(unchecked_, {})) {
+    const size_t length = place_.size();
+    place_ += (crash.power_lost ? ", power loss before " : ", death before ") + Describe(before);
+    CheckCrash(world_, std::move(crash));
+    place_.resize(length);
+  }
+  Require(process.files().uses_after_failed_sync() == 0, "a file is used after its sync failed");
+  if (process.files().dead()) throw WriterDied();
+  if (status.ok()) return true;
+
+  ++world_.totals.failed_calls;
+  const bool explained = status.code() == StatusCode::kNoSpace ||
+                         (status.code() == StatusCode::kIoError && world_.totals.faults > faults);
+  Require(explained && process.files().failures() > failures,
+          "no fault in this call explains \"" + status.ToString() + "\"");
+  return false;
+}
+
+void Simulation::StartWriter() {
+  for (int failed = 0; failed < kMostFailedOpens; ++failed) {
+    if (TryToOpen()) return;
+  }
+  FreeDisk();
+  calm_ = true;
+  while (!TryToOpen()) {
+  }
+  calm_ = false;
+}
+
+bool Simulation::TryToOpen() {
+  writer_ = std::make_unique<Process>(world_, disk_);
+  writer_->files().Intercept([this](const FileCall& call) { return BeforeWriterCall(call); });
+  removal_failed_ = false;
+  Options options = inputs_.NextOptions();
+  options.create_if_missing = !world_.created || random_.OneIn(2);
+  if (settings_.trace != nullptr) {
+    *settings_.trace << "  the writer starts\n";
+    options.logger = [this](LogLevel, std::string_view message) {
+      *settings_.trace << "  logs: " << message << '\n';
+    };
+  }
+  const std::string name(kDefaultFamilyName);
+  if (!world_.created || random_.OneIn(4)) {
+    options.family = inputs_.NextFamilyOptions();
+    world_.promises.AttemptOptions(name, *options.family);
+  }
+  const bool opened = Call([&] {
+    opening_ = true;
+    Status status = writer_->Open(world_.path, options);
+    opening_ = false;
+    return status;
+  });
+  if (!opened) {
+    Require(writer_->files().open_files() == 0, "a failed open has left files open");
+    return false;
+  }
+
+  writer_->files().Intercept(nullptr);
+  Contents found = writer_->ReadAll();
+  writer_->files().Intercept([this](const FileCall& call) { return BeforeWriterCall(call); });
+  ++world_.totals.recoveries;
+  Require(world_.promises.Allow(found, world_.now(), /*power_lost=*/false));
+  Require(!options.family || found.at(name).options == *options.family,
+          "the open has ignored its options");
+  world_.promises = Promises(std::move(found));
+  world_.created = true;
+  return true;
+}
+
+void Simulation::EndWriter() {
+  writer_->files().Kill();
+  snapshots_.clear();
+  cursors_.clear();
+  load_.reset();
+  writer_.reset();
+}
+
+void Simulation::Restart() {
+  EndWriter();
+  // Power loss would take with it the reader that is in the middle of a call.
+  if (!interleaved_ && random_.OneIn(2)) {
+    if (settings_.trace != nullptr) *settings_.trace << "  the power fails\n";
+    readers_.clear();
+    disk_ = CrashOf(world_, *disk_, /*power_lost=*/true).disk;
+    world_.promises.ExposeUnsynced();
+  } else {
+    ++world_.totals.process_deaths;
+  }
+  StartWriter();
+}
+
+void Simulation::Reopen() {
+  AbandonLoad();
+  if (Call([&] { return writer_->db().Close(); })) world_.promises.Synced();
+  Require(writer_->files().open_files() == 0, "a closed database has files open");
+  Require(IsError(writer_->db().Put("", ""), StatusCode::kClosed));
+  EndWriter();
+  StartWriter();
+}
+
+void Simulation::KillWriter() { throw WriterDied(); }
+
+void Simulation::OpenTwice() {
+  Require(IsError(Process(world_, disk_).Open(world_.path, {}), StatusCode::kLocked));
+}
+
+void Simulation::RunBackgroundWork() {
+  Call([&] {
+    if (random_.OneIn(60)) {
+      writer_->executor().Sleep(std::chrono::seconds(5));
+    } else {
+      writer_->executor().Step();
+    }
+    return Status();
+  });
+}
+
+void Simulation::PassTime() { world_.clock->Advance(Moment(random_.OneOf({1, 9, 90, 900}))); }
+
+void Simulation::FillDisk() {
+  if (settings_.script) return;
+  disk_->set_capacity(disk_->used() +
+                      random_.Below(random_.OneOf<uint64_t>({1, 300, 3000, 30'000})));
+}
+
+void Simulation::FreeDisk() { disk_->set_capacity(SimulatedDisk::kUnlimited); }
+
+// Once all trouble has passed, the database gets well by itself.
+void Simulation::Recuperate() {
+  AbandonLoad();
+  FreeDisk();
+  calm_ = true;
+  const uint64_t faults = world_.totals.faults;
+  Call([&] {
+    writer_->executor().Sleep(kLongestRetry);
+    return Status();
+  });
+  // A script goes on.
+  if (world_.totals.faults == faults) {
+    Require(IsOk(writer_->db().Health()));
+    if (cursors_.empty() && readers_.empty() && !removal_failed_)
+      CheckNoStrayTables(world_, *disk_, writer_->db());
+  }
+  Put();
+  WaitForIdle();
+  calm_ = false;
+}
+
+void Simulation::LoseAFile() { CheckLossOfAFile(world_, *disk_); }
+
+}  // namespace tamis::test

@@ -1,0 +1,170 @@
+// One history. A process writes to a database, and dies and starts again; others read beside it.
+//
+// Crashes come in two forms. The history goes on from a few. At many more points the disk is copied
+// as a crash would leave it, and the copy is recovered and checked on the side.
+//
+// A new call joins as a method and a line in a table of actions.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tests/stress/crash_check.h"
+#include "tests/stress/random_faults.h"
+#include "tests/stress/stress.h"
+#include "tests/stress/world.h"
+#include "tests/support/model_cursor.h"
+
+namespace tamis::test {
+
+class Simulation {
+ public:
+  Simulation(uint64_t seed, const StressSettings& settings, StressTotals& totals);
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+  ~Simulation();
+
+  void Run();
+  // The step under way, for a failure's message.
+  const std::string& place() const { return place_; }
+
+ private:
+  struct Action {
+    std::string_view name;
+    uint64_t weight;
+    void (Simulation::*run)();
+  };
+  // Thrown by Call, to leave the action in which the writer has died.
+  struct WriterDied {};
+
+  struct HeldSnapshot {
+    Snapshot handle;
+    Contents contents;
+  };
+  struct HeldCursor {
+    HeldCursor(std::string name, Iterator iterator, Rows rows)
+        : family(std::move(name)), cursor(std::move(iterator), std::move(rows)) {}
+
+    std::string family;
+    ModelCursor cursor;
+  };
+  struct HeldLoad {
+    std::string family;
+    BulkLoader loader;
+    Change rows;
+  };
+  // A read-only process.
+  struct Reader {
+    std::unique_ptr<Process> process;
+    Contents contents;
+  };
+  // A family as one read should see it.
+  struct Reading {
+    Process& process;
+    Family family;
+    ReadOptions options;
+    const TimedRows& rows;
+  };
+
+  // simulation.cc: steps, faults, and the life of the writer.
+  static std::span<const Action> Actions();
+  static std::span<const Action> WriterActions();
+  uint64_t WeightOf(const Action& action);
+  void Step(std::span<const Action> actions);
+  void Perform(void (Simulation::*action)());
+  SimulatedFault BeforeWriterCall(const FileCall& call);
+  SimulatedFault DrawFault(const FileCall& call, bool for_writer);
+  // Says whether `call` succeeded. It may fail only if one of the file calls in it did, and so the
+  // first call after a fault or a full disk has passed must work. Crashes on the side are checked
+  // before this returns, when the model does not know the outcome yet.
+  bool Call(Process& process, const std::function<Status()>& call);
+  bool Call(const std::function<Status()>& call) { return Call(*writer_, call); }
+  void StartWriter();
+  bool TryToOpen();
+  void EndWriter();
+  void Restart();
+  void Reopen();
+  void KillWriter();
+  void OpenTwice();
+  void RunBackgroundWork();
+  void PassTime();
+  void FillDisk();
+  void FreeDisk();
+  void Recuperate();
+  void LoseAFile();
+
+  // simulation_writes.cc
+  std::string NextFamilyName();
+  Family FamilyNamed(const std::string& name) const;
+  std::optional<Moment> NextTtl();
+  WriteOptions NextWriteOptions();
+  Mutation::Put NextPut(std::optional<Moment> ttl);
+  void Write(Change change, bool synced, const std::function<Status()>& call);
+  void AddToBatch(WriteBatch& batch, Change& change, const WriteOptions& options);
+  bool AddCondition(WriteBatch& batch);
+  void Put();
+  void Delete();
+  void PutIfAbsent();
+  void DeleteRange();
+  void WriteAcrossFamilies();
+  void FeedLoad();
+  void FinishLoad();
+  void AbandonLoad();
+  void OpenFamily();
+  void DropFamily();
+  void Flush();
+  void Compact();
+  void WaitForIdle();
+
+  // simulation_reads.cc
+  Reading NextReading();
+  void Lookup();
+  void LookUpMany();
+  void ScanRange();
+  void Inspect();
+  void TakeOrReleaseSnapshot();
+  void NewCursor();
+  void MoveCursor();
+  void OpenReader();
+  void EndReader();
+  void Checkpoint();
+
+  const StressSettings& settings_;
+  World world_;
+  Random& random_ = world_.random;
+  HistoryInputs& inputs_ = world_.inputs;
+  RandomFaults faults_;
+  const uint64_t steps_;
+  const uint64_t crash_odds_;
+  const uint64_t death_odds_;       // at a call that changes the disk
+  const uint64_t background_odds_;  // after a step
+  const uint64_t sync_odds_;
+  const bool lopsided_;
+  std::map<std::string_view, uint64_t> weights_;  // by the action's name
+
+  uint64_t step_ = 0;
+  std::string place_ = "the first open";
+  bool calm_ = false;            // no call fails, and the writer does not die
+  bool opening_ = false;         // the writer is
+  bool interleaved_ = false;     // the writer acts between two file calls of a reader
+  bool removal_failed_ = false;  // since the writer's open
+  std::vector<std::pair<Crash, FileCall>> unchecked_;
+
+  std::shared_ptr<SimulatedDisk> disk_ = std::make_shared<SimulatedDisk>();
+  std::unique_ptr<Process> writer_;
+  std::list<HeldSnapshot> snapshots_;
+  std::list<HeldCursor> cursors_;
+  std::optional<HeldLoad> load_;
+  std::list<Reader> readers_;
+};
+
+}  // namespace tamis::test

@@ -1,0 +1,228 @@
+// The actions that read: in the writer, in read-only processes, and into checkpoints.
+
+#include <algorithm>
+#include <iterator>
+
+#include "tests/stress/simulation.h"
+#include "tests/support/assertions.h"
+#include "util/error.h"
+
+namespace tamis::test {
+namespace {
+
+constexpr size_t kMostHeld = 3;  // of snapshots, iterators, readers and checkpoints
+
+std::optional<std::string> ValueOf(const std::optional<TimedRow>& row) {
+  return row ? std::optional(row->value) : std::nullopt;
+}
+
+// One of the calls that read a single key, and whether it gives `expected`.
+Result<bool> LookupAgrees(uint64_t call, const Family& family, const std::string& key,
+                          const ReadOptions& options, const std::optional<TimedRow>& expected,
+                          Moment now) {
+  switch (call % 6) {
+    case 0: {
+      TAMIS_ASSIGN_OR_RETURN(const bool found, family.Contains(key, options));
+      return found == expected.has_value();
+    }
+    case 1: {
+      TAMIS_ASSIGN_OR_RETURN(const bool maybe, family.MayContain(key, options));
+      return maybe || !expected;
+    }
+    case 2: {
+      TAMIS_ASSIGN_OR_RETURN(const Explanation explanation, family.Explain(key, options));
+      return explanation.value == ValueOf(expected);
+    }
+    case 3: {
+      std::string value = "untouched";
+      TAMIS_ASSIGN_OR_RETURN(const bool found, family.GetInto(key, value, options));
+      return found == expected.has_value() && value == ValueOf(expected).value_or("untouched");
+    }
+    case 4: {
+      TAMIS_ASSIGN_OR_RETURN(const auto timed, family.GetWithTtl(key, options));
+      if (!timed) return !expected;
+      return expected ==
+             TimedRow{timed->value, timed->ttl ? std::optional(now + *timed->ttl) : std::nullopt};
+    }
+    default: {
+      TAMIS_ASSIGN_OR_RETURN(const auto value, family.Get(key, options));
+      return value == ValueOf(expected);
+    }
+  }
+}
+
+}  // namespace
+
+Simulation::Reading Simulation::NextReading() {
+  ReadOptions options{.fill_cache = !random_.OneIn(4)};
+  if (!readers_.empty() && random_.OneIn(3)) {
+    const Reader& reader = *random_.Position(readers_);
+    const auto& [name, family] = *random_.Position(reader.contents);
+    return {*reader.process, Must(reader.process->db().FindFamily(name)), options, family.rows};
+  }
+  const std::string name = NextFamilyName();
+  if (snapshots_.empty() || random_.OneIn(2))
+    return {*writer_, FamilyNamed(name), options, world_.promises.live().at(name).rows};
+  HeldSnapshot& snapshot = *random_.Position(snapshots_);
+  options.snapshot = &snapshot.handle;
+  // A family that was created later is empty in it.
+  return {*writer_, FamilyNamed(name), options, snapshot.contents[name].rows};
+}
+
+void Simulation::Lookup() {
+  const Reading reading = NextReading();
+  const std::string key = reading.rows.empty() || random_.OneIn(2)
+                              ? inputs_.NextProbe()
+                              : random_.Position(reading.rows)->first;
+  Call(reading.process, [&] {
+    const Result<bool> agrees = LookupAgrees(random_.Next(), reading.family, key, reading.options,
+                                             FindAt(reading.rows, key, world_.now()), world_.now());
+    Require(!agrees.ok() || *agrees, "a wrong answer for " + Show(key));
+    return agrees.status();
+  });
+}
+
+void Simulation::LookUpMany() {
+  const Reading reading = NextReading();
+  std::vector<std::string> keys(random_.Below(40));
+  std::vector<std::optional<std::string>> expected;
+  for (std::string& key : keys) {
+    key = inputs_.NextProbe();
+    expected.push_back(ValueOf(FindAt(reading.rows, key, world_.now())));
+  }
+  Call(reading.process, [&] {
+    const auto values = reading.family.MultiGet(
+        std::vector<std::string_view>(keys.begin(), keys.end()), reading.options);
+    Require(!values.ok() || *values == expected, "a wrong answer of MultiGet");
+    return values.status();
+  });
+}
+
+void Simulation::ScanRange() {
+  const Reading reading = NextReading();
+  const KeyRange range = inputs_.NextRange();
+  TimedRows expected = reading.rows;
+  std::erase_if(expected, [&](const auto& row) {
+    return !range.Contains(row.first) || !row.second.LivesAt(world_.now());
+  });
+  Call(reading.process, [&] {
+    const Result<TimedRows> rows =
+        ReadTimedRows(reading.family.NewIterator(range, reading.options), world_.now());
+    Require(!rows.ok() || *rows == expected, "a scan gives other rows than the model");
+    return rows.status();
+  });
+}
+
+void Simulation::Inspect() {
+  const Reading reading = NextReading();
+  Require(Must(reading.family.ListFiles()).size() == reading.family.GetStatistics()[Metric::kFiles],
+          "the statistics count other files than are listed");
+  Call(reading.process,
+       [&] { return reading.family.ApproximateSize(inputs_.NextRange()).status(); });
+}
+
+void Simulation::TakeOrReleaseSnapshot() {
+  if (snapshots_.size() > random_.Below(kMostHeld)) {
+    snapshots_.erase(random_.Position(snapshots_));
+  } else {
+    snapshots_.push_back({writer_->db().GetSnapshot(), world_.promises.live()});
+  }
+}
+
+// It is not looked at yet, so that it finds its first row after later writes and compactions.
+void Simulation::NewCursor() {
+  const Reading reading = NextReading();
+  if (&reading.process != writer_.get()) return;
+  if (cursors_.size() == kMostHeld) cursors_.erase(random_.Position(cursors_));
+  const KeyRange range = inputs_.NextRange();
+  cursors_.emplace_back(reading.family.name(), reading.family.NewIterator(range, reading.options),
+                        RowsAt(reading.rows, range, world_.now()));
+}
+
+void Simulation::MoveCursor() {
+  if (cursors_.empty()) return;
+  const auto held = random_.Position(cursors_);
+  const bool moved = Call([&] {
+    for (uint64_t left = 1 + random_.Below(12); left > 0; --left) {
+      const Move move =
+          random_.OneIn(4)
+              ? random_.OneOf({Move::kFirst, Move::kLast, Move::kSeek, Move::kSeekForPrev})
+              : random_.OneOf({Move::kNext, Move::kPrev});
+      held->cursor.Apply(move, inputs_.NextProbe());
+      TAMIS_RETURN_IF_ERROR(held->cursor.status());
+      Require(held->cursor.Agrees());
+    }
+    return Status();
+  });
+  if (!moved || random_.OneIn(8)) cursors_.erase(held);
+}
+
+// The writer goes on between the file calls of the open, and the reader may see any of its states.
+void Simulation::OpenReader() {
+  if (readers_.size() == kMostHeld) EndReader();
+  auto process = std::make_unique<Process>(world_, disk_);
+  std::vector<Promises> states = {world_.promises};
+  uint64_t turns_left = random_.OneOf<uint64_t>({0, 4, 12});
+  const auto odds = random_.OneOf<uint64_t>({2, 8});
+  process->files().Intercept([&](const FileCall& call) {
+    if (settings_.trace != nullptr) *settings_.trace << "  a reader is at " << call.path << '\n';
+    for (; turns_left > 0 && random_.OneIn(odds); --turns_left) {
+      interleaved_ = true;
+      Step(WriterActions());
+      interleaved_ = false;
+      for (Promises& state : states) state.ForeseeFamilies(world_.promises);
+      states.push_back(world_.promises);
+    }
+    return DrawFault(call, /*for_writer=*/false);
+  });
+  Options options = inputs_.NextOptions();
+  options.read_only = true;
+  if (!Call(*process, [&] { return process->Open(world_.path, options); })) return;
+
+  process->files().Intercept(nullptr);
+  Contents found = process->ReadAll();
+  testing::AssertionResult allowed = testing::AssertionFailure();
+  for (const Promises& state : states) {
+    if (!allowed) allowed = state.Allow(found, world_.now(), /*power_lost=*/false);
+  }
+  Require(allowed << " (read-only)");
+  Require(process->files().changes() == 0, "a read-only open has changed the disk");
+  Require(IsError(process->db().Put("", ""), StatusCode::kReadOnly));
+  process->files().Intercept(
+      [this](const FileCall& call) { return DrawFault(call, /*for_writer=*/false); });
+  readers_.push_back({std::move(process), std::move(found)});
+}
+
+// By a close or by its death.
+void Simulation::EndReader() {
+  if (readers_.empty()) return;
+  const auto reader = random_.Position(readers_);
+  Process& process = *reader->process;
+  if (random_.OneIn(2)) {
+    Call(process, [&] { return process.db().Close(); });
+    Require(process.files().open_files() == 0, "a closed reader has files open");
+  }
+  readers_.erase(reader);
+}
+
+// A folder is tried again until it has a checkpoint, whatever the failures have left around it.
+void Simulation::Checkpoint() {
+  std::vector<CheckpointFolder>& folders = world_.checkpoints;
+  if (folders.empty() || !IsVacant(*disk_, folders.back().path)) {
+    if (folders.size() == kMostHeld) return;
+    folders.push_back({"/checkpoint" + std::to_string(folders.size()), {}});
+  }
+  CheckpointFolder& folder = folders.back();
+  if (random_.OneIn(4)) Must(SimulatedFileSystem(disk_).CreateDirectory(folder.path));
+
+  Reader* const reader =
+      readers_.empty() || random_.OneIn(2) ? nullptr : &*random_.Position(readers_);
+  Process& process = reader != nullptr ? *reader->process : *writer_;
+  folder.attempts.push_back(reader != nullptr ? reader->contents : world_.promises.live());
+  if (!Call(process, [&] { return process.db().Checkpoint(folder.path); })) return;
+  folder.attempts.erase(folder.attempts.begin(), std::prev(folder.attempts.end()));
+  folder.finished = true;
+  CheckCheckpoint(world_, CrashOf(world_, *disk_, /*power_lost=*/true).disk, folder);
+}
+
+}  // namespace tamis::test

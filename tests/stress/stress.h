@@ -1,0 +1,49 @@
+// Random histories of every public call on a simulated disk, under faults and crashes, checked
+// against a model. A seed and the settings decide everything.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <stdexcept>
+
+#include "tests/support/simulated_file_system.h"
+
+namespace tamis::test {
+
+// What is absent is drawn from the seed.
+struct StressSettings {
+  std::optional<uint64_t> steps = std::nullopt;
+  // A crash is checked before one in so many of the calls that change the disk.
+  std::optional<uint64_t> crash_odds = std::nullopt;
+  bool only_power_loss = false;  // of those crashes
+  // Takes the place of random faults and full disks, for the process that writes.
+  SimulatedFileSystem::Interceptor script = nullptr;
+  // Is told of each step, and each file call and message of the writer.
+  std::ostream* trace = nullptr;
+};
+
+struct StressTotals {
+  uint64_t histories = 0;
+  uint64_t steps = 0;
+  uint64_t file_calls = 0;
+  uint64_t faults = 0;        // injected into file calls
+  uint64_t failed_calls = 0;  // of the database, for a fault or a full disk
+  uint64_t power_losses = 0;
+  uint64_t process_deaths = 0;
+  uint64_t crashes_in_recovery = 0;  // those of both kinds that cut an open short
+  uint64_t recoveries = 0;           // opens after which all was read and checked
+
+  uint64_t crashes() const { return power_losses + process_deaths; }
+  friend bool operator==(const StressTotals&, const StressTotals&) = default;
+};
+
+class BrokenPromise : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Adds to `totals`. The message of a BrokenPromise names the seed and the step.
+void RunStressHistory(uint64_t seed, const StressSettings& settings, StressTotals& totals);
+
+}  // namespace tamis::test

@@ -1,0 +1,190 @@
+#include "tests/stress/stress.h"
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <functional>
+#include <ostream>
+#include <sstream>
+#include <string>
+#include <utility>
+
+#include "tests/support/sanitizers.h"
+
+namespace tamis::test {
+namespace {
+
+TEST(StressTest, RandomHistoriesKeepEveryPromise) {
+  StressTotals totals;
+  for (uint64_t seed = 1; totals.crashes() < (kSanitized ? 600 : 4000); ++seed)
+    RunStressHistory(seed, {}, totals);
+  EXPECT_GT(totals.failed_calls, 0);
+  EXPECT_GT(totals.crashes_in_recovery, 0);
+}
+
+TEST(StressTest, ASeedReplaysExactly) {
+  const auto play = [](uint64_t seed) {
+    std::ostringstream trace;
+    StressTotals totals;
+    RunStressHistory(seed, {.steps = 300, .crash_odds = 100, .trace = &trace}, totals);
+    return std::pair(trace.str(), totals);
+  };
+  for (uint64_t seed = 1; seed <= 4; ++seed) EXPECT_TRUE(play(seed) == play(seed)) << seed;
+  EXPECT_FALSE(play(1) == play(2));
+}
+
+TEST(StressTest, PowerLossAfterEachFileOperationLeavesAPrefixWithEverySyncedWrite) {
+  uint64_t changes = 0;
+  const auto count = [&](const FileCall& call) {
+    changes += ChangesDisk(call.op);
+    return SimulatedFault();
+  };
+  StressTotals totals;
+  for (uint64_t seed = 1; changes < (kSanitized ? 100 : 500); ++seed) {
+    RunStressHistory(seed, {.steps = 80, .crash_odds = 1, .only_power_loss = true, .script = count},
+                     totals);
+  }
+  EXPECT_GE(totals.power_losses, changes);
+}
+
+struct FaultInTurn {
+  std::string name;
+  FileOp op;
+  SimulatedFault fault;
+  bool lasts = false;  // for the next calls of the kind too
+};
+
+void PrintTo(const FaultInTurn& turn, std::ostream* out) { *out << turn.name; }
+
+class EachCallInTurnTest : public testing::TestWithParam<FaultInTurn> {};
+
+// Plays a history with a fault at call number `fatal` of its kind. False if there were not that
+// many.
+bool PlayWithFault(uint64_t seed, const FaultInTurn& turn, uint64_t fatal) {
+  uint64_t calls = 0;
+  const auto script = [&](const FileCall& call) {
+    if (call.op != turn.op) return SimulatedFault();
+    const uint64_t number = calls++;
+    return number >= fatal && number <= fatal + (turn.lasts ? 5 : 0) ? turn.fault
+                                                                     : SimulatedFault();
+  };
+  StressTotals totals;
+  RunStressHistory(seed, {.steps = 50, .crash_odds = 20, .script = script}, totals);
+  return calls > fatal;
+}
+
+TEST_P(EachCallInTurnTest, FailsAndNoLaterCrashLosesAnything) {
+  const uint64_t enough = kSanitized ? 10 : 60;
+  uint64_t faults = 0;
+  for (uint64_t seed = 1; seed <= enough && faults < enough; ++seed) {
+    for (uint64_t fatal = 0; PlayWithFault(seed, GetParam(), fatal); fatal += kSanitized ? 7 : 1)
+      ++faults;
+  }
+  EXPECT_GE(faults, enough);
+}
+
+using Kind = SimulatedFault::Kind;
+using Effect = SimulatedFault::Effect;
+
+INSTANTIATE_TEST_SUITE_P(
+    Faults, EachCallInTurnTest,
+    testing::Values(
+        FaultInTurn{
+            "ShortWriteThenNoSpace", FileOp::kAppend, {Kind::kNoSpace, Effect::kPart}, true},
+        FaultInTurn{"SyncKeeping", FileOp::kSync, {Kind::kIoError, Effect::kAll}},
+        FaultInTurn{"SyncDropping", FileOp::kSync, {Kind::kNoSpace, Effect::kPart}},
+        FaultInTurn{"SyncEvicting", FileOp::kSync, {Kind::kIoError, Effect::kPartAndEvict}},
+        FaultInTurn{"CloseKeeping", FileOp::kClose, {Kind::kIoError, Effect::kNothing}},
+        FaultInTurn{"CloseEvicting", FileOp::kClose, {Kind::kIoError, Effect::kPartAndEvict}},
+        FaultInTurn{"SyncDirectory", FileOp::kSyncDirectory, {Kind::kIoError}}),
+    testing::PrintToStringParamName());
+
+// The harness can fail: it notices a file system that skips any one kind of sync.
+struct SkippedSync {
+  std::string name;
+  // `earlier` is the call before it that changed the disk.
+  std::function<bool(const FileCall& call, const FileCall& earlier)> matches;
+};
+
+void PrintTo(const SkippedSync& skipped, std::ostream* out) { *out << skipped.name; }
+
+bool InCheckpoint(const FileCall& call) {
+  return call.path.native().find("checkpoint") != std::string::npos;
+}
+
+SkippedSync OfFile(std::string name, const std::string& suffix, bool first) {
+  return {std::move(name), [=](const FileCall& call, const FileCall&) {
+            return call.Is(FileOp::kSync, suffix) && !InCheckpoint(call) &&
+                   (call.synced_bytes == 0) == first;
+          }};
+}
+
+SkippedSync OfFolderAfter(std::string name, FileOp op, const std::string& suffix) {
+  return {std::move(name), [=](const FileCall& call, const FileCall& earlier) {
+            return call.Is(FileOp::kSyncDirectory, "/db") && earlier.Is(op, suffix);
+          }};
+}
+
+SkippedSync OfParentAfter(std::string name, FileOp op) {
+  return {std::move(name), [=](const FileCall& call, const FileCall& earlier) {
+            return call.op == FileOp::kSyncDirectory && earlier.op == op &&
+                   call.path == earlier.path.parent_path() && call.path.filename() != "db" &&
+                   !InCheckpoint(call);
+          }};
+}
+
+SkippedSync InsideCheckpoint(std::string name, FileOp op, const std::string& suffix) {
+  return {std::move(name), [=](const FileCall& call, const FileCall&) {
+            return call.Is(op, suffix) && InCheckpoint(call);
+          }};
+}
+
+class SkippedSyncTest : public testing::TestWithParam<SkippedSync> {};
+
+TEST_P(SkippedSyncTest, IsCaught) {
+  bool skipping = true;
+  uint64_t skipped = 0;
+  FileCall earlier{FileOp::kOpen, {}};
+  const auto script = [&](const FileCall& call) -> SimulatedFault {
+    // So that a checkpoint has both links and copies.
+    if (call.Is(FileOp::kLink) && call.path.stem().native().back() % 2 == 0)
+      return {Kind::kIoError};
+    const bool skip = skipping && GetParam().matches(call, earlier);
+    if (ChangesDisk(call.op)) earlier = call;
+    skipped += skip;
+    return {skip ? Kind::kIgnored : Kind::kNone};
+  };
+  const StressSettings settings{
+      .steps = 100, .crash_odds = 6, .only_power_loss = true, .script = script};
+  StressTotals totals;
+  for (uint64_t seed = 1; seed <= 100; ++seed) {
+    try {
+      RunStressHistory(seed, settings, totals);
+    } catch (const BrokenPromise& broken) {
+      EXPECT_GT(skipped, 0) << broken.what();
+      skipping = false;
+      EXPECT_NO_THROW(RunStressHistory(seed, settings, totals));
+      return;
+    }
+  }
+  FAIL() << skipped << " syncs were skipped, and nothing noticed";
+}
+
+// The manifest keeps the name under which it was created.
+INSTANTIATE_TEST_SUITE_P(
+    Kinds, SkippedSyncTest,
+    testing::Values(OfFile("Log", ".log", false), OfFile("NewLog", ".log", true),
+                    OfFile("Table", ".sst", true), OfFile("ManifestAppend", "MANIFEST.tmp", false),
+                    OfFile("NewManifest", "MANIFEST.tmp", true),
+                    OfFolderAfter("FolderOfNewLog", FileOp::kSync, ".log"),
+                    OfFolderAfter("FolderOfNewTable", FileOp::kSync, ".sst"),
+                    OfFolderAfter("FolderOfNewManifest", FileOp::kRename, ""),
+                    InsideCheckpoint("CheckpointFiles", FileOp::kSync, ""),
+                    InsideCheckpoint("CheckpointCopies", FileOp::kSync, ".sst"),
+                    InsideCheckpoint("CheckpointFolder", FileOp::kSyncDirectory, ""),
+                    OfParentAfter("ParentOfCheckpoint", FileOp::kRename),
+                    OfParentAfter("ParentOfDatabase", FileOp::kCreateDirectory)),
+    testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace tamis::test

@@ -1,0 +1,62 @@
+#include "tests/stress/world.h"
+
+#include <utility>
+
+#include "db/engine.h"
+#include "tests/support/assertions.h"
+#include "util/error.h"
+
+namespace tamis::test {
+
+void Require(bool holds, std::string_view otherwise) {
+  if (!holds) throw BrokenPromise(std::string(otherwise));
+}
+
+void Require(const testing::AssertionResult& result) {
+  if (!result) throw BrokenPromise(result.message());
+}
+
+World::World(uint64_t seed, StressTotals& all_totals)
+    : totals(all_totals),
+      random(seed),
+      inputs(random.Next()),
+      path(random.OneOf({"/db", "/db", "/new/folders/db"})),
+      promises(Contents{{std::string(kDefaultFamilyName), {}}}) {}
+
+Process::Process(World& world, std::shared_ptr<SimulatedDisk> disk)
+    : world_(world),
+      files_(std::make_shared<SimulatedFileSystem>(std::move(disk), world.random.Next())),
+      executor_(std::make_shared<SteppedExecutor>(world.random.Next())) {}
+
+Status Process::Open(const std::filesystem::path& path, Options options) {
+  options.file_system = files_;
+  options.clock = world_.clock;
+  TAMIS_ASSIGN_OR_RETURN(db_, internal::Engine::Open(path, options, executor_));
+  return {};
+}
+
+Contents Process::ReadAll() const {
+  Contents contents;
+  for (const std::string& name : Must(db_->ListFamilies())) {
+    const Family family = Must(db_->FindFamily(name));
+    contents[name] = {
+        family.options(),
+        Must(ReadTimedRows(family.NewIterator({}, {.fill_cache = false}), world_.now()))};
+  }
+  return contents;
+}
+
+Result<TimedRows> ReadTimedRows(Iterator iterator, Moment now) {
+  TimedRows rows;
+  for (const Result<Entry>& entry : iterator) {
+    if (!entry.ok()) return entry.status();
+    Require(rows.empty() || rows.rbegin()->first < entry->key, "a scan is out of order");
+    const std::optional<Moment> ttl = iterator.ttl();
+    rows.emplace_hint(
+        rows.end(), entry->key,
+        TimedRow{std::string(entry->value), ttl ? std::optional(now + *ttl) : std::nullopt});
+  }
+  return rows;
+}
+
+}  // namespace tamis::test

@@ -1,0 +1,94 @@
+// What the parts of one history share.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tamis/db.h"
+#include "tests/engine/history_inputs.h"
+#include "tests/stress/promises.h"
+#include "tests/stress/stress.h"
+#include "tests/support/random.h"
+#include "tests/support/simulated_file_system.h"
+#include "tests/support/stepped_executor.h"
+
+namespace tamis::test {
+
+// These throw a BrokenPromise.
+void Require(bool holds, std::string_view otherwise);
+void Require(const testing::AssertionResult& result);
+
+// It moves only between calls, so that the model knows each expiry exactly.
+class VirtualClock final : public Clock {
+ public:
+  Moment now() const { return now_; }
+  void Advance(Moment by) { now_ += by; }
+
+  std::chrono::system_clock::time_point Now() override {
+    return std::chrono::sys_days(std::chrono::year{2030} / 1 / 1) + now_;
+  }
+  std::chrono::steady_clock::time_point SteadyNow() override {
+    return std::chrono::steady_clock::time_point(now_);
+  }
+
+ private:
+  Moment now_{0};
+};
+
+// A folder that checkpoints have been aimed at.
+struct CheckpointFolder {
+  std::filesystem::path path;
+  std::vector<Contents> attempts;  // if it is not empty, it holds one of these
+  bool finished = false;           // it must not be empty
+};
+
+struct World {
+  World(uint64_t seed, StressTotals& all_totals);
+
+  Moment now() const { return clock->now(); }
+
+  StressTotals& totals;
+  Random random;
+  HistoryInputs inputs;
+  const std::shared_ptr<VirtualClock> clock = std::make_shared<VirtualClock>();
+  const std::filesystem::path path;
+  bool created = false;  // an open has succeeded
+  Promises promises;
+  std::vector<CheckpointFolder> checkpoints;
+};
+
+// A process that opens one database. It dies with this object.
+class Process {
+ public:
+  Process(World& world, std::shared_ptr<SimulatedDisk> disk);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process() { files_->Kill(); }
+
+  Status Open(const std::filesystem::path& path, Options options);
+  // Everything in the database. An error is thrown.
+  Contents ReadAll() const;
+
+  const Db& db() const { return *db_; }
+  SimulatedFileSystem& files() const { return *files_; }
+  SteppedExecutor& executor() const { return *executor_; }
+
+ private:
+  World& world_;
+  const std::shared_ptr<SimulatedFileSystem> files_;
+  const std::shared_ptr<SteppedExecutor> executor_;
+  std::optional<Db> db_;
+};
+
+// Of the rows that `iterator` has yet to visit.
+Result<TimedRows> ReadTimedRows(Iterator iterator, Moment now);
+
+}  // namespace tamis::test
