@@ -22,7 +22,7 @@ Result<NewLog> CreateLog(Context& context) {
   const std::filesystem::path path = context.PathOf(FileType::kLog, number);
   Result<RecordWriter> writer =
       RecordWriter::Create(*context.file_system, path, LogId(number), context.executor->Random(),
-                           context.map_log ? WriteMode::kMappedLog : WriteMode::kPlain);
+                           context.map_log ? WriteMode::kMappedLog : WriteMode::kLog);
   Status status = writer.ok() ? writer->Sync() : writer.status();
   if (status.ok()) status = context.file_system->SyncDirectory(context.directory);
   if (status.ok()) return NewLog{number, std::move(*writer)};

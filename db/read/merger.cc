@@ -59,12 +59,12 @@ size_t Merger::Play(size_t node) {  // NOLINT(misc-no-recursion): as deep as the
   return winner;
 }
 
-void Merger::Advance() {
+void Merger::AdvanceMany() {
   const size_t last = winner_;
   Source& source = sources_[last];
   const Rank last_rank = source.rank;
   const size_t last_size = row_->key.size();
-  if (last_size > sizeof(Rank) && sources_.size() > 1) last_key_ = row_->key;
+  if (last_size > sizeof(Rank)) last_key_ = row_->key;
   Take(source, forward_ ? source.cursor->Next() : source.cursor->Prev());
 
   size_t winner = last;

@@ -30,7 +30,14 @@ class Merger {
   void Seek(std::string_view key);
   void SeekBefore(std::optional<std::string_view> key);
   // One row on in that direction. There must be a row.
-  void Advance();
+  void Advance() {
+    if (sources_.size() > 1) return AdvanceMany();
+    Cursor& cursor = *sources_.front().cursor;
+    row_ = forward_ ? cursor.Next() : cursor.Prev();
+    repeated_ = all_versions_ && row_ != nullptr && row_->older;
+    if (row_ == nullptr) [[unlikely]]
+      status_ = cursor.status();
+  }
 
   bool forward() const { return forward_; }
   // Null at the end and after an error. Its `older` speaks of its own cursor only.
@@ -55,6 +62,7 @@ class Merger {
   bool Before(size_t a, size_t b) const;
   bool BreakTie(size_t a, size_t b) const;
   void Start();
+  void AdvanceMany();
   size_t Play(size_t node);
 
   const bool all_versions_;

@@ -62,8 +62,9 @@ class FilePins {
 
 enum class WriteMode : uint8_t {
   kPlain,
-  // Many small appends. The file may be mapped, and may end in zeros until it is closed.
-  kMappedLog,
+  // Many small appends, with syncs between. The file may end in zeros until it is closed.
+  kLog,
+  kMappedLog,  // as kLog, and the file may be mapped
 };
 
 // Any thread may call. A missing file or directory is StatusCode::kNotFound.
@@ -81,8 +82,7 @@ class FileSystem {
   virtual Result<uint64_t> FileSize(const std::filesystem::path& path) = 0;
   virtual Status RemoveFile(const std::filesystem::path& path) = 0;
   // Replaces `to` atomically. Tables and logs are never renamed. A checkpoint renames its
-  // directory,
-  // to a name that is free or that of an empty directory.
+  // directory, to a name that is free or that of an empty directory.
   virtual Status RenameFile(const std::filesystem::path& from, const std::filesystem::path& to) = 0;
 
   // Gives a table a second name. After any error the engine copies the file instead.

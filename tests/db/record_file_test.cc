@@ -4,6 +4,7 @@
 
 #include <fstream>
 #include <iterator>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,7 +39,7 @@ TEST_F(RecordFileTest, MappedAndPlainFilesHaveTheSameBytes) {
   };
   constexpr uint64_t kRecords = 12'000;
   std::vector<std::string> contents;
-  for (const WriteMode mode : {WriteMode::kPlain, WriteMode::kMappedLog}) {
+  for (const WriteMode mode : {WriteMode::kPlain, WriteMode::kLog, WriteMode::kMappedLog}) {
     RecordWriter writer = Create(mode);
     for (uint64_t i = 1; i <= kRecords; ++i) {
       ASSERT_OK(writer.Append(i, payload(i)));
@@ -55,7 +56,29 @@ TEST_F(RecordFileTest, MappedAndPlainFilesHaveTheSameBytes) {
     ASSERT_OK(writer.Close());
     contents.push_back(Bytes());
   }
-  EXPECT_TRUE(contents[0] == contents[1]);
+  EXPECT_TRUE(contents[0] == contents[1] && contents[0] == contents[2]);
+}
+
+TEST_F(RecordFileTest, ALogThatIsSyncedOftenSeldomGrows) {
+  for (const WriteMode mode : {WriteMode::kLog, WriteMode::kMappedLog}) {
+    RecordWriter writer = Create(mode);
+    constexpr uint64_t kRecords = 12'000;
+    const auto payload = [](uint64_t i) { return std::string(100, static_cast<char>(i | 1)); };
+    std::set<uint64_t> sizes;
+    for (uint64_t i = 1; i <= kRecords; ++i) {
+      ASSERT_OK(writer.Append(i, payload(i)));
+      if (i > 4000 && i < 8000) continue;  // long enough for a mapping
+      ASSERT_OK(writer.Sync());
+      sizes.insert(std::filesystem::file_size(path_));
+    }
+    EXPECT_LT(sizes.size(), 50);
+    RecordReader reader = Open();
+    for (uint64_t i = 1; i <= kRecords; ++i)
+      ASSERT_EQ(reader.Next().value().value().payload, payload(i));
+    EXPECT_FALSE(reader.Next().value() || reader.damaged());
+    ASSERT_OK(writer.Close());
+    EXPECT_EQ(std::filesystem::file_size(path_), writer.size());
+  }
 }
 
 TEST_F(RecordFileTest, AMarkerIsFoundPastDamageAtAnyByte) {

@@ -10,6 +10,7 @@
 #include <bit>
 #include <cerrno>
 #include <cstring>
+#include <string>
 #include <tuple>
 #include <utility>
 
@@ -46,26 +47,28 @@ class PlainFile final : public WritableFile {
   uint64_t size_ = 0;
 };
 
-// Appends by copying into a shared mapping of a preallocated window of the file. The bytes are in
-// the kernel's page cache at once, so they survive the process without a system call.
+// Where it may, it appends by copying into a shared mapping of a preallocated window of the file.
+// The bytes are in the kernel's page cache at once, so they survive the process without a system
+// call.
 //
 // It falls back on pwrite, which shares that cache, at the start of the file, so that a small log
 // takes no room; for a while after each sync, because a store dirties a whole large folio and the
 // next sync would write all of it; for large records; and when a window cannot be had, so that a
 // full disk gives an error.
-class MappedFile final : public WritableFile {
+class LogFile final : public WritableFile {
  public:
-  explicit MappedFile(Descriptor file) : file_(std::move(file)) {}
-  MappedFile(const MappedFile&) = delete;
-  MappedFile& operator=(const MappedFile&) = delete;
-  ~MappedFile() override { Unmap(); }
+  LogFile(Descriptor file, bool may_map) : file_(std::move(file)), may_map_(may_map) {}
+  LogFile(const LogFile&) = delete;
+  LogFile& operator=(const LogFile&) = delete;
+  ~LogFile() override { Unmap(); }
 
   Status Append(std::string_view bytes) override {
-    if (size_ >= plain_until_ && bytes.size() < kLargeRecord &&
+    if (may_map_ && size_ >= plain_until_ && bytes.size() < kLargeRecord &&
         (Covers(bytes.size()) || MapWindow())) {
       std::memcpy(window_ + (size_ - window_offset_), bytes.data(), bytes.size());
     } else if (Status status = WriteAtEnd(file_, size_, bytes); !status.ok()) {
       Unmap();  // the window now lies past the end of the file
+      zeros_until_ = 0;
       return status;
     }
     size_ += bytes.size();
@@ -74,6 +77,9 @@ class MappedFile final : public WritableFile {
 
   Status Sync() override {
     plain_until_ = size_ + kPlainStretch;
+    const bool small = size_ - std::exchange(synced_size_, size_) < kSmallSync;
+    small_syncs_ = small ? small_syncs_ + 1 : 0;
+    if (small_syncs_ >= kManySyncs && zeros_until_ < size_ + kSmallSync) WriteZerosAhead();
     return SyncData(file_);
   }
 
@@ -91,6 +97,23 @@ class MappedFile final : public WritableFile {
   static constexpr size_t kLargeRecord = size_t{32} << 10;
   // Windows grow with the file up to this stride. They overlap, so that no record straddles two.
   static constexpr size_t kLargestStride = size_t{4} << 20;
+
+  static constexpr size_t kSmallSync = size_t{16} << 10;
+  static constexpr uint64_t kManySyncs = 16;
+
+  // A sync that finds the file longer, or a new block in it, must also commit the file system's
+  // journal. One that overwrites blocks need not. If there is no room for them, it does without.
+  void WriteZerosAhead() {
+    Unmap();  // a failure cuts the file short
+    preallocated_ = true;
+    const uint64_t start = std::max(size_, zeros_until_);
+    const std::string zeros(std::clamp<size_t>(size_, 2 * kSmallSync, kPlainStretch), '\0');
+    if (WriteAtEnd(file_, start, zeros).ok()) {
+      zeros_until_ = start + zeros.size();
+    } else {
+      small_syncs_ = 0;
+    }
+  }
 
   bool Covers(size_t size) const {
     return window_ != nullptr && size_ + size <= window_offset_ + window_size_;
@@ -121,7 +144,11 @@ class MappedFile final : public WritableFile {
   }
 
   Descriptor file_;
+  const bool may_map_;
   uint64_t size_ = 0;
+  uint64_t synced_size_ = 0;
+  uint64_t small_syncs_ = 0;  // in a row
+  uint64_t zeros_until_ = 0;
   uint64_t plain_until_ = kPlainStretch;
   char* window_ = nullptr;
   uint64_t window_offset_ = 0;
@@ -140,10 +167,9 @@ bool StoresCannotRunOutOfSpace(const Descriptor& file) {
 }  // namespace
 
 std::unique_ptr<WritableFile> NewPosixWritableFile(Descriptor descriptor, WriteMode mode) {
-  if (mode == WriteMode::kMappedLog && StoresCannotRunOutOfSpace(descriptor)) {
-    return std::make_unique<MappedFile>(std::move(descriptor));
-  }
-  return std::make_unique<PlainFile>(std::move(descriptor));
+  if (mode == WriteMode::kPlain) return std::make_unique<PlainFile>(std::move(descriptor));
+  const bool may_map = mode == WriteMode::kMappedLog && StoresCannotRunOutOfSpace(descriptor);
+  return std::make_unique<LogFile>(std::move(descriptor), may_map);
 }
 
 }  // namespace tamis::internal
