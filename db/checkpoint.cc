@@ -15,28 +15,6 @@
 namespace tamis::internal {
 namespace {
 
-Status LinkOrCopy(const Context& source, const Table& table, const std::filesystem::path& to) {
-  constexpr uint64_t kCopySize = uint64_t{256} << 10;
-  FileSystem& file_system = *source.file_system;
-  if (source.closing) return Closed();
-  if (file_system.LinkFile(table.path(), to).ok()) return {};
-  // A link may have been made in spite of the error, and creating would then empty the table.
-  if (Status removed = file_system.RemoveFile(to);
-      !removed.ok() && removed.code() != StatusCode::kNotFound)
-    return removed;
-  TAMIS_ASSIGN_OR_RETURN(const auto copy, file_system.CreateFile(to, WriteMode::kPlain));
-  Buffer bytes;
-  Counters reads;
-  for (uint64_t offset = 0; offset < table.size(); offset += bytes.size()) {
-    if (source.closing) return Closed();
-    TAMIS_RETURN_IF_ERROR(
-        table.ReadStored(offset, bytes.Reset(std::min(kCopySize, table.size() - offset)), reads));
-    TAMIS_RETURN_IF_ERROR(copy->Append(bytes.view()));
-  }
-  TAMIS_RETURN_IF_ERROR(copy->Sync());
-  return copy->Close();
-}
-
 Status FillFolder(Context& source, Context& target, const Moment& moment) {
   target.next_file_number = source.next_file_number.load();
   target.time.AdvanceTo(source.time.Now());
@@ -49,7 +27,7 @@ Status FillFolder(Context& source, Context& target, const Moment& moment) {
     for (const auto& run : view->runs) {
       for (const FileRef& file : run->files()) {
         TAMIS_RETURN_IF_ERROR(
-            LinkOrCopy(source, *file.table, target.PathOf(FileType::kTable, file.number)));
+            LinkOrCopy(source, file.table->path(), target.PathOf(FileType::kTable, file.number)));
         state.tables[file.number] = RecordOf(id, run->id(), file);
       }
     }
@@ -76,6 +54,31 @@ void RemoveFolder(const Context& source, const std::filesystem::path& directory)
 }
 
 }  // namespace
+
+Status LinkOrCopy(Context& source, const std::filesystem::path& from,
+                  const std::filesystem::path& to) {
+  constexpr uint64_t kCopySize = uint64_t{256} << 10;
+  FileSystem& file_system = *source.file_system;
+  if (source.closing) return Closed();
+  if (file_system.LinkFile(from, to).ok()) return {};
+  // A link may have been made in spite of the error, and creating would then empty the file.
+  if (Status removed = file_system.RemoveFile(to);
+      !removed.ok() && removed.code() != StatusCode::kNotFound)
+    return removed;
+  TAMIS_ASSIGN_OR_RETURN(const uint64_t size, file_system.FileSize(from));
+  TAMIS_ASSIGN_OR_RETURN(const auto copy, file_system.CreateFile(to, WriteMode::kPlain));
+  const CachedFile file(source.descriptors, from);
+  Buffer bytes;
+  Counters reads;
+  for (uint64_t offset = 0; offset < size; offset += bytes.size()) {
+    if (source.closing) return Closed();
+    TAMIS_RETURN_IF_ERROR(
+        file.Read(offset, bytes.Reset(std::min(kCopySize, size - offset)), reads));
+    TAMIS_RETURN_IF_ERROR(copy->Append(bytes.view()));
+  }
+  TAMIS_RETURN_IF_ERROR(copy->Sync());
+  return copy->Close();
+}
 
 Status WriteCheckpoint(Context& source, const Moment& moment,
                        const std::filesystem::path& directory) {

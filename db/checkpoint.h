@@ -14,4 +14,8 @@ namespace tamis::internal {
 Status WriteCheckpoint(Context& source, const Moment& moment,
                        const std::filesystem::path& directory);
 
+// Gives the file a second name, or else makes a synced copy.
+Status LinkOrCopy(Context& source, const std::filesystem::path& from,
+                  const std::filesystem::path& to);
+
 }  // namespace tamis::internal

@@ -138,6 +138,12 @@ Status Db::Checkpoint(const std::filesystem::path& path) const {
   return IsOpen(default_.engine_) ? default_.engine_->Checkpoint(path) : Closed();
 }
 
+Result<VerifyReport> Db::Verify(const ProgressCallback& progress) const {
+  if (!IsOpen(default_.engine_)) return Closed();
+  const internal::Context& context = default_.engine_->context();
+  return VerifyDatabase(context.directory, {.file_system = context.file_system}, progress);
+}
+
 Status Db::Close() const {
   return default_.engine_ != nullptr ? default_.engine_->Close() : Status();
 }

@@ -108,6 +108,13 @@ Result<NewLog> ReplaceLogs(Context& context, Edit& state, std::map<uint32_t, Run
 
 }  // namespace
 
+Status ReplayIntoTables(Context& context, Edit& state, std::map<uint32_t, Runs>& runs,
+                        const std::function<Status(const ReplayOperation&)>& replay) {
+  Rebuilder rebuilder(context, state, runs);
+  TAMIS_RETURN_IF_ERROR(replay(std::bind_front(&Rebuilder::Apply, &rebuilder)));
+  return rebuilder.FlushAll();
+}
+
 Result<std::map<uint32_t, Runs>> OpenTables(Context& context, const Edit& state) {
   const Status inconsistent =
       Corruption(context.directory / kManifestName, 0, "its families and runs do not fit together");

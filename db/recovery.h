@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <vector>
 
 #include "db/context.h"
 #include "db/log/batch_format.h"
+#include "db/log/log_replay.h"
 #include "db/log/log_set.h"
 #include "db/memstore/memstore.h"
 #include "db/version/edit.h"
@@ -34,6 +36,11 @@ struct Recovered {
 // new manifest swaps the old logs for those tables and an empty log. No old log is kept: after a
 // failed sync the kernel may hold bytes that it will never write, and syncing again would not tell.
 Result<Recovered> Recover(Context& context, const Options& options);
+
+// Writes the operations that `replay` gives to its argument as new runs, which enter `state` and
+// `runs`. Their sequences rise.
+Status ReplayIntoTables(Context& context, Edit& state, std::map<uint32_t, Runs>& runs,
+                        const std::function<Status(const ReplayOperation&)>& replay);
 
 // The steps that a read-only open shares.
 

@@ -17,7 +17,6 @@ namespace {
 // Footer: u64 metadata offset | u64 file id | u32 checksum of those | u32 version | magic
 constexpr std::string_view kMagic = "TamisSst";
 constexpr uint32_t kVersion = 1;
-constexpr size_t kFooterSize = 32;
 
 enum class Section : uint8_t {
   kProperties = 1,
@@ -26,7 +25,20 @@ enum class Section : uint8_t {
   kFilter = 4,
   kRangeDeletes = 5,
   kExpiring = 6,
+  kLineage = 8,
 };
+
+std::string EncodeLineage(const TableLineage& lineage) {
+  std::string body;
+  PutVarint(body, lineage.load);
+  for (const auto& [floor, numbers] : lineage.superseded) {
+    std::string list;
+    for (const uint64_t number : numbers) PutVarint(list, number);
+    PutString(body, floor);
+    PutString(body, list);
+  }
+  return body;
+}
 
 std::string EncodeSections(const TableMetadata& metadata) {
   const TableProperties& properties = metadata.properties;
@@ -57,6 +69,8 @@ std::string EncodeSections(const TableMetadata& metadata) {
   for (const Expiring& group : properties.expiring)
     PutVarints(body, group.time, group.rows, group.raw_bytes);
   if (!body.empty()) PutSection(out, Section::kExpiring, body);
+  if (metadata.lineage.load != 0 || !metadata.lineage.superseded.empty())
+    PutSection(out, Section::kLineage, EncodeLineage(metadata.lineage));
 
   for (size_t i = 0; i < metadata.chunks.size(); ++i) {
     const ChunkLayout& chunk = metadata.chunks[i];
@@ -102,6 +116,16 @@ void DecodeRangeDeletes(Decoder& in, TableMetadata& metadata) {
     metadata.properties.range_deletes += layer.size();
 }
 
+void DecodeLineage(Decoder& in, TableLineage& lineage) {
+  lineage.load = in.Varint();
+  while (!in.done()) {
+    std::vector<uint64_t>& numbers = lineage.superseded[std::string(in.String())];
+    Decoder list(in.String());
+    while (!list.done()) numbers.push_back(list.Varint());
+    if (!list.ok()) in.Fail();
+  }
+}
+
 void DecodeChunk(Decoder& in, uint64_t chunks_end, TableMetadata& metadata) {
   ChunkLayout chunk;
   chunk.offset = metadata.chunks_end();
@@ -136,6 +160,8 @@ Status DecodeSections(std::string_view bytes, const std::filesystem::path& path,
     } else if (tag == static_cast<uint64_t>(Section::kExpiring)) {
       while (!in.done())
         metadata.properties.expiring.push_back({in.Varint(), in.Varint(), in.Varint()});
+    } else if (tag == static_cast<uint64_t>(Section::kLineage)) {
+      DecodeLineage(in, metadata.lineage);
     } else if (sections.ok() && !MaySkipSection(tag)) {
       return UnsupportedFormat(path, Concat("metadata section ", tag));
     }
@@ -182,22 +208,31 @@ Result<TableMetadata> ReadMetadata(const ReadableFile& file, const std::filesyst
   std::array<char, kFooterSize> footer{};
   TAMIS_RETURN_IF_ERROR(ReadExactly(file, path, footer_offset, footer));
 
-  TableMetadata metadata;
   Decoder in({footer.data(), footer.size()});
   const auto offset = in.Fixed<uint64_t>();
-  metadata.file_id = in.Fixed<uint64_t>();
+  const auto file_id = in.Fixed<uint64_t>();
   const auto checksum = in.Fixed<uint32_t>();
   const auto version = in.Fixed<uint32_t>();
   if (in.Rest() != kMagic)
     return Corruption(path, footer_offset, "the file does not end as a Tamis table does");
-  if (version > kVersion) return UnsupportedFormat(path, Concat("format version ", version));
-  if (checksum != Checksum({footer.data(), 16}, version) || offset > footer_offset) {
+  // If the checksum is that of this version, another number is damage.
+  const bool ours = checksum == Checksum({footer.data(), 16}, kVersion);
+  if (version > kVersion && !ours)
+    return UnsupportedFormat(path, Concat("format version ", version));
+  if (!ours || version != kVersion || offset > footer_offset) {
     return Corruption(path, footer_offset, "the table's footer is damaged");
   }
 
   Buffer stored;
   TAMIS_RETURN_IF_ERROR(ReadExactly(file, path, offset, stored.Reset(footer_offset - offset)));
-  const std::optional<Piece> piece = Piece::Check(stored.view(), metadata.file_id, offset);
+  return ParseMetadata(stored.view(), file_id, path, offset);
+}
+
+Result<TableMetadata> ParseMetadata(std::string_view stored, uint64_t file_id,
+                                    const std::filesystem::path& path, uint64_t offset) {
+  TableMetadata metadata;
+  metadata.file_id = file_id;
+  const std::optional<Piece> piece = Piece::Check(stored, file_id, offset);
   if (!piece || piece->compressed())
     return Corruption(path, offset, "the table's metadata is damaged");
   TAMIS_RETURN_IF_ERROR(DecodeSections(piece->payload(), path, offset, metadata));

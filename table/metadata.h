@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,12 +16,25 @@
 
 namespace tamis::internal {
 
+// A footer starts with the offset of the metadata and the file's id, of eight bytes each.
+inline constexpr size_t kFooterSize = 32;
+
 // Where a table came from. The engine does not need it; it is for inspection and repair.
 struct TableOrigin {
   uint32_t family_id = 0;
   std::string family_name;
   uint64_t created = 0;        // milliseconds since 1970
   Sequence last_sequence = 0;  // of the database, at that time
+};
+
+// What lets a repair put tables in order when the manifest is lost. It is not kept in memory.
+struct TableLineage {
+  // File numbers by floor: what those tables hold below the key is dead once this one exists. The
+  // empty key stands for all that they hold.
+  using Superseded = std::map<std::string, std::vector<uint64_t>>;
+
+  uint64_t load = 0;  // the same for all the tables of a bulk load; 0 for any other
+  Superseded superseded = {};
 };
 
 // Rows whose expiries are near each other.
@@ -78,6 +92,7 @@ struct TableMetadata {
 
   uint64_t file_id = 0;  // random; it seeds every checksum
   TableProperties properties;
+  TableLineage lineage;
   RangeDeletes range_deletes;
   std::vector<ChunkLayout> chunks;  // none if it has only range deletes
   // For each chunk, a key above those of earlier chunks and not above its own.
@@ -89,5 +104,8 @@ void AppendMetadata(Buffer& out, const TableMetadata& metadata);
 
 Result<TableMetadata> ReadMetadata(const ReadableFile& file, const std::filesystem::path& path,
                                    uint64_t file_size);
+// `stored` is the piece at `offset`, which ends where the footer begins.
+Result<TableMetadata> ParseMetadata(std::string_view stored, uint64_t file_id,
+                                    const std::filesystem::path& path, uint64_t offset);
 
 }  // namespace tamis::internal

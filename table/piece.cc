@@ -10,10 +10,6 @@
 namespace tamis::internal {
 namespace {
 
-// No codec is zero, so zeros are never a piece.
-constexpr char kRaw = 1;
-constexpr char kSnappy = 2;
-
 // Snappy's densest element is three bytes that copy 64.
 constexpr size_t kSnappyBestRatio = 22;
 
@@ -27,10 +23,10 @@ void AppendPiece(Buffer& out, std::string_view contents, Compression compression
     snappy::RawCompress(contents.data(), contents.size(), start, &size);
   // A saving of a few bytes is not worth decompressing on every read.
   if (size < contents.size() - contents.size() / 16) {
-    start[size] = kSnappy;
+    start[size] = kSnappyCodec;
   } else {
     size = contents.size();
-    *std::copy(contents.begin(), contents.end(), start) = kRaw;
+    *std::copy(contents.begin(), contents.end(), start) = kRawCodec;
   }
   Store(start + size + 1, Checksum({start, size + 1}, file_id + offset));
   out.SetEnd(start + size + kPieceTrailerSize);
@@ -44,9 +40,9 @@ std::optional<Piece> Piece::Check(std::string_view stored, uint64_t file_id, uin
   const char* trailer = stored.data() + piece.size_;
   if (Checksum(stored.substr(0, piece.size_ + 1), file_id + offset) != Load<uint32_t>(trailer + 1))
     return std::nullopt;
-  if (*trailer == kRaw) return piece;
+  if (*trailer == kRawCodec) return piece;
   piece.compressed_ = true;
-  if (*trailer != kSnappy ||
+  if (*trailer != kSnappyCodec ||
       !snappy::GetUncompressedLength(stored.data(), piece.payload_.size(), &piece.size_) ||
       piece.size_ > piece.payload_.size() * kSnappyBestRatio) {
     return std::nullopt;

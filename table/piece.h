@@ -16,6 +16,9 @@
 namespace tamis::internal {
 
 inline constexpr size_t kPieceTrailerSize = 5;
+// No codec is zero, so zeros are never a piece.
+inline constexpr char kRawCodec = 1;
+inline constexpr char kSnappyCodec = 2;
 
 // Appends `contents` as the piece at `offset`. What does not shrink is stored raw.
 void AppendPiece(Buffer& out, std::string_view contents, Compression compression, uint64_t file_id,

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "table/metadata.h"
@@ -39,6 +40,7 @@ class TableWriter {
   Status Add(const Row& row, bool range_deleted = false);
   // At most once.
   void AddRangeDeletes(const RangeDeletes& deletes);
+  void SetLineage(TableLineage lineage) { metadata_.lineage = std::move(lineage); }
   void AddHiddenBytes(uint64_t bytes) { metadata_.properties.hidden_bytes += bytes; }
 
   // About how large the file would be if it ended now.

@@ -42,10 +42,13 @@ add_executable(tamis_cli
   commands/load.cc
   commands/manual.cc
   commands/put.cc
+  commands/repair.cc
   commands/scan.cc
   commands/stats.cc
+  commands/verify.cc
   flags.cc
   main.cc
+  problems.cc
   staging.cc
   syntax/command.cc
   syntax/command_line.cc

@@ -19,6 +19,8 @@ class TamisCommand final : public Command {
              NewStats,
              NewCompact,
              NewCheckpoint,
+             NewVerify,
+             NewRepair,
          }) {
       syntax_.subcommands.push_back(make());
     }

@@ -147,7 +147,26 @@ OutputSpec Merge::PlanOutput(const Plan& plan, const Runs& runs, const FamilySta
   spec.expected_rows = spec.expected_rows / (bytes / (spec.most_files * options.file_size) + 1) + 1;
   spec.bottom = !spec.older.Overlap(hull.smallest, hull.limit);
 
+  // Every floor is repeated, since the table that first told of it may be among the inputs.
+  TableLineage floors;
+  for (const auto& run : runs) {
+    for (const FileRef& file : run->files()) {
+      if (!file.floor.empty()) floors.superseded[file.floor].push_back(file.number);
+    }
+  }
+  spec.lineage = std::bind_front(&Merge::LineageOf, this, plan, std::move(floors));
   return spec;
+}
+
+TableLineage Merge::LineageOf(const Plan& plan, TableLineage floors,
+                              std::optional<std::string_view> end) const {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    for (const FileRef& file : std::span(inputs_[i].files).first(plan.counts[i])) {
+      if (end && file.smallest() >= *end) break;
+      floors.superseded[std::string(end && file.limit() > *end ? *end : "")].push_back(file.number);
+    }
+  }
+  return floors;
 }
 
 Status Merge::Step(Context& context, Catalog& catalog, FamilyState& family,

@@ -61,6 +61,8 @@ class Merge {
   const FileRef* TakeCluster(std::vector<size_t>& counts, size_t& files) const;
   Plan PlanStep(const Survey& survey) const;
   OutputSpec PlanOutput(const Plan& plan, const Runs& runs, const FamilyState& family) const;
+  TableLineage LineageOf(const Plan& plan, TableLineage floors,
+                         std::optional<std::string_view> end) const;
   Status Move(const Plan& plan, Catalog& catalog, FamilyState& family);
   Status Rewrite(const Plan& plan, const OutputSpec& spec, Context& context, Catalog& catalog,
                  FamilyState& family);

@@ -112,6 +112,7 @@ class Output {
       writer_->AddHiddenBytes(BytesUnder(Flatten(std::move(parts)), spec_.older.runs()));
     }
     if (writer_ == nullptr) return {};
+    if (spec_.lineage) writer_->SetLineage(spec_.lineage(end));
     TAMIS_ASSIGN_OR_RETURN(files_.back().table,
                            writer_->Finish(/*sync=*/spec_.type == FileType::kTable));
     writer_.reset();

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "db/compaction/filter_budget.h"
@@ -31,6 +33,8 @@ struct OutputSpec {
   uint64_t now = 0;                             // values that have expired by this time are dropped
   FileType type = FileType::kTable;             // scratch files are not synced
   std::function<void(uint64_t)> on_rows = nullptr;  // told now and then how many more were read
+  // For a table that speaks for the keys before `end`, or for all that are left.
+  std::function<TableLineage(std::optional<std::string_view> end)> lineage = nullptr;
 };
 
 // Writes the rows and range deletes that a reader may still need, from where `rows` stands, and

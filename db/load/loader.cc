@@ -135,7 +135,7 @@ OutputSpec Loader::ScratchSpec() const {
 
 // Its `now` is 0, and it is never the bottom: a row that has expired must still hide the writes
 // that come before the commit.
-Result<OutputSpec> Loader::TableSpec() const {
+Result<OutputSpec> Loader::TableSpec() {
   const std::shared_ptr<const View> view = family_->PinView();
   if (view == nullptr) return Closed();
   std::vector<RunFilter> others;
@@ -143,11 +143,13 @@ Result<OutputSpec> Loader::TableSpec() const {
   for (const auto& run : view->runs) others.push_back(FilterOf(*run));
   const FamilyOptions options = family_->options();
   const uint64_t rows = SpilledRows() + buffer_->rows();
+  if (id_ == 0) id_ = context_.next_file_number;
   return OutputSpec{.family_id = family_->id(),
                     .family = {family_->name(), options},
                     .filter = PlanFilter(options, rows, others, /*from_flush=*/false),
                     .older = OlderRuns(view->runs, UINT64_MAX),
-                    .expected_rows = buffer_->rows() + 1};
+                    .expected_rows = buffer_->rows() + 1,
+                    .lineage = [id = id_](auto /*end*/) { return TableLineage{.load = id}; }};
 }
 
 // The janitor has the files from the start, and deletes them once they are let go of, or at a

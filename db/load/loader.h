@@ -46,7 +46,7 @@ class Loader {
   Status WriteAndCommit(const ProgressCallback& progress);
   uint64_t SpilledRows() const;
   OutputSpec ScratchSpec() const;
-  Result<OutputSpec> TableSpec() const;
+  Result<OutputSpec> TableSpec();
   Result<std::vector<FileRef>> Write(const OutputSpec& spec, bool with_buffer,
                                      std::span<const Spill> spills);
   // Of memory and files.
@@ -60,6 +60,7 @@ class Loader {
   std::optional<SortBuffer> buffer_;
   size_t reserved_bytes_ = 0;  // of the buffer, when it was last looked at
   std::vector<Spill> spills_;  // oldest first
+  uint64_t id_ = 0;            // for the lineage of its tables
   bool in_order_ = true;
   std::string last_key_;
 };

@@ -75,22 +75,38 @@ Status RecordWriter::Write(Record::Type type, uint64_t number, std::string_view 
 
 Result<RecordReader> RecordReader::Open(FileSystem& file_system, const std::filesystem::path& path,
                                         RecordFileId id) {
+  TAMIS_ASSIGN_OR_RETURN(RecordReader reader, OpenToSalvage(file_system, path, id));
+  TAMIS_RETURN_IF_ERROR(reader.header_status_);
+  return reader;
+}
+
+Result<RecordReader> RecordReader::OpenToSalvage(FileSystem& file_system,
+                                                 const std::filesystem::path& path,
+                                                 RecordFileId id) {
   TAMIS_ASSIGN_OR_RETURN(auto file, file_system.OpenFile(path));
   TAMIS_ASSIGN_OR_RETURN(const uint64_t size, file->Size());
   std::array<char, kFileHeaderSize> header{};
   TAMIS_RETURN_IF_ERROR(ReadExactly(*file, path, 0, header));
   Decoder in({header.data(), header.size()});
-  if (in.Bytes(id.magic.size()) != id.magic)
-    return Corruption(path, 0, Concat("the file does not start with ", id.magic));
+  const bool magic = in.Bytes(id.magic.size()) == id.magic;
   const auto version = in.Fixed<uint32_t>();
-  if (version > kVersion) return UnsupportedFormat(path, Concat("format version ", version));
   const auto checksum = in.Fixed<uint32_t>();
+  const auto salt = in.Fixed<uint64_t>();
+  // If the checksum is that of this version, another number is damage.
+  const bool ours = checksum == FileHeaderChecksum(id, kVersion, salt);
+  if (magic && version > kVersion && !ours)
+    return UnsupportedFormat(path, Concat("format version ", version));
 
   RecordReader reader(std::move(file), path, size);
-  reader.salt_ = in.Fixed<uint64_t>();
+  reader.salt_ = salt;
   reader.offset_ = kFileHeaderSize;
-  if (checksum != FileHeaderChecksum(id, version, reader.salt_))
-    return Corruption(path, 0, "the file's header is damaged");
+  if (magic && ours && version == kVersion) return reader;
+  reader.header_status_ = Corruption(
+      path, 0,
+      magic ? "the file's header is damaged" : Concat("the file does not start with ", id.magic));
+  for (uint64_t bit = 1; bit != 0; bit <<= 1) {
+    if (checksum == FileHeaderChecksum(id, kVersion, salt ^ bit)) reader.salt_ = salt ^ bit;
+  }
   return reader;
 }
 
@@ -138,6 +154,27 @@ Result<std::optional<Record>> RecordReader::Next() {
     damaged_ = header.find_first_not_of('\0') != std::string_view::npos;
   }
   return record;
+}
+
+Result<bool> RecordReader::SkipDamage() {
+  const auto is_type = [](char byte) {
+    return byte == static_cast<char>(Record::Type::kData) ||
+           byte == static_cast<char>(Record::Type::kMarker);
+  };
+  for (uint64_t offset = offset_ + 1; offset + kHeaderSize <= size_; ++offset) {
+    TAMIS_ASSIGN_OR_RETURN(const std::string_view header, BytesAt(offset, kHeaderSize));
+    if (header.size() < kHeaderSize) break;
+    if (!is_type(header[0])) {
+      const std::string_view rest = window_.view().substr(offset - window_offset_);
+      offset += static_cast<uint64_t>(std::ranges::find_if(rest, is_type) - rest.begin()) - 1;
+      continue;
+    }
+    TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, RecordAt(offset));
+    if (!record) continue;
+    offset_ = offset;
+    return true;
+  }
+  return false;
 }
 
 Result<uint64_t> RecordReader::HighestLaterMarker() {

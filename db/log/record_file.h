@@ -76,6 +76,12 @@ class RecordReader {
   static Result<RecordReader> Open(FileSystem& file_system, const std::filesystem::path& path,
                                    RecordFileId id);
 
+  // Reads on past a bad header, as long as its salt is off by no more than a bit.
+  static Result<RecordReader> OpenToSalvage(FileSystem& file_system,
+                                            const std::filesystem::path& path, RecordFileId id);
+  // What Open would have said.
+  const Status& header_status() const { return header_status_; }
+
   // Nullopt at the end and at damage. The payload lasts until the next call.
   Result<std::optional<Record>> Next();
 
@@ -83,6 +89,8 @@ class RecordReader {
   uint64_t offset() const { return offset_; }
   bool damaged() const { return damaged_; }
 
+  // Moves from where Next stopped to the next good record, if there is one.
+  Result<bool> SkipDamage();
   // The highest number in a marker from here on, whatever damage lies between; 0 if there is none.
   Result<uint64_t> HighestLaterMarker();
 
@@ -95,6 +103,7 @@ class RecordReader {
   std::unique_ptr<ReadableFile> file_;
   std::filesystem::path path_;
   uint64_t size_;
+  Status header_status_;
   uint64_t salt_ = 0;
   uint64_t offset_ = 0;
   bool damaged_ = false;

@@ -8,12 +8,18 @@
 namespace tamis::internal {
 
 TableRecord RecordOf(uint32_t family, uint64_t run, const FileRef& file) {
+  constexpr size_t kLongestBound = 64;
+  std::string end = file.table->end_key();
+  if (end.size() > kLongestBound)
+    end = KeyRange::Prefix(std::string_view(end).substr(0, kLongestBound)).end_key().value_or("");
   return {family,
           run,
           file.table->size(),
           file.table->file_id(),
           file.floor,
-          file.table->load_sequence()};
+          file.table->load_sequence(),
+          file.table->begin_key().substr(0, kLongestBound),
+          std::move(end)};
 }
 
 Catalog::Catalog(Context& context, Manifest& manifest, Janitor& janitor, const Edit& state,

@@ -62,6 +62,8 @@ TableRecord DecodeTable(Decoder& in) {
   table.file_id = in.Varint();
   table.floor = in.String();
   table.load_sequence = in.VarintUpTo(kMaxSequence);
+  table.begin = in.String();
+  table.end = in.String();
   return table;
 }
 
@@ -146,6 +148,8 @@ std::string Edit::Encode() const {
     std::string body = Varints(number, table.family, table.run, table.size, table.file_id);
     PutString(body, table.floor);
     PutVarint(body, table.load_sequence);
+    PutString(body, table.begin);
+    PutString(body, table.end);
     PutSection(out, Section::kTable, body);
   }
   for (const auto& [number, limit] : logs) PutSection(out, Section::kLog, Varints(number, limit));

@@ -29,6 +29,10 @@ struct TableRecord {
   uint64_t file_id = 0;
   std::string floor;           // what lies below this key has been merged into another run
   Sequence load_sequence = 0;  // of all its rows, if a bulk load wrote it
+  // All its keys lie in [begin, end), so that a repair can say which went with a lost file. Long
+  // bounds are rounded outward, and an empty end is none.
+  std::string begin = {};
+  std::string end = {};
 
   friend bool operator==(const TableRecord&, const TableRecord&) = default;
 };

@@ -24,6 +24,7 @@
 #include "tamis/snapshot.h"
 #include "tamis/statistics.h"
 #include "tamis/status.h"
+#include "tamis/verify.h"
 #include "tamis/write_batch.h"
 
 namespace tamis {
@@ -73,6 +74,8 @@ class Db {
   // that came before the call. Tables are hard links where they can be, and otherwise copies. The
   // folder appears whole or not at all, and survives power loss. A read-only Db can do this too.
   Status Checkpoint(const std::filesystem::path& path) const;
+  // VerifyDatabase on this database's folder. A read-only Db can do this too.
+  Result<VerifyReport> Verify(const ProgressCallback& progress = nullptr) const;
   // Abandons background work, syncs the log and releases the files and the lock. Handles, iterators
   // and snapshots may outlive it, and answer "closed". A second call repeats the first one's
   // result.

@@ -5,7 +5,7 @@
 
 namespace tamis {
 
-// How far a long call has come, in rows.
+// How far a long call has come, in rows unless it names another unit.
 struct Progress {
   uint64_t done = 0;  // it never falls, and never passes `total`
   uint64_t total = 0;

@@ -113,8 +113,6 @@ TEST_F(ClosedDamageTest, AnyFlipInTheLogOrManifestIsRefusedOrHarmless) {
         continue;
       }
       ++refused;
-      const bool in_version = offset >= kMagicSize && offset < kMagicSize + kVersionSize;
-      if (in_version && status.code() == StatusCode::kUnsupportedVersion) continue;
       ASSERT_ERROR(status, StatusCode::kCorruption, {file});
     }
     EXPECT_GT(refused, closed_.at(file).size() / 2);
@@ -158,7 +156,12 @@ TEST_F(ClosedDamageTest, AFutureVersionIsNamedAsSuch) {
   for (const std::string& file : needed_) {
     FolderImage image = closed_;
     std::string& bytes = image.at(file);
-    bytes.at(file.ends_with(".sst") ? bytes.size() - kMagicSize - kVersionSize : kMagicSize) = 99;
+    const bool table = file.ends_with(".sst");
+    const size_t version = table ? bytes.size() - kMagicSize - kVersionSize : kMagicSize;
+    bytes.at(version) = 99;
+    EXPECT_ERROR(TryOpen(db_, image), StatusCode::kCorruption, {file, "offset"});
+    // A later release would have written another checksum, which lies beside the version.
+    FlipBit(bytes, table ? version - 1 : version + kVersionSize);
     EXPECT_ERROR(TryOpen(db_, image), StatusCode::kUnsupportedVersion, {file, "99"});
   }
 }
@@ -252,9 +255,7 @@ TEST_F(TableDamageTest, EveryFlipIsNoticedAndNoneGivesAWrongAnswer) {
     SCOPED_TRACE("offset " + std::to_string(offset));
     if (const Status status = OpenWithFlipAt(offset); !status.ok()) {
       ++at_open;
-      if (status.code() != StatusCode::kUnsupportedVersion) {
-        EXPECT_ERROR(status, StatusCode::kCorruption, {table_});
-      }
+      EXPECT_ERROR(status, StatusCode::kCorruption, {table_, "offset"});
     } else if (FailedReads() > 0) {
       ++at_read;
     } else {

@@ -53,6 +53,9 @@ TEST(ResourceTest, AThousandOverlappingTablesWorkWithFewDescriptors) {
   ASSERT_OK(db.Reopen());
   ASSERT_EQ(db.metric(Metric::kFiles), 1000);
   EXPECT_EQ(Scan(db->DefaultFamily()), rows);
+  const VerifyReport report = Must(db->Verify());
+  EXPECT_TRUE(report.problems.empty());
+  EXPECT_EQ(report.tables, 1000);
   ASSERT_OK(db->Compact());
   EXPECT_TRUE(Holds(db->DefaultFamily(), rows));
   EXPECT_LE(db.files().most_readable_files(), db.options().max_open_files + 1);

@@ -16,8 +16,10 @@ std::unique_ptr<Command> NewExplain();
 std::unique_ptr<Command> NewGet();
 std::unique_ptr<Command> NewLoad();
 std::unique_ptr<Command> NewPut();
+std::unique_ptr<Command> NewRepair();
 std::unique_ptr<Command> NewScan();
 std::unique_ptr<Command> NewStats();
+std::unique_ptr<Command> NewVerify();
 
 // These describe `root`, which must outlive them.
 std::unique_ptr<Command> NewCompletion(const Syntax& root);

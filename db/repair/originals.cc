@@ -1,0 +1,68 @@
+#include "db/repair/originals.h"
+
+#include <cstdint>
+#include <set>
+#include <string_view>
+
+#include "db/checkpoint.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+// All but printable ASCII, and the backslash, as \xNN.
+std::string AsLine(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  std::string line;
+  for (const char character : text) {
+    const auto byte = static_cast<uint8_t>(character);
+    if (byte >= ' ' && byte <= '~' && byte != '\\') {
+      line += character;
+    } else {
+      line += {'\\', 'x', kDigits[byte >> 4], kDigits[byte & 15]};
+    }
+  }
+  return line + '\n';
+}
+
+std::string AsText(const RepairReport& report) {
+  std::string text;
+  for (const Problem& problem : report.problems) text += AsLine(problem.ToString());
+  for (const std::string& action : report.actions) text += AsLine(action);
+  for (const SuspectRange& range : report.ranges) {
+    const std::optional<std::string>& end = range.keys.end_key();
+    text += AsLine(Concat(range.may_be_revived ? "may be lost or revived" : "may be lost",
+                          ": family \"", range.family, "\", from \"", range.keys.begin_key(), "\"",
+                          end ? Concat(" to \"", *end, "\"") : "", " (", range.file, ")"));
+  }
+  return text;
+}
+
+}  // namespace
+
+Result<std::filesystem::path> KeepOriginals(Context& context, const std::vector<std::string>& names,
+                                            const RepairReport& report) {
+  FileSystem& file_system = *context.file_system;
+  TAMIS_ASSIGN_OR_RETURN(const std::vector<std::string> listed,
+                         file_system.ListDirectory(context.directory));
+  const std::set<std::string> present(listed.begin(), listed.end());
+  uint64_t number = 1;
+  while (present.contains(Concat("originals-", number))) ++number;
+  const std::filesystem::path folder = context.directory / Concat("originals-", number);
+
+  TAMIS_RETURN_IF_ERROR(file_system.CreateDirectory(folder));
+  for (const std::string& name : names) {
+    if (present.contains(name))
+      TAMIS_RETURN_IF_ERROR(LinkOrCopy(context, context.directory / name, folder / name));
+  }
+  TAMIS_ASSIGN_OR_RETURN(const auto file,
+                         file_system.CreateFile(folder / "REPORT.txt", WriteMode::kPlain));
+  TAMIS_RETURN_IF_ERROR(file->Append(AsText(report)));
+  TAMIS_RETURN_IF_ERROR(file->Sync());
+  TAMIS_RETURN_IF_ERROR(file->Close());
+  TAMIS_RETURN_IF_ERROR(file_system.SyncDirectory(folder));
+  TAMIS_RETURN_IF_ERROR(file_system.SyncDirectory(context.directory));
+  return folder;
+}
+
+}  // namespace tamis::internal
