@@ -26,13 +26,14 @@ Edit NewDatabase(const Options& options) {
   return state;
 }
 
-Result<FileRef> OpenTable(Context& context, uint64_t number, const TableRecord& record) {
+Result<FileRef> OpenTable(Context& context, const Edit& state, uint64_t number) {
+  const TableRecord& record = state.tables.at(number);
   const std::filesystem::path path = context.PathOf(FileType::kTable, number);
   const Result<std::shared_ptr<Table>> table = Table::Open(context, path, record.size);
   if (!table.ok()) return MissingIsCorruption(table.status());
   (*table)->SetLoadSequence(record.load_sequence);
   if ((*table)->file_id() != record.file_id || record.floor >= (*table)->end_key() ||
-      (*table)->newest_sequence() > kMaxSequence) {
+      (*table)->newest_sequence() > state.durable) {
     return Corruption(path, 0, "this is not the table that the manifest lists");
   }
   return FileRef{number, *table, record.floor};
@@ -116,13 +117,9 @@ Status ReplayIntoTables(Context& context, Edit& state, std::map<uint32_t, Runs>&
 }
 
 Result<std::map<uint32_t, Runs>> OpenTables(Context& context, const Edit& state) {
-  const Status inconsistent =
-      Corruption(context.directory / kManifestName, 0, "its families and runs do not fit together");
-  if (!state.families.contains(kDefaultFamilyId)) return inconsistent;
   std::map<uint32_t, TreeChange> trees;
   for (const auto& [number, record] : state.tables) {
-    if (!state.families.contains(record.family)) return inconsistent;
-    TAMIS_ASSIGN_OR_RETURN(FileRef file, OpenTable(context, number, record));
+    TAMIS_ASSIGN_OR_RETURN(FileRef file, OpenTable(context, state, number));
     trees[record.family].placed.push_back({record.run, std::move(file)});
   }
   const auto overlap = [](const FileRef& a, const FileRef& b) { return a.limit() > b.smallest(); };
@@ -131,7 +128,7 @@ Result<std::map<uint32_t, Runs>> OpenTables(Context& context, const Edit& state)
     runs[family] = ApplyChange({}, tree);
     for (const auto& run : runs[family]) {
       if (std::ranges::adjacent_find(run->files(), overlap) != run->files().end())
-        return inconsistent;
+        return Corruption(context.directory / kManifestName, 0, "the tables of a run overlap");
     }
   }
   return runs;

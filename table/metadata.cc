@@ -86,11 +86,13 @@ std::string EncodeSections(const TableMetadata& metadata) {
 void DecodeProperties(Decoder& in, TableProperties& properties) {
   properties.smallest_key = in.String();
   properties.largest_key = in.String();
-  for (uint64_t* number : {&properties.rows, &properties.keys, &properties.deletes,
-                           &properties.raw_bytes, &properties.dead_bytes, &properties.hidden_bytes,
-                           &properties.oldest_sequence, &properties.newest_sequence}) {
+  for (uint64_t* number :
+       {&properties.rows, &properties.keys, &properties.deletes, &properties.raw_bytes,
+        &properties.dead_bytes, &properties.hidden_bytes}) {
     *number = in.Varint();
   }
+  properties.oldest_sequence = in.VarintUpTo(kMaxSequence);
+  properties.newest_sequence = in.VarintUpTo(kMaxSequence);
 }
 
 void DecodeOrigin(Decoder& in, TableOrigin& origin) {
@@ -141,6 +143,20 @@ void DecodeChunk(Decoder& in, uint64_t chunks_end, TableMetadata& metadata) {
   metadata.chunks.push_back(chunk);
 }
 
+bool FitsTogether(const TableMetadata& metadata) {
+  const TableProperties& properties = metadata.properties;
+  uint64_t keys = 0;
+  for (const ChunkLayout& chunk : metadata.chunks) keys += chunk.keys;
+  for (const std::vector<RangeDelete>& layer : metadata.range_deletes.layers()) {
+    if (std::ranges::max(layer, {}, &RangeDelete::sequence).sequence > properties.newest_sequence)
+      return false;
+  }
+  return properties.keys == keys && metadata.chunks.empty() == (properties.rows == 0) &&
+         (properties.rows > 0 || !metadata.range_deletes.empty()) &&
+         properties.smallest_key <= properties.largest_key &&
+         std::ranges::is_sorted(metadata.separators);
+}
+
 Status DecodeSections(std::string_view bytes, const std::filesystem::path& path, uint64_t offset,
                       TableMetadata& metadata) {
   Decoder sections(bytes);
@@ -167,14 +183,8 @@ Status DecodeSections(std::string_view bytes, const std::filesystem::path& path,
     }
     if (!in.ok()) sections.Fail();
   }
-  const TableProperties& properties = metadata.properties;
-  if (!sections.ok() || metadata.chunks_end() != offset ||
-      metadata.chunks.empty() != (properties.rows == 0) ||
-      (properties.rows == 0 && metadata.range_deletes.empty()) ||
-      properties.smallest_key > properties.largest_key ||
-      !std::ranges::is_sorted(metadata.separators)) {
+  if (!sections.ok() || metadata.chunks_end() != offset || !FitsTogether(metadata))
     return Corruption(path, offset, "the table's metadata is malformed");
-  }
   return {};
 }
 

@@ -131,6 +131,7 @@ OutputSpec Merge::PlanOutput(const Plan& plan, const Runs& runs, const FamilySta
   Hull hull;
   uint64_t bytes = 0;
   size_t file_count = 0;
+  spec.newest_sequence = 0;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const auto files = std::span(inputs_[i].files).first(plan.counts[i]);
     hull.Add(files);
@@ -138,6 +139,7 @@ OutputSpec Merge::PlanOutput(const Plan& plan, const Runs& runs, const FamilySta
     file_count += files.size();
     spec.expected_rows += TotalOf(files, &TableProperties::keys);
     for (const FileRef& file : files) {
+      spec.newest_sequence = std::max(spec.newest_sequence, file.table->newest_sequence());
       std::ranges::copy(file.table->range_deletes().Within(file.smallest()),
                         std::back_inserter(spec.range_deletes));
     }
@@ -146,6 +148,7 @@ OutputSpec Merge::PlanOutput(const Plan& plan, const Runs& runs, const FamilySta
   spec.most_files = std::max<size_t>(1, std::min(file_count / 8, kStepBytes / options.file_size));
   spec.expected_rows = spec.expected_rows / (bytes / (spec.most_files * options.file_size) + 1) + 1;
   spec.bottom = !spec.older.Overlap(hull.smallest, hull.limit);
+  spec.keys = KeyRange::Between(hull.smallest, hull.limit);
 
   // Every floor is repeated, since the table that first told of it may be among the inputs.
   TableLineage floors;

@@ -12,6 +12,7 @@
 #include "db/version/janitor.h"
 #include "table/table_writer.h"
 #include "util/error.h"
+#include "util/keys.h"
 
 namespace tamis::internal {
 namespace {
@@ -54,6 +55,8 @@ class Output {
       }
       if (++read % kRowsForEachReport == 0 && spec_.on_rows) spec_.on_rows(kRowsForEachReport);
       if (!filter.Keep(row, may_lie_beneath)) continue;
+      if (!IsAsListed(row)) [[unlikely]]
+        return rows.DamagedRow("a row does not agree with the table's metadata");
       if (writer_ == nullptr) TAMIS_RETURN_IF_ERROR(StartFile());
       if (Status added = writer_->Add(row, filter.range_deleted()); !added.ok()) [[unlikely]]
         return added.code() == StatusCode::kCorruption ? rows.DamagedRow(kOutOfOrder) : added;
@@ -68,6 +71,13 @@ class Output {
   }
 
  private:
+  // Rows only rise within a file, so only its first can be too low.
+  bool IsAsListed(const Row& row) const {
+    const std::optional<std::string>& end = spec_.keys.end_key();
+    return row.sequence <= spec_.newest_sequence && (!end || CompareKeys(row.key, *end) < 0) &&
+           (writer_ != nullptr || row.key >= spec_.keys.begin_key());
+  }
+
   // The filters tell whether a key supersedes one beneath, at no cost in data reads. That is how an
   // overwrite is told from a new key, and so garbage from growth. A few keys stand for all.
   void EstimateHidden(const Row& row) {

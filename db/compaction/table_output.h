@@ -15,6 +15,7 @@
 #include "db/read/merger.h"
 #include "db/version/edit.h"
 #include "db/version/view.h"
+#include "tamis/key_range.h"
 #include "tamis/status.h"
 
 namespace tamis::internal {
@@ -35,6 +36,10 @@ struct OutputSpec {
   std::function<void(uint64_t)> on_rows = nullptr;  // told now and then how many more were read
   // For a table that speaks for the keys before `end`, or for all that are left.
   std::function<TableLineage(std::optional<std::string_view> end)> lineage = nullptr;
+  // What the metadata of the tables that are read says of their rows. An output that goes past it
+  // would not fit into the tree.
+  KeyRange keys = {};
+  Sequence newest_sequence = kMaxSequence;
 };
 
 // Writes the rows and range deletes that a reader may still need, from where `rows` stands, and

@@ -14,13 +14,17 @@ class MaskedCursor final : public Cursor {
     mask_.end = std::string_view();
   }
 
-  const Row* Seek(std::string_view key) override { return Forward(rows_->Seek(PastHidden(key))); }
+  const Row* Seek(std::string_view key) override {
+    leapt_to_.reset();
+    return Forward(rows_->Seek(PastHidden(key)));
+  }
   const Row* Next() override { return Forward(rows_->Next()); }
   const Row* SeekBefore(std::optional<std::string_view> key) override {
+    leapt_to_.reset();
     return Backward(rows_->SeekBefore(key));
   }
   const Row* Prev() override { return Backward(rows_->Prev()); }
-  Status status() const override { return rows_->status(); }
+  Status status() const override { return status_.ok() ? rows_->status() : status_; }
 
  private:
   const Mask& MaskOf(std::string_view key) {
@@ -39,14 +43,29 @@ class MaskedCursor final : public Cursor {
     return key;
   }
 
+  // Each leap must start beyond the last, or a table whose rows are out of order could lead a scan
+  // round in a circle.
   const Row* Forward(const Row* row) {
-    while (row != nullptr && Leaps(row->key)) row = rows_->Seek(PastHidden(*mask_.end));
+    while (row != nullptr && Leaps(row->key)) {
+      if (leapt_to_ && row->key < *leapt_to_) return Fail();
+      leapt_to_ = PastHidden(*mask_.end);
+      row = rows_->Seek(*leapt_to_);
+    }
     return Show(row);
   }
 
   const Row* Backward(const Row* row) {
-    while (row != nullptr && Leaps(row->key)) row = rows_->SeekBefore(mask_.begin);
+    while (row != nullptr && Leaps(row->key)) {
+      if (leapt_to_ && row->key >= *leapt_to_) return Fail();
+      leapt_to_ = mask_.begin;
+      row = rows_->SeekBefore(leapt_to_);
+    }
     return Show(row);
+  }
+
+  const Row* Fail() {
+    status_ = rows_->DamagedRow("a row is out of order");
+    return nullptr;
   }
 
   // A row that must be stepped over shows as a delete, so that the reader counts the step.
@@ -62,8 +81,10 @@ class MaskedCursor final : public Cursor {
   const size_t source_;
   const Sequence visible_;
   uint64_t& leaps_;
-  Mask mask_;  // at first of no key
+  Mask mask_;                                 // at first of no key
+  std::optional<std::string_view> leapt_to_;  // since the last seek
   Row hidden_;
+  Status status_;
 };
 
 }  // namespace

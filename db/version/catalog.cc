@@ -59,6 +59,9 @@ Result<std::shared_ptr<FamilyState>> Catalog::OpenFamily(
   std::shared_ptr<FamilyState> family = Find(name);
   if (family != nullptr && (!options || *options == family->options())) return family;
 
+  if (family == nullptr && next_family_id_ == UINT32_MAX)
+    return InvalidArgument("a database can create ", UINT32_MAX,
+                           " families in its life, and no more");
   // An id is spent even if the commit fails, since the edit may have landed.
   const uint32_t id = family != nullptr ? family->id() : next_family_id_++;
   const FamilyRecord record{std::string(name), options.value_or(FamilyOptions{})};

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "db/limits.h"
+#include "db/log/batch_format.h"
 #include "util/coding.h"
 #include "util/error.h"
 
@@ -50,7 +51,7 @@ FamilyRecord DecodeFamily(Decoder& in) {
   options.bits_per_key = std::bit_cast<double>(in.Varint());
   options.prefix_length = in.Varint();
   options.auto_compaction = in.Varint() != 0;
-  if (!CheckOptions(options).ok()) in.Fail();
+  if (!CheckFamilyName(family.name).ok() || !CheckOptions(options).ok()) in.Fail();
   return family;
 }
 
@@ -134,6 +135,37 @@ void Edit::Apply(const Edit& edit) {
 bool Edit::Awaits(uint32_t family, Sequence sequence) const {
   const auto last = flushed.find(family);
   return families.contains(family) && (last == flushed.end() || sequence > last->second);
+}
+
+// A counter that lags would give out a number twice, or put new writes beneath old ones.
+std::optional<std::string_view> Edit::Flaw() const {
+  // No database comes near these, and from them none can overflow.
+  if (next_file_number > FilePins::kEnd / 2 || durable > kMaxSequence / 2)
+    return "a counter is out of range";
+  const auto first = families.find(kDefaultFamilyId);
+  if (first == families.end() || first->second.name != kDefaultFamilyName)
+    return "it lacks the default family";
+  std::set<std::string_view> names;
+  for (const auto& [id, family] : families) {
+    if (id >= next_family_id) return "a family has an id that was never given out";
+    if (!names.insert(family.name).second) return "two families have one name";
+  }
+  const auto given_out = [this](uint64_t number) {
+    return number > 0 && number < next_file_number;
+  };
+  for (const auto& [number, table] : tables) {
+    if (!given_out(number) || !given_out(table.run))
+      return "a table or its run has a number that was never given out";
+    if (!families.contains(table.family)) return "a table belongs to no family";
+  }
+  for (const auto& [number, limit] : logs) {
+    if (!given_out(number) || tables.contains(number))
+      return "a log has a number that was never given to it";
+  }
+  Sequence in_tables = log_base;
+  for (const auto& [id, sequence] : flushed) in_tables = std::max(in_tables, sequence);
+  if (in_tables > durable) return "it counts writes as flushed that were never made";
+  return std::nullopt;
 }
 
 std::string Edit::Encode() const {

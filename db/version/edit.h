@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -61,6 +62,8 @@ struct Edit {
   void Apply(const Edit& edit);
   // Whether that write, if it is in a log, is in no table yet and its family still exists.
   bool Awaits(uint32_t family, Sequence sequence) const;
+  // What keeps it from being the state of a database, or nothing.
+  std::optional<std::string_view> Flaw() const;
 
   std::string Encode() const;
   // `path` and `offset` are for the error.

@@ -34,6 +34,8 @@ Result<ManifestContents> ReadManifest(FileSystem& file_system,
   // The first record is synced before the file gets its name.
   if (edits == 0 || synced > edits)
     return Corruption(path, reader.offset(), "a synced edit is damaged or missing");
+  if (const std::optional<std::string_view> flaw = contents.state.Flaw())
+    return Corruption(path, reader.offset(), *flaw);
   return contents;
 }
 

@@ -52,11 +52,13 @@ std::optional<uint64_t> ChildProcess::NextReport() const {
   return number;
 }
 
-void ChildProcess::Kill() {
-  if (id_ == 0) return;
+bool ChildProcess::Kill() {
+  if (id_ == 0) return false;
   kill(id_, SIGKILL);
-  waitpid(id_, nullptr, 0);
+  int status = 0;
+  waitpid(id_, &status, 0);
   id_ = 0;
+  return WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
 }
 
 }  // namespace tamis::test

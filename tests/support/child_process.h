@@ -21,8 +21,8 @@ class ChildProcess {
 
   // Waits for the next report. Absent once the child has ended and all of them have been taken.
   std::optional<uint64_t> NextReport() const;
-  // Sends SIGKILL and waits for the end.
-  void Kill();
+  // Sends SIGKILL and waits for the end. False if the child had ended in another way.
+  bool Kill();
 
  private:
   pid_t id_ = 0;

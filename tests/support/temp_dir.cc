@@ -15,6 +15,8 @@ namespace {
 constexpr uintmax_t kRoomNeeded = uintmax_t{4} << 30;
 
 std::filesystem::path Parent() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no test changes the environment
+  if (const char* asked = std::getenv("TAMIS_TEST_DIR")) return asked;
   std::filesystem::path memory = "/dev/shm";
   if (access(memory.c_str(), W_OK) == 0 && std::filesystem::space(memory).available > kRoomNeeded) {
     return memory;

@@ -1,0 +1,99 @@
+// Written from docs/formats.md rather than with the library's parsers, which would refuse the very
+// files that are of interest.
+
+#include "tests/fuzz/reseal.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "table/piece.h"
+#include "util/coding.h"
+#include "util/hash.h"
+
+namespace tamis::fuzz {
+namespace {
+
+using internal::Checksum;
+using internal::Decoder;
+using internal::Load;
+using internal::Scramble;
+using internal::Store;
+
+struct Pieces {
+  // Returns the payload, or nothing if there can be no such piece.
+  std::string_view Seal(uint64_t offset, uint64_t size) const {
+    if (offset > end || size > end - offset || size < internal::kPieceTrailerSize) return {};
+    char* const piece = bytes + offset;
+    Store(piece + size - 4, Checksum({piece, size - 4}, file_id + offset));
+    return {piece, size - internal::kPieceTrailerSize};
+  }
+
+  char* bytes;
+  uint64_t end;
+  uint64_t file_id;
+};
+
+// Returns the chunk's end.
+uint64_t SealChunk(const Pieces& pieces, uint64_t offset, Decoder section) {
+  section.String();
+  const uint64_t filter = offset + section.Varint();
+  const uint64_t index = filter + section.Varint();
+  const uint64_t end = index + section.Varint();
+  pieces.Seal(filter, index - filter);
+  Decoder pages(pieces.Seal(index, end - index));
+  for (pages.String(); !pages.done(); pages.String()) {
+    const uint64_t size = pages.Varint() >> 2;
+    pieces.Seal(offset, size);
+    offset += size;
+  }
+  return end;
+}
+
+}  // namespace
+
+std::string ResealTable(std::string bytes) {
+  constexpr size_t kFooterSize = 32;
+  constexpr uint64_t kChunkSection = 3;
+  if (bytes.size() < kFooterSize) return bytes;
+  const size_t end = bytes.size() - kFooterSize;
+  char* const footer = bytes.data() + end;
+  Store(footer + 16, Checksum({footer, 16}, Load<uint32_t>(footer + 20)));
+
+  const Pieces pieces{bytes.data(), end, Load<uint64_t>(footer + 8)};
+  const auto metadata = Load<uint64_t>(footer);
+  uint64_t offset = 0;
+  for (Decoder sections(pieces.Seal(metadata, end - metadata)); !sections.done();) {
+    const uint64_t tag = sections.Varint();
+    const Decoder section(sections.String());
+    if (tag == kChunkSection)
+      offset = SealChunk({bytes.data(), metadata, pieces.file_id}, offset, section);
+  }
+  return bytes;
+}
+
+std::string ResealRecords(std::string bytes, internal::RecordFileId id) {
+  constexpr size_t kFileHeaderSize = 24;
+  constexpr size_t kHeaderSize = 20;
+  if (bytes.size() < kFileHeaderSize) return bytes;
+  Store(bytes.data() + 12, Checksum(bytes.substr(0, 12) + bytes.substr(16, 8), id.number));
+  const auto salt = Load<uint64_t>(bytes.data() + 16);
+
+  for (uint64_t offset = kFileHeaderSize; offset + kHeaderSize <= bytes.size();) {
+    char* const header = bytes.data() + offset;
+    const auto type = static_cast<uint8_t>(*header);
+    const uint64_t size = Load<uint32_t>(header + 4);
+    const auto number = Load<uint64_t>(header + 8);
+    if (type != 0 && type < 0x80) {
+      const uint64_t seed =
+          Scramble(Scramble(Scramble(salt + offset) ^ number) ^ (size << 8 | type));
+      Store(header, static_cast<uint32_t>(seed >> 40 << 8 | type));
+      Store(header + 16,
+            Checksum(std::string_view(bytes).substr(offset + kHeaderSize, size), seed));
+    }
+    offset += kHeaderSize + size;
+  }
+  return bytes;
+}
+
+}  // namespace tamis::fuzz

@@ -1,0 +1,17 @@
+// Gives a changed file valid checksums, so that the change reaches the parsers behind them.
+#pragma once
+
+#include <string>
+
+#include "db/log/record_file.h"
+
+namespace tamis::fuzz {
+
+// The footer, the metadata, and each piece that the metadata and the page indexes lead to.
+std::string ResealTable(std::string bytes);
+
+// The header, and each record that the sizes lead to. So that recovery still meets damage, a record
+// whose type has the top bit set is left as it is.
+std::string ResealRecords(std::string bytes, internal::RecordFileId id);
+
+}  // namespace tamis::fuzz

@@ -1,0 +1,119 @@
+// Every build, on every processor, must read the database in v1/ whole.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tests/golden/contents.h"
+#include "tests/support/assertions.h"
+#include "tests/support/files.h"
+#include "tests/support/rows.h"
+#include "tests/support/temp_dir.h"
+
+namespace tamis::golden {
+namespace {
+
+using test::Must;
+
+class GoldenTest : public testing::Test {
+ protected:
+  GoldenTest() { test::WriteFolder(folder_.path(), test::ReadFolder(TAMIS_GOLDEN_FOLDER)); }
+
+  Db Open(bool read_only, std::chrono::minutes later = {}) const {
+    return Must(Db::Open(
+        folder_.path(),
+        {.create_if_missing = false, .read_only = read_only, .clock = ClockAt(kWritten + later)}));
+  }
+
+  static void ExpectWhole(const Db& db, bool expired) {
+    std::vector<std::string> names;
+    for (const auto& [name, rows] : Contents(expired)) {
+      SCOPED_TRACE(name);
+      names.push_back(name);
+      const Family family = Must(db.FindFamily(name));
+      EXPECT_TRUE(test::Holds(family, rows));
+      for (int number = 0; number < 1000; ++number)
+        EXPECT_EQ(Must(family.Contains(Key(number))), rows.contains(Key(number))) << number;
+    }
+    EXPECT_EQ(Must(db.ListFamilies()), names);
+    EXPECT_EQ(db.GetStatistics()[Metric::kFilterChunksDamaged], 0);
+  }
+
+  static uint64_t Sum(const Db& db, std::string_view family, uint64_t FileInfo::* count) {
+    uint64_t sum = 0;
+    for (const FileInfo& file : Must(Must(db.FindFamily(family)).ListFiles())) sum += file.*count;
+    return sum;
+  }
+
+  const test::TempDir folder_;
+};
+
+TEST_F(GoldenTest, ReadsWhole) { ExpectWhole(Open(/*read_only=*/true), /*expired=*/false); }
+
+TEST_F(GoldenTest, IsRecoveredAndCompacted) {
+  const Db db = Open(/*read_only=*/false);
+  ExpectWhole(db, /*expired=*/false);
+  for (const std::string& name : Must(db.ListFamilies()))
+    ASSERT_OK(Must(db.FindFamily(name)).Compact());
+  ExpectWhole(db, /*expired=*/false);
+}
+
+TEST_F(GoldenTest, ValuesExpireOnTime) {
+  const Db before = Open(/*read_only=*/true, kTtl - std::chrono::minutes(1));
+  EXPECT_EQ(Must(before.GetWithTtl(Key(10))).value().ttl, std::chrono::minutes(1));
+  EXPECT_EQ(Must(Must(before.FindFamily("versions")).GetWithTtl(Key(60))).value().ttl,
+            std::chrono::minutes(1));
+  ExpectWhole(Open(/*read_only=*/true, kTtl), /*expired=*/true);
+}
+
+// A filter that is not understood says "maybe", so right answers alone would not show the loss.
+TEST_F(GoldenTest, ItsFiltersReject) {
+  const Db db = Open(/*read_only=*/true);
+  for (const char* name : {"default", "bloom"}) {
+    const Family family = Must(db.FindFamily(name));
+    int passed = 0;
+    for (int i = 0; i < 1000; ++i)
+      passed += Must(family.MayContain(Key(120 + i % 30) + '+' + std::to_string(i))) ? 1 : 0;
+    EXPECT_GE(family.GetStatistics()[Metric::kFilterProbes], 1000) << name;
+    EXPECT_LT(passed, 20) << name;
+  }
+  const Family bloom = Must(db.FindFamily("bloom"));
+  for (int number = 0; number < 510; number += 10) {
+    const KeyRange range = KeyRange::Prefix(Key(number).substr(0, kPrefixLength));
+    EXPECT_EQ(test::Scan(bloom, range).size(), number < 150 || number == 500 ? 10 : 0);
+  }
+  EXPECT_GE(bloom.GetStatistics()[Metric::kPrefixRejections], 33);
+}
+
+TEST_F(GoldenTest, KeepsItsOptions) {
+  EXPECT_EQ(Must(Open(/*read_only=*/true).FindFamily("bloom")).options(),
+            (FamilyOptions{.memstore_size = 64 << 20,
+                           .block_size = 64,
+                           .file_size = 64 << 20,
+                           .compression = Compression::kNone,
+                           .filter = FilterKind::kBloom,
+                           .bits_per_key = 12.5,
+                           .prefix_length = kPrefixLength,
+                           .auto_compaction = false}));
+}
+
+TEST_F(GoldenTest, UsesEveryFeatureOfTheFormat) {
+  const Db db = Open(/*read_only=*/true);
+  EXPECT_GT(Sum(db, "default", &FileInfo::ribbon_chunks), 0);
+  EXPECT_GT(Sum(db, "bloom", &FileInfo::filter_chunks), 1);
+  EXPECT_EQ(Sum(db, "bloom", &FileInfo::ribbon_chunks), 0);
+  EXPECT_EQ(Sum(db, "versions", &FileInfo::filter_chunks), 0);
+  EXPECT_GT(Sum(db, "versions", &FileInfo::rows), Sum(db, "versions", &FileInfo::keys));
+  EXPECT_EQ(Sum(db, "versions", &FileInfo::deletes), 1);
+  EXPECT_EQ(Sum(db, "versions", &FileInfo::range_deletes), 3);
+  EXPECT_TRUE(std::ranges::any_of(
+      Must(Must(db.FindFamily("merging")).ListFiles()),
+      [](const FileInfo& file) { return file.range.begin_key() > file.smallest_key; }));
+  EXPECT_EQ(Must(db.Explain(Key(0))).steps.at(0).outcome, ReadStep::Outcome::kFound);
+}
+
+}  // namespace
+}  // namespace tamis::golden

@@ -1,0 +1,198 @@
+// A disk that is really full, or really read-only: a small tmpfs. Run it by in_namespace.sh.
+
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+
+#include "tests/support/assertions.h"
+#include "tests/support/files.h"
+#include "tests/support/ledger.h"
+#include "tests/support/temp_dir.h"
+
+namespace tamis::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+class SmallDisk {
+ public:
+  SmallDisk() {
+    if (std::getenv("TAMIS_OWN_MOUNTS") == nullptr)  // NOLINT(concurrency-mt-unsafe): one thread
+      throw std::runtime_error("this test mounts; run it by tests/system/in_namespace.sh");
+    Mount(0);
+  }
+  SmallDisk(const SmallDisk&) = delete;
+  SmallDisk& operator=(const SmallDisk&) = delete;
+  ~SmallDisk() { umount2(path().c_str(), MNT_DETACH); }
+
+  const fs::path& path() const { return point_.path(); }
+  void MakeReadOnly() const { Mount(MS_REMOUNT | MS_RDONLY); }
+
+  // Takes all the free space but `spare` bytes.
+  void Fill(uintmax_t spare = 0) const {
+    fs::create_directory(ballast());
+    const int file = open((ballast() / "bytes").c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600);
+    const std::string page(4096, 'x');
+    while (write(file, page.data(), page.size()) > 0) {
+    }
+    const int cause = errno;
+    close(file);
+    if (cause != ENOSPC) throw std::system_error(cause, std::generic_category(), "fill");
+    fs::resize_file(ballast() / "bytes", fs::file_size(ballast() / "bytes") - spare);
+  }
+
+  // Leaves the space, but takes every inode.
+  void FillWithFiles() const {
+    fs::create_directory(ballast());
+    std::error_code full;
+    for (int i = 0; !full; ++i) fs::create_directory(ballast() / std::to_string(i), full);
+  }
+
+  void Free() const { fs::remove_all(ballast()); }
+
+ private:
+  fs::path ballast() const { return path() / "ballast"; }
+
+  void Mount(unsigned long flags) const {
+    if (mount("tmpfs", path().c_str(), "tmpfs", flags, "size=24m,nr_inodes=400") != 0)
+      throw std::system_error(errno, std::generic_category(), "mount");
+  }
+
+  TempDir point_;
+};
+
+class FullDiskTest : public testing::TestWithParam<bool> {
+ protected:
+  Result<Db> Open(size_t memstore_size, bool read_only = false) const {
+    return Db::Open(path_, {.read_only = read_only,
+                            .family = FamilyOptions{.memstore_size = memstore_size},
+                            .map_log = GetParam()});
+  }
+
+  void Write(const Db& db, uint64_t count) {
+    for (; count > 0; --count) Must(WriteEntry(db, written_++));
+  }
+
+  void WriteUntilRefused(const Db& db, bool sync = false) {
+    Status status;
+    while ((status = WriteEntry(db, written_, {.sync = sync})).ok()) ++written_;
+    EXPECT_ERROR(status, StatusCode::kNoSpace, {path_.native(), "No space left"});
+    ExpectAllEntries(db);
+  }
+
+  void ExpectAllEntries(const Db& db) const { EXPECT_EQ(ReadEntries(db), FirstEntries(written_)); }
+
+  // The very next write must work.
+  void FreeAndResume(const Db& db) {
+    disk_.Free();
+    Write(db, 100);
+    EXPECT_OK(db.Flush());
+    EXPECT_OK(db.WaitForIdle());
+    ExpectAllEntries(db);
+  }
+
+  const SmallDisk disk_;
+  const fs::path path_ = disk_.path() / "db";
+  uint64_t written_ = 0;
+};
+
+// A store into a mapped page for which there is no room would raise SIGBUS.
+TEST_P(FullDiskTest, ItFillsBeneathAGrowingLog) {
+  const Db db = Must(Open(64 << 20));
+  Write(db, 1500);
+  const bool mapped = ReadFile("/proc/self/maps").find(path_.native()) != std::string::npos;
+  ASSERT_EQ(mapped, GetParam());
+  ASSERT_OK(db.WaitForIdle());
+  disk_.Fill();
+  WriteUntilRefused(db);
+
+  EXPECT_ERROR(db.Flush(), StatusCode::kNoSpace);
+  EXPECT_ERROR(db.Compact(), StatusCode::kNoSpace);
+  EXPECT_ERROR(db.Checkpoint(disk_.path() / "copy"), StatusCode::kNoSpace);
+  BulkLoader loader = db.NewBulkLoader();
+  ASSERT_OK(loader.Put("never", "there"));
+  EXPECT_ERROR(loader.Finish(), StatusCode::kNoSpace);
+  EXPECT_ERROR(db.Health(), StatusCode::kNoSpace);
+  ExpectAllEntries(db);
+
+  FreeAndResume(db);
+  ASSERT_OK(db.Close());
+  ExpectAllEntries(Must(Open(64 << 20)));
+}
+
+TEST_P(FullDiskTest, TheDatabaseFillsItAgainAndAgain) {
+  const Db db = Must(Open(64 << 10));
+  for (const uintmax_t spare_kib : {0U, 4U, 20U, 90U, 250U, 400U}) {
+    SCOPED_TRACE(spare_kib);
+    disk_.Fill(spare_kib << 10);
+    WriteUntilRefused(db, /*sync=*/spare_kib == 20);
+    FreeAndResume(db);
+  }
+  ASSERT_OK(db.Close());
+  ExpectAllEntries(Must(Open(64 << 10)));
+}
+
+TEST_P(FullDiskTest, NoFileCanBeCreated) {
+  const Db db = Must(Open(16 << 10));
+  disk_.FillWithFiles();
+  WriteUntilRefused(db);
+  FreeAndResume(db);
+}
+
+TEST_P(FullDiskTest, ItStaysFullThroughACloseAndAnOpen) {
+  {
+    const Db db = Must(Open(64 << 20));
+    Write(db, 1500);
+    disk_.Fill();
+    WriteUntilRefused(db);
+    const Status closed = db.Close();
+    EXPECT_TRUE(closed.ok() || closed.code() == StatusCode::kNoSpace) << closed.ToString();
+  }
+  disk_.Fill();
+  EXPECT_ERROR(Open(64 << 20), StatusCode::kNoSpace);
+  ExpectAllEntries(Must(Open(64 << 20, /*read_only=*/true)));
+  disk_.Free();
+  ExpectAllEntries(Must(Open(64 << 20)));
+}
+
+INSTANTIATE_TEST_SUITE_P(MappedLog, FullDiskTest, testing::Bool());
+
+TEST(ReadOnlyMountTest, ACrashedDatabaseCanBeReadAndCopied) {
+  const TempDir elsewhere;
+  const Db source = Must(Db::Open(elsewhere.path() / "source"));
+  for (uint64_t number = 0; number < 200; ++number) {
+    ASSERT_OK(WriteEntry(source, number));
+    if (number == 100) {
+      ASSERT_OK(source.Flush());
+      ASSERT_OK(source.WaitForIdle());
+    }
+  }
+  const SmallDisk disk;
+  FolderImage image = ReadFolder(elsewhere.path() / "source");
+  WriteFolder(disk.path() / "whole", image);
+  ASSERT_EQ(image.erase("LOCK"), 1);
+  WriteFolder(disk.path() / "unlocked", image);
+  disk.MakeReadOnly();
+
+  for (const char* name : {"whole", "unlocked"}) {
+    SCOPED_TRACE(name);
+    EXPECT_ERROR(Db::Open(disk.path() / name), StatusCode::kReadOnly, {disk.path().native()});
+    const Db db = Must(Db::Open(disk.path() / name, {.read_only = true}));
+    EXPECT_EQ(ReadEntries(db), FirstEntries(200));
+    // No link can cross file systems, so the tables are copied.
+    ASSERT_OK(db.Checkpoint(elsewhere.path() / name));
+    EXPECT_EQ(ReadEntries(Must(Db::Open(elsewhere.path() / name))), FirstEntries(200));
+  }
+}
+
+}  // namespace
+}  // namespace tamis::test
