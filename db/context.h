@@ -70,6 +70,7 @@ struct Context : TableContext {
   Task pace_check{*executor, Lane::kCompaction, closing};
   Task spare_log{*executor, Lane::kChores, closing};
   Task cleanup{*executor, Lane::kChores, closing};
+  Task status_update{*executor, Lane::kChores, closing};
   Task paging_notice{*executor, Lane::kChores, closing};
 
   // Writes up to this one are visible. It moves only between batches.

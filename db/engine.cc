@@ -31,7 +31,8 @@ Engine::Upkeep::Upkeep(Engine& engine, NewLog log)
     : logs(engine.context(), *engine.manifest_, engine.janitor_, std::move(log)),
       writer(engine.context(), engine.catalog_, logs),
       flusher(engine.context(), engine.catalog_, logs, writer),
-      compactor(engine.context(), engine.catalog_, writer) {}
+      compactor(engine.context(), engine.catalog_, writer),
+      status_keeper(engine.context(), engine.catalog_, [&engine] { return engine.Health(); }) {}
 
 Engine::Engine(std::shared_ptr<Context> context, Recovered recovered)
     : context_(std::move(context)),
@@ -50,6 +51,7 @@ Engine::Engine(std::shared_ptr<Context> context, Recovered recovered)
   };
   context_->spare_log.Bind([&upkeep, reported] { return reported(upkeep.logs.PrepareSpare()); });
   context_->cleanup.Bind([this, reported] { return reported(janitor_.Sweep()); });
+  upkeep.status_keeper.Start();
   WatchPaging();
   for (const NumberedFile& file : recovered.pinned) janitor_.Discard(file);
   if (!recovered.state.tables.empty()) context_->pace_check.Wake();
@@ -171,6 +173,7 @@ Status Engine::Close() {
   const std::unique_lock still(context_->file_work);
   context_->executor->Shutdown();
   if (upkeep_) {
+    upkeep_->status_keeper.BeforeClose();
     upkeep_->compactor.Close();
     close_status_ = upkeep_->writer.Close();
   } else {
@@ -183,6 +186,7 @@ Status Engine::Close() {
     for (const Status& status : {janitor_.Sweep(/*even_if_held=*/true), manifest_->Close()}) {
       if (close_status_.ok()) close_status_ = status;
     }
+    upkeep_->status_keeper.AfterClose(close_status_);
   }
   lock_.reset();
   pins_.reset();

@@ -14,6 +14,7 @@
 #include "db/compaction/compactor.h"
 #include "db/compaction/flusher.h"
 #include "db/context.h"
+#include "db/inspect/status_keeper.h"
 #include "db/log/log_set.h"
 #include "db/read_only.h"
 #include "db/recovery.h"
@@ -74,6 +75,7 @@ class Engine {
     Writer writer;
     Flusher flusher;
     Compactor compactor;
+    StatusKeeper status_keeper;
   };
 
   Result<std::optional<Sequence>> SequenceOf(const Snapshot& snapshot) const;

@@ -3,11 +3,13 @@
 #include <utility>
 
 #include "db/engine.h"
+#include "db/inspect/history.h"
 #include "db/limits.h"
 #include "db/load/loader.h"
 #include "db/read/lookup.h"
 #include "db/read/multi_get.h"
 #include "db/read/range_reader.h"
+#include "db/read/scan_trace.h"
 #include "db/read/size_estimate.h"
 #include "db/report.h"
 #include "db/write/operations.h"
@@ -137,6 +139,27 @@ Result<Explanation> Family::Explain(std::string_view key, const ReadOptions& opt
               options, explanation.steps));
   if (found) explanation.value = std::move(value);
   return explanation;
+}
+
+Result<ScanExplanation> Family::ExplainScan(const KeyRange& range,
+                                            const ReadOptions& options) const {
+  if (engine_ == nullptr) return Closed();
+  TAMIS_ASSIGN_OR_RETURN(const auto snapshot, engine_->SequenceOf(options));
+  internal::ScanTrace trace(range, state_->counters().Local());
+  internal::RangeReader reader(engine_->shared_context(), state_, range, snapshot,
+                               options.fill_cache, &trace);
+  uint64_t keys = 0;
+  for (; reader.row(/*check=*/true) != nullptr; reader.Step(/*forward=*/true)) ++keys;
+  TAMIS_RETURN_IF_ERROR(reader.status());
+  return trace.Finish(keys);
+}
+
+Result<std::vector<KeyVersion>> Family::GetHistory(std::string_view key,
+                                                   const ReadOptions& options) const {
+  if (engine_ == nullptr) return Closed();
+  TAMIS_RETURN_IF_ERROR(internal::CheckSizes(key));
+  TAMIS_ASSIGN_OR_RETURN(const auto snapshot, engine_->SequenceOf(options));
+  return HistoryOf(engine_->context(), *state_, key, snapshot, options.fill_cache);
 }
 
 Iterator Family::NewIterator(const KeyRange& range, const ReadOptions& options) const {

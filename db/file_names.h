@@ -11,6 +11,8 @@ namespace tamis::internal {
 inline constexpr std::string_view kLockName = "LOCK";
 inline constexpr std::string_view kManifestName = "MANIFEST";
 inline constexpr std::string_view kNewManifestName = "MANIFEST.tmp";
+inline constexpr std::string_view kStatusName = "WRITER_STATUS";
+inline constexpr std::string_view kNewStatusName = "WRITER_STATUS.new";
 
 enum class FileType : uint8_t {
   kLog,

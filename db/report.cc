@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "db/inspect/stored_write.h"
+
 namespace tamis::internal {
 
 namespace {
@@ -12,31 +14,44 @@ constexpr uint64_t kBufferBytes = uint64_t{4} << 20;
 
 }  // namespace
 
+FileInfo DescribeFile(const FileRef& file) {
+  const Table& table = *file.table;
+  const TableProperties& properties = table.properties();
+  FileInfo info;
+  info.name = table.path().filename();
+  info.bytes = table.size();
+  info.rows = properties.rows;
+  info.keys = properties.keys;
+  info.deletes = properties.deletes;
+  info.range_deletes = properties.range_deletes;
+  for (const Expiring& group : properties.expiring) info.expiring_rows += group.rows;
+  info.raw_bytes = properties.raw_bytes;
+  for (size_t chunk = 0; chunk < table.chunk_count(); ++chunk) {
+    const ChunkLayout& layout = table.layout(chunk);
+    info.data_bytes += layout.data_size;
+    info.blocks += layout.blocks;
+    info.pages += layout.pages;
+    info.filter_chunks += layout.filter_size > 0 ? 1U : 0U;
+    info.ribbon_chunks += layout.filter.kind == ChunkKind::kRibbon ? 1U : 0U;
+  }
+  info.filter_bytes = table.filter_bytes();
+  info.prefix_length = properties.prefix_length;
+  info.predicted_false_positive_rate = properties.false_positive_rate;
+  info.oldest_sequence = table.oldest_sequence();
+  info.newest_sequence = table.newest_sequence();
+  info.created_at = ToWallTime(properties.origin.created);
+  info.range = KeyRange::Between(file.smallest(), file.limit());
+  if (info.rows == 0 || properties.largest_key < file.smallest()) return info;
+  info.smallest_key = std::max<std::string_view>(file.smallest(), properties.smallest_key);
+  info.largest_key = properties.largest_key;
+  return info;
+}
+
 std::vector<FileInfo> DescribeFiles(const View& view) {
   std::vector<FileInfo> files;
   for (size_t run = 0; run < view.runs.size(); ++run) {
-    for (const FileRef& file : view.runs[run]->files()) {
-      const Table& table = *file.table;
-      FileInfo& info = files.emplace_back();
-      info.name = table.path().filename();
-      info.run = static_cast<uint32_t>(run);
-      info.bytes = table.size();
-      info.rows = table.properties().rows;
-      info.keys = table.properties().keys;
-      info.deletes = table.properties().deletes;
-      for (size_t chunk = 0; chunk < table.chunk_count(); ++chunk) {
-        info.blocks += table.layout(chunk).blocks;
-        info.filter_chunks += table.layout(chunk).filter_size > 0 ? 1U : 0U;
-        info.ribbon_chunks += table.layout(chunk).filter.kind == ChunkKind::kRibbon ? 1U : 0U;
-      }
-      info.filter_bytes = table.filter_bytes();
-      info.range_deletes = table.properties().range_deletes;
-      info.range = KeyRange::Between(file.smallest(), file.limit());
-      if (info.rows == 0 || table.properties().largest_key < file.smallest()) continue;
-      info.smallest_key =
-          std::max<std::string_view>(file.smallest(), table.properties().smallest_key);
-      info.largest_key = table.properties().largest_key;
-    }
+    for (const FileRef& file : view.runs[run]->files())
+      files.emplace_back(DescribeFile(file)).run = static_cast<uint32_t>(run);
   }
   return files;
 }

@@ -11,6 +11,7 @@
 
 namespace tamis::internal {
 
+FileInfo DescribeFile(const FileRef& file);
 std::vector<FileInfo> DescribeFiles(const View& view);
 Statistics StatisticsOf(FamilyState& family);
 Statistics StatisticsOf(const Context& context, const Catalog& catalog);

@@ -15,7 +15,6 @@ namespace tamis::internal {
 namespace {
 
 // Footer: u64 metadata offset | u64 file id | u32 checksum of those | u32 version | magic
-constexpr std::string_view kMagic = "TamisSst";
 constexpr uint32_t kVersion = 1;
 
 enum class Section : uint8_t {
@@ -207,7 +206,7 @@ void AppendMetadata(Buffer& out, const TableMetadata& metadata) {
   PutFixed(footer, metadata.file_id);
   PutFixed(footer, Checksum(footer, kVersion));
   PutFixed(footer, kVersion);
-  footer += kMagic;
+  footer += kTableMagic;
   out.Append(footer);
 }
 
@@ -223,7 +222,7 @@ Result<TableMetadata> ReadMetadata(const ReadableFile& file, const std::filesyst
   const auto file_id = in.Fixed<uint64_t>();
   const auto checksum = in.Fixed<uint32_t>();
   const auto version = in.Fixed<uint32_t>();
-  if (in.Rest() != kMagic)
+  if (in.Rest() != kTableMagic)
     return Corruption(path, footer_offset, "the file does not end as a Tamis table does");
   // If the checksum is that of this version, another number is damage.
   const bool ours = checksum == Checksum({footer.data(), 16}, kVersion);

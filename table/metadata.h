@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "table/filter_chunk.h"
@@ -18,6 +19,8 @@ namespace tamis::internal {
 
 // A footer starts with the offset of the metadata and the file's id, of eight bytes each.
 inline constexpr size_t kFooterSize = 32;
+// The last bytes of a table.
+inline constexpr std::string_view kTableMagic = "TamisSst";
 
 // Where a table came from. The engine does not need it; it is for inspection and repair.
 struct TableOrigin {

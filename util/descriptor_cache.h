@@ -23,6 +23,8 @@ class DescriptorCache {
   DescriptorCache(FileSystem& file_system, size_t capacity)
       : file_system_(file_system), capacity_(capacity) {}
 
+  size_t capacity() const { return capacity_; }
+
   // Closes every file. Later reads answer "closed".
   void Close() TAMIS_EXCLUDES(mutex_);
 

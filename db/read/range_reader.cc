@@ -7,17 +7,20 @@
 #include "db/read/mask.h"
 #include "db/read/prefix_filter.h"
 #include "db/read/run_cursor.h"
+#include "db/read/scan_trace.h"
 #include "util/error.h"
 #include "util/keys.h"
 
 namespace tamis::internal {
 
 RangeReader::RangeReader(std::shared_ptr<Context> context, std::shared_ptr<FamilyState> family,
-                         KeyRange range, std::optional<Sequence> snapshot, bool fill_cache)
+                         KeyRange range, std::optional<Sequence> snapshot, bool fill_cache,
+                         ScanTrace* trace)
     : context_(std::move(context)),
       family_(std::move(family)),
       view_(family_->PinView()),
-      range_(std::move(range)) {
+      range_(std::move(range)),
+      trace_(trace) {
   if (view_ == nullptr) Fail(Closed());
   sequence_ = context_->SequenceAfterView(snapshot);
   now_ = context_->time.Now();
@@ -25,9 +28,11 @@ RangeReader::RangeReader(std::shared_ptr<Context> context, std::shared_ptr<Famil
 }
 
 Status RangeReader::AddCursors() {
+  if (trace_ != nullptr) trace_->Begin(*view_);
   if (range_.empty()) return {};
   size_t source = 0;
   const auto add = [&](std::unique_ptr<Cursor> cursor) {
+    if (trace_ != nullptr) cursor = trace_->Watch(source, std::move(cursor));
     merger_.Add(ApplyMasks(std::move(cursor), *view_, source, sequence_, leaps_));
   };
   for (const auto& memstore : view_->memstores) {
@@ -40,6 +45,7 @@ Status RangeReader::AddCursors() {
   for (const auto& run : view_->runs) {
     TAMIS_ASSIGN_OR_RETURN(const auto files,
                            FilesToScan(*run, range_, family_->counters().Local()));
+    if (trace_ != nullptr) trace_->NoteFiles(source, files);
     if (std::ranges::any_of(files, seen))
       add(NewRunCursor(files, sequence_, {family_->counters(), fill_cache_}));
     ++source;

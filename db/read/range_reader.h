@@ -13,13 +13,16 @@
 
 namespace tamis::internal {
 
+class ScanTrace;
+
 // The inside of an Iterator: the live keys of one view, within a range.
 class RangeReader {
  public:
   // One that has failed from the start.
   explicit RangeReader(Status error) : started_(true), status_(std::move(error)) {}
+  // `trace`, unless null, is told what the scan does.
   RangeReader(std::shared_ptr<Context> context, std::shared_ptr<FamilyState> family, KeyRange range,
-              std::optional<Sequence> snapshot, bool fill_cache);
+              std::optional<Sequence> snapshot, bool fill_cache, ScanTrace* trace = nullptr);
 
   // Null unless valid. It notices a close only if `check` is set, so that a row that Valid promised
   // can still be read.
@@ -65,6 +68,7 @@ class RangeReader {
   Sequence sequence_ = 0;
   uint64_t now_ = 0;
   bool fill_cache_ = true;
+  ScanTrace* trace_ = nullptr;
   std::string target_;  // of the last seek
   uint64_t leaps_ = 0;  // over range deletes, not yet reported
   Merger merger_;

@@ -2,22 +2,28 @@
 
 namespace tamis::internal {
 
-void StepTrace::Begin(const View& view, const Counters& counters) {
-  view_ = &view;
-  counters_ = &counters;
+std::vector<ReadStep> BlankSteps(const View& view) {
+  std::vector<ReadStep> steps;
   for (size_t i = 0; i < view.memstores.size(); ++i) {
-    steps_.emplace_back().source =
+    steps.emplace_back().source =
         i == 0 ? ReadStep::Source::kMemstore : ReadStep::Source::kSealedMemstore;
   }
-  next_step_ = steps_.size();
   for (size_t run = 0; run < view.runs.size(); ++run) {
     for (const FileRef& file : view.runs[run]->files()) {
-      ReadStep& step = steps_.emplace_back();
+      ReadStep& step = steps.emplace_back();
       step.source = ReadStep::Source::kTable;
       step.file = file.table->path().filename();
       step.run = static_cast<uint32_t>(run);
     }
   }
+  return steps;
+}
+
+void StepTrace::Begin(const View& view, const Counters& counters) {
+  view_ = &view;
+  counters_ = &counters;
+  steps_ = BlankSteps(view);
+  next_step_ = view.memstores.size();
 }
 
 void StepTrace::NoteMemstore(size_t memstore, ReadStep::Outcome outcome) {

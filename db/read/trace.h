@@ -11,6 +11,9 @@
 
 namespace tamis::internal {
 
+// One for each memstore and table, newest first.
+std::vector<ReadStep> BlankSteps(const View& view);
+
 struct NoTrace {
   static void Begin(const View& /*view*/, const Counters& /*counters*/) {}
   static void NoteMemstore(size_t /*memstore*/, ReadStep::Outcome /*outcome*/) {}

@@ -17,6 +17,7 @@
 #include "tamis/bulk_loader.h"
 #include "tamis/family.h"
 #include "tamis/inspect.h"
+#include "tamis/inspect_file.h"
 #include "tamis/iterator.h"
 #include "tamis/key_range.h"
 #include "tamis/options.h"
@@ -131,6 +132,14 @@ class Db {
   }
   Result<Explanation> Explain(std::string_view key, const ReadOptions& options = {}) const {
     return default_.Explain(key, options);
+  }
+  Result<ScanExplanation> ExplainScan(const KeyRange& range,
+                                      const ReadOptions& options = {}) const {
+    return default_.ExplainScan(range, options);
+  }
+  Result<std::vector<KeyVersion>> GetHistory(std::string_view key,
+                                             const ReadOptions& options = {}) const {
+    return default_.GetHistory(key, options);
   }
   Result<std::vector<FileInfo>> ListFiles() const { return default_.ListFiles(); }
   FamilyOptions options() const { return default_.options(); }

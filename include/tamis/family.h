@@ -89,6 +89,12 @@ class Family {
 
   // Does a Get, and reports what each memstore and file did in it.
   Result<Explanation> Explain(std::string_view key, const ReadOptions& options = {}) const;
+  // Scans the range, and reports what each memstore and file did in that.
+  Result<ScanExplanation> ExplainScan(const KeyRange& range, const ReadOptions& options = {}) const;
+  // Every version of the key that is still stored, and every range delete over it, from the newest;
+  // so the first decides what a Get answers. It asks no filter.
+  Result<std::vector<KeyVersion>> GetHistory(std::string_view key,
+                                             const ReadOptions& options = {}) const;
   // The tables, by run from the newest and then by key.
   Result<std::vector<FileInfo>> ListFiles() const;
   Statistics GetStatistics() const;

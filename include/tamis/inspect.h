@@ -1,4 +1,4 @@
-// What Family::Explain and Family::ListFiles report.
+// What a family reports of its reads, its keys and its files.
 #pragma once
 
 #include <chrono>
@@ -11,7 +11,10 @@
 
 namespace tamis {
 
-// What one memstore or table did in a lookup.
+using WallTime = std::chrono::sys_time<std::chrono::milliseconds>;
+
+// What one memstore or table did in a lookup or a scan. For a scan, read "the key" as "every key of
+// the range", except that kFound means that it gave rows.
 struct ReadStep {
   enum class Source : uint8_t { kMemstore, kSealedMemstore, kTable };
   enum class Outcome : uint8_t {
@@ -30,13 +33,14 @@ struct ReadStep {
   Source source = Source::kMemstore;
   Outcome outcome = Outcome::kNotReached;
   bool filtered = false;  // a filter was asked
+  uint64_t rows = 0;      // that it gave to a scan, deletes and superseded ones included
 
   // For a table. Runs count from the newest; chunks, blocks and pages from the start of the file;
   // all from zero.
   std::string file;
   uint32_t run = 0;
-  std::optional<uint32_t> chunk;  // the chunk whose keys surround this one
-  std::optional<uint32_t> block;  // of the last page consulted
+  std::optional<uint32_t> chunk;  // in a lookup, the chunk whose keys surround this one
+  std::optional<uint32_t> block;  // in a lookup, of the last page consulted
   std::optional<uint32_t> page;
   uint32_t data_reads = 0;  // pages consulted
   uint32_t cache_hits = 0;  // those of them that were cached
@@ -51,6 +55,41 @@ struct Explanation {
   std::vector<ReadStep> steps;  // every memstore and table of the family, newest first
 };
 
+// The record of a real scan, forward over a whole range.
+struct ScanExplanation {
+  uint64_t keys = 0;             // that it found
+  uint64_t deletes_skipped = 0;  // deleted and expired keys that it stepped over
+  std::vector<ReadStep> steps;   // every memstore and table of the family, newest first
+};
+
+// A write as it lies in a memstore, a table or a log.
+struct StoredWrite {
+  enum class Kind : uint8_t {
+    kPut,
+    kDelete,
+    kRangeDelete,
+    kBulkLoad,  // in a log: the place in history of a load, whose rows are in tables
+  };
+
+  Kind kind = Kind::kPut;
+  // Orders all writes. A compaction gives zero to a row that has nothing beneath it.
+  uint64_t sequence = 0;
+  uint32_t family_id = 0;  // as the manifest names it; zero for the default family
+  std::string key;         // of a put or a delete
+  std::string value;
+  std::optional<WallTime> expires_at;
+  KeyRange range;  // of a range delete; a table has only the part that lies within it
+};
+
+// One entry in the history of a key.
+struct KeyVersion {
+  StoredWrite write;
+  bool expired = false;
+  ReadStep::Source source = ReadStep::Source::kMemstore;
+  std::string file;  // for a table
+  uint32_t run = 0;
+};
+
 // One table.
 struct FileInfo {
   std::string name;  // inside the database's folder
@@ -60,10 +99,19 @@ struct FileInfo {
   uint64_t keys = 0;  // distinct ones
   uint64_t deletes = 0;
   uint64_t range_deletes = 0;
+  uint64_t expiring_rows = 0;
+  uint64_t raw_bytes = 0;   // of keys and values
+  uint64_t data_bytes = 0;  // of the pages that store them
   uint64_t blocks = 0;
+  uint64_t pages = 0;
   uint64_t filter_chunks = 0;
   uint64_t ribbon_chunks = 0;  // the others are Bloom
   uint64_t filter_bytes = 0;
+  uint64_t prefix_length = 0;                // zero if its filter holds no prefixes
+  double predicted_false_positive_rate = 1;  // 1 if it has no filter
+  uint64_t oldest_sequence = 0;
+  uint64_t newest_sequence = 0;
+  WallTime created_at;
   // Of its rows; empty if it has only range deletes.
   std::string smallest_key;
   std::string largest_key;

@@ -9,6 +9,12 @@ tamis_add_test(engine_lookup_cost_test
   allocation_count.cc
   lookup_cost_test.cc)
 
+tamis_add_test(engine_inspect_test
+  explain_scan_test.cc
+  file_inspection_test.cc
+  key_history_test.cc
+  status_file_test.cc)
+
 tamis_add_test(engine_test
   batched_read_test.cc
   close_test.cc
