@@ -22,6 +22,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 include(GNUInstallDirs)
 include(cmake/CompilerFlags.cmake)
 include(cmake/Library.cmake)
+include(cmake/Redis.cmake)
 
 if(TAMIS_BUILD_TESTS)
   enable_testing()

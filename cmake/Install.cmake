@@ -46,6 +46,18 @@ file(RELATIVE_PATH tamis_pc_to_include
 configure_file(cmake/tamis.pc.in tamis.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/tamis.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
+if(TARGET tamis_redis)
+  if(tamis_library_type STREQUAL "STATIC_LIBRARY")
+    set(tamis_redis_pc_requires hiredis)
+  else()
+    set_target_properties(tamis_redis PROPERTIES INSTALL_RPATH $ORIGIN)
+  endif()
+  install(TARGETS tamis_redis EXPORT tamis-redis-targets)
+  install(EXPORT tamis-redis-targets NAMESPACE tamis:: DESTINATION ${tamis_package_dir})
+  configure_file(cmake/tamis-redis.pc.in tamis-redis.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/tamis-redis.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Package.cmake)
 endif()

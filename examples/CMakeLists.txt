@@ -3,3 +3,22 @@ target_link_libraries(quick_start PRIVATE tamis::tamis)
 
 add_executable(tamis_demo demo/main.cc demo/words.cc demo/workspace.cc)
 target_link_libraries(tamis_demo PRIVATE tamis_tools_common)
+
+# Each of these is built if its libraries are there.
+pkg_check_modules(TAMIS_HTTPLIB IMPORTED_TARGET cpp-httplib)
+if(TAMIS_HTTPLIB_FOUND)
+  add_executable(signup_service
+    signup/main.cc signup/registry.cc signup/server.cc signup/spelling.cc)
+  target_link_libraries(signup_service PRIVATE tamis_tools_common PkgConfig::TAMIS_HTTPLIB)
+  target_compile_definitions(signup_service PRIVATE TAMIS_VERSION="${PROJECT_VERSION}")
+  set_target_properties(signup_service PROPERTIES UNITY_BUILD ${TAMIS_UNITY})
+endif()
+
+pkg_check_modules(TAMIS_SQLITE IMPORTED_TARGET sqlite3)
+if(TAMIS_SQLITE_FOUND AND TARGET tamis_redis)
+  add_executable(cache_guard
+    cache_guard/id_filter.cc cache_guard/items.cc cache_guard/main.cc demo/workspace.cc)
+  target_link_libraries(cache_guard PRIVATE tamis_tools_common tamis::redis PkgConfig::TAMIS_SQLITE)
+  target_compile_definitions(cache_guard PRIVATE TAMIS_VERSION="${PROJECT_VERSION}")
+  set_target_properties(cache_guard PROPERTIES UNITY_BUILD ${TAMIS_UNITY})
+endif()

@@ -23,12 +23,14 @@ add_library(tamis_tools_common STATIC
   rows/row_parser.cc
   rows/row_reader.cc
   rows/row_writer.cc
-  rows/table_parser.cc)
+  rows/table_parser.cc
+  syntax/command.cc
+  syntax/command_line.cc)
 target_include_directories(tamis_tools_common PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(tamis_tools_common SYSTEM PRIVATE ${TAMIS_CSV_INCLUDE_DIR})
 target_link_libraries(tamis_tools_common
   PUBLIC tamis::tamis fmt::fmt nlohmann_json::nlohmann_json Iconv::Iconv
-  PRIVATE ${TAMIS_CSV_LIBRARY})
+  PRIVATE CLI11::CLI11 ${TAMIS_CSV_LIBRARY})
 
 add_executable(tamis_cli
   commands/check.cc
@@ -38,6 +40,15 @@ add_executable(tamis_cli
   commands/delete.cc
   commands/dump.cc
   commands/explain.cc
+  commands/filter/add.cc
+  commands/filter/build.cc
+  commands/filter/check.cc
+  commands/filter/description.cc
+  commands/filter/filter.cc
+  commands/filter/key_source.cc
+  commands/filter/place.cc
+  commands/filter/redis_place.cc
+  commands/filter/whole.cc
   commands/get.cc
   commands/load.cc
   commands/manual.cc
@@ -50,10 +61,12 @@ add_executable(tamis_cli
   main.cc
   problems.cc
   staging.cc
-  syntax/command.cc
-  syntax/command_line.cc
   target.cc)
-target_link_libraries(tamis_cli PRIVATE tamis_tools_common CLI11::CLI11)
+target_link_libraries(tamis_cli PRIVATE tamis_tools_common)
+if(TARGET tamis_redis)
+  target_link_libraries(tamis_cli PRIVATE tamis::redis)
+  target_compile_definitions(tamis_cli PRIVATE TAMIS_HAS_REDIS)
+endif()
 target_compile_definitions(tamis_cli PRIVATE TAMIS_VERSION="${PROJECT_VERSION}")
 set_target_properties(tamis_cli PROPERTIES OUTPUT_NAME tamis)
 

@@ -21,6 +21,7 @@ class TamisCommand final : public Command {
              NewCheckpoint,
              NewVerify,
              NewRepair,
+             NewFilter,
          }) {
       syntax_.subcommands.push_back(make());
     }

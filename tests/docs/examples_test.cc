@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "tamis/bloom_filter.h"
 #include "tamis/db.h"
 #include "tamis/key.h"
 #include "tests/support/assertions.h"

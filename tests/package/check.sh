@@ -56,6 +56,7 @@ use_find_package() {
   quietly cmake -S user -B "$1-user" -G Ninja -DCMAKE_PREFIX_PATH="$scratch/$1"
   quietly cmake --build "$1-user"
   run_user "$1-user/user" "$2"
+  quietly "$1-user/redis_user"
 }
 
 # Usage: use_pkg_config PREFIX static|shared
@@ -68,7 +69,12 @@ use_pkg_config() {
   pkg_config+=(pkg-config tamis)
   read -ra flags <<<"$("${pkg_config[@]}" --cflags --libs)"
   quietly c++ -std=c++20 user/user.cc "${flags[@]}" -o "$1-program"
-  LD_LIBRARY_PATH=$("${pkg_config[@]}" --variable=libdir) run_user "./$1-program" "$2"
+  local -x LD_LIBRARY_PATH
+  LD_LIBRARY_PATH=$("${pkg_config[@]}" --variable=libdir)
+  run_user "./$1-program" "$2"
+  read -ra flags <<<"$("${pkg_config[@]}" tamis-redis --cflags --libs)"
+  quietly c++ -std=c++20 user/redis_user.cc "${flags[@]}" -o "$1-redis-program"
+  quietly "./$1-redis-program"
 }
 
 # Usage: check_install static|shared. The argument also names the prefix.
@@ -87,9 +93,14 @@ check_shared_library() {
   size=$(stat --dereference --format=%s "$library")
   echo "shared library: $size bytes stripped"
   ((size < size_limit)) || fail "the shared library must stay under $size_limit bytes"
+  [[ $(needed_libraries "$library") != *hiredis* ]] || fail "libtamis must not need hiredis"
 
-  symbols "$library" '[A-Za-z]' --dynamic --defined-only >exported
-  symbols "$(find static -name libtamis.a)" T | grep '^tamis::[A-Z]' >public
+  for library in libtamis libtamis_redis; do
+    symbols "$(find shared -name $library.so)" '[A-Za-z]' --dynamic --defined-only >>exported
+    symbols "$(find static -name $library.a)" T | grep '^tamis::[A-Z]' >>public
+  done
+  sort -u -o exported exported
+  sort -u -o public public
   expect "public functions that are not exported" "$(comm -23 public exported)" ""
 
   # This compiles every inline function but the templates, which user.cc covers.
@@ -121,7 +132,7 @@ check_deb() {
   quietly "${dpkg[@]}" --install "$deb"
   expect "the package's files" "$(files_under system/usr)" "$(files_under shared)"
 
-  for file in system/usr/bin/* "$(find system -name libtamis.so)"; do
+  for file in system/usr/bin/* $(find system -name 'libtamis*.so'); do
     for library in $(needed_libraries "$file" | grep -v libtamis); do
       owner=$(dpkg-query --search "*/$(c++ -print-multiarch)/$library" | sed -n '1s/:.*//p')
       [[ ", $depends," == *", $owner"[\ ,]* ]] || fail "$file needs $owner, not in: $depends"
@@ -167,7 +178,7 @@ check_fetch_content() {
 trap 'cd /; (relink OFF) || true; rm -rf "$scratch"' EXIT
 cd "$scratch"
 mkdir user
-cp "$root"/tests/package/{CMakeLists.txt,user.cc} user
+cp "$root"/tests/package/{CMakeLists.txt,user.cc,redis_user.cc} user
 
 check_install static
 relink ON

@@ -5,6 +5,7 @@
 #include <iostream>
 #include <string>
 
+#include <tamis/bloom_filter.h>
 #include <tamis/db.h>
 #include <tamis/key.h>
 
@@ -16,6 +17,9 @@ int main(int argc, char** argv) {
   batch.Put(tamis::EncodeKey("born", 1912, 0.5), "alan");
   batch.Put(tamis::EncodeKey("born", 1815U, 1.5F), "ada");
   if (!db.Write(batch).ok() || !db.Flush().ok()) return 1;
+
+  tamis::BloomFilter filter = tamis::BloomFilter::Create(10, 1e-6).value();
+  if (!filter.Add("ada") || !filter.Add(-1) || !filter.Add(1U) || filter.Add(1.0)) return 1;
 
   tamis::Iterator it = db.NewIterator(tamis::KeyRange::Prefix(tamis::EncodeStringPrefix("bo")));
   for (; it.Valid(); it.Next()) {

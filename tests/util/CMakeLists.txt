@@ -4,3 +4,5 @@ tamis_add_test(util_test
   key_test.cc
   memory_test.cc
   ribbon_test.cc)
+
+tamis_add_test(bloom_filter_test bloom_filter_test.cc saved_filter_test.cc)

@@ -13,6 +13,7 @@ std::unique_ptr<Command> NewCompact();
 std::unique_ptr<Command> NewDelete();
 std::unique_ptr<Command> NewDump();
 std::unique_ptr<Command> NewExplain();
+std::unique_ptr<Command> NewFilter();
 std::unique_ptr<Command> NewGet();
 std::unique_ptr<Command> NewLoad();
 std::unique_ptr<Command> NewPut();

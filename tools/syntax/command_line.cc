@@ -106,7 +106,7 @@ Exit RunCommandLine(Command& root, std::string_view version, int argc, const cha
     out.Write(app.help());
     return Exit::kSuccess;
   } catch (const CLI::ParseError& error) {
-    if (app.get_subcommands().empty()) {
+    if (!root.syntax().subcommands.empty() && app.get_subcommands().empty()) {
       throw Failure(fmt::format("\"{}\" is not a subcommand (see --help)", argv[1]));
     }
     throw Failure(fmt::format("{} (see --help)", error.what()));

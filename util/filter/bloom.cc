@@ -3,10 +3,9 @@
 #include <cmath>
 
 #include "util/cpu.h"
+#include "util/filter/bloom_avx2.h"
 
-#if defined(__x86_64__)
-#include <immintrin.h>
-#elif defined(__aarch64__)
+#if defined(__aarch64__)
 #include <arm_neon.h>
 #endif
 
@@ -15,31 +14,12 @@ namespace {
 
 constexpr double kLineBits = 8 * sizeof(BloomLine);
 
-uint32_t BitNumber(uint64_t hash, uint32_t probe) {
-  return (static_cast<uint32_t>(hash) * kBloomMultipliers[probe]) >> 23;
-}
-
 #if defined(__x86_64__)
 
-// Eight probes at a time, each on one of the line's sixteen 32-bit words.
 [[gnu::target("avx2")]] bool MayContainAvx2(const BloomLine& line, uint64_t hash, uint32_t probes) {
-  const auto* halves = reinterpret_cast<const __m256i*>(line.bytes.data());
-  const auto* multipliers = reinterpret_cast<const __m256i*>(kBloomMultipliers.data());
-  const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
-  for (auto left = static_cast<int>(probes);; left -= 8) {
-    const __m256i products =
-        _mm256_mullo_epi32(_mm256_set1_epi32(static_cast<int>(hash)), *multipliers++);
-    const __m256i word_numbers = _mm256_srli_epi32(products, 28);
-    const __m256i words = _mm256_blendv_epi8(_mm256_permutevar8x32_epi32(halves[0], word_numbers),
-                                             _mm256_permutevar8x32_epi32(halves[1], word_numbers),
-                                             _mm256_srai_epi32(products, 31));
-    const __m256i in_use =
-        _mm256_srli_epi32(_mm256_cmpgt_epi32(_mm256_set1_epi32(left), lanes), 31);
-    const __m256i bits =
-        _mm256_sllv_epi32(in_use, _mm256_srli_epi32(_mm256_slli_epi32(products, 4), 27));
-    const bool all_set = _mm256_testc_si256(words, bits) != 0;
-    if (left <= 8 || !all_set) return all_set;
-  }
+  const bool all_set = BloomProbeEightAvx2(line, hash, 0, probes);
+  if (probes <= 8) return all_set;
+  return all_set && BloomProbeEightAvx2(line, hash, 8, probes - 8);
 }
 
 #elif defined(__aarch64__)
@@ -71,7 +51,7 @@ bool MayContainNeon(const BloomLine& line, uint64_t hash, uint32_t probes) {
 
 void BloomAdd(BloomLine& line, uint64_t hash, uint32_t probes) {
   for (uint32_t probe = 0; probe < probes; ++probe) {
-    const uint32_t bit = BitNumber(hash, probe);
+    const uint32_t bit = BloomBitOf(hash, probe);
     line.bytes[bit / 8] |= static_cast<uint8_t>(1U << (bit % 8));
   }
 }
@@ -79,7 +59,7 @@ void BloomAdd(BloomLine& line, uint64_t hash, uint32_t probes) {
 bool BloomMayContainScalar(const BloomLine& line, uint64_t hash, uint32_t probes) {
   uint32_t all_set = 1;
   for (uint32_t probe = 0; probe < probes; ++probe) {
-    const uint32_t bit = BitNumber(hash, probe);
+    const uint32_t bit = BloomBitOf(hash, probe);
     all_set &= uint32_t{line.bytes[bit / 8]} >> (bit % 8);
   }
   return all_set != 0;

@@ -26,6 +26,10 @@ inline size_t BloomLineOf(uint64_t hash, size_t line_count) {
   return ((hash >> 32) * line_count) >> 32;
 }
 
+inline uint32_t BloomBitOf(uint64_t hash, uint32_t probe) {
+  return (static_cast<uint32_t>(hash) * kBloomMultipliers[probe]) >> 23;
+}
+
 void BloomAdd(BloomLine& line, uint64_t hash, uint32_t probes);
 
 // With AVX2 or NEON where the processor has it.

@@ -1,0 +1,103 @@
+// A BloomFilter held in one plain string of a Redis server (6.2 or later), for many processes to
+// share. Link tamis::redis. docs/filters.md has recipes.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tamis/bloom_filter.h"
+#include "tamis/status.h"
+
+namespace tamis {
+
+// A Redis string holds 2^32 bits, and the filter's parameters need some.
+inline constexpr uint64_t kMaxRedisBloomBits = (uint64_t{1} << 32) - 1024;
+
+namespace internal {
+class RedisClient;
+}  // namespace internal
+
+struct RedisOptions {
+  // redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE][?NAME=VALUE&...], with %XX escapes. The names
+  // are key, connect_timeout_ms, timeout_ms and trust_restarts. No message repeats the password.
+  static Result<RedisOptions> FromUrl(std::string_view url);
+
+  std::string host = "127.0.0.1";
+  uint16_t port = 6379;
+  std::string user = {};      // empty for the default one
+  std::string password = {};  // empty for none
+  uint32_t database = 0;
+  std::string key = "tamis:filter";
+  // Both are from 1 ms to a day. The second is for each wait to send or to receive.
+  std::chrono::milliseconds connect_timeout{2000};
+  std::chrono::milliseconds timeout{5000};
+  // A server that restarted, or a replica, may lack the latest keys, so its filter is refused. Set
+  // this only if it cannot have lost a write, as with "appendfsync always".
+  bool trust_restarts = false;
+};
+
+// Whatever could make "no" a wrong answer is an error:
+//
+//   kIoError     the server is unreachable, too slow, or refuses the command. The next call
+//                connects again. An Add that failed so may have been applied.
+//   kNotFound    the key is missing: deleted, evicted, expired or never pushed.
+//   kConflict    the filter was replaced, or the server has restarted since the push.
+//   kCorruption  the key holds something else, part of a filter, or an older copy than was seen.
+//
+// No call but Push creates the key. Open again to use a filter that has replaced this one.
+//
+// Any number of threads may call at once, and take turns on one connection. One that was moved
+// from may only be assigned or destroyed.
+class RedisBloomFilter {
+ public:
+  // A key that holds anything but a filter is never replaced.
+  enum class IfExists : uint8_t { kFail, kReplace };
+
+  // Stores a copy of `filter` atomically, and opens it. It must not be one that grows, or have more
+  // than kMaxRedisBloomBits. StatusCode::kConflict if the key is taken.
+  static Result<RedisBloomFilter> Push(const BloomFilter& filter, const RedisOptions& options,
+                                       IfExists if_exists = IfExists::kFail);
+  // The size and the hash count come from the server.
+  static Result<RedisBloomFilter> Open(const RedisOptions& options);
+
+  RedisBloomFilter(RedisBloomFilter&&) noexcept;
+  RedisBloomFilter& operator=(RedisBloomFilter&&) noexcept;
+  ~RedisBloomFilter();
+
+  // As the calls of BloomFilter, with the same answers. Each is one round trip, batches too. An add
+  // is atomic for each key, so of those who add one key at once, at most one is told that it is
+  // new.
+  Result<bool> Add(BloomKey key);
+  Result<bool> Add(std::string_view key) { return Add(BloomKey(key)); }
+  Result<bool> Add(internal::BloomNumber auto key) { return Add(BloomKey(key)); }
+
+  Result<bool> MayContain(BloomKey key) const;
+  Result<bool> MayContain(std::string_view key) const { return MayContain(BloomKey(key)); }
+  Result<bool> MayContain(internal::BloomNumber auto key) const {
+    return MayContain(BloomKey(key));
+  }
+
+  Result<std::vector<bool>> MultiAdd(std::span<const BloomKey> keys);
+  Result<std::vector<bool>> MultiAdd(const internal::BloomKeyRange auto& keys) {
+    return MultiAdd(std::span<const BloomKey>(internal::HashAll(keys)));
+  }
+  Result<std::vector<bool>> MultiMayContain(std::span<const BloomKey> keys) const;
+  Result<std::vector<bool>> MultiMayContain(const internal::BloomKeyRange auto& keys) const {
+    return MultiMayContain(std::span<const BloomKey>(internal::HashAll(keys)));
+  }
+
+  // A copy of the filter as it is now.
+  Result<BloomFilter> Pull() const;
+
+ private:
+  explicit RedisBloomFilter(std::unique_ptr<internal::RedisClient> client);
+
+  std::unique_ptr<internal::RedisClient> client_;
+};
+
+}  // namespace tamis

@@ -1,0 +1,229 @@
+#include "redis/client.h"
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+// The server serves no one else during a command, so a batch goes as several.
+constexpr size_t kKeysPerCommand = 256;
+constexpr size_t kTagCount = 3;
+
+// SETBIT alone would make a lost key again, empty. Offsets stay strings, and no list is unpacked,
+// since Lua has only doubles and a small stack. The text is sent each time, so that a server that
+// has forgotten it costs no second round trip.
+constexpr std::string_view kAddScript = R"lua(
+local key, id, hashes, changed = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[2]), false
+local reply = redis.call('BITFIELD_RO', key,
+  'GET', 'u48', ARGV[3], 'GET', 'u48', ARGV[4], 'GET', 'u48', ARGV[5])
+if reply[1] ~= id or reply[3] ~= id or reply[2] < tonumber(ARGV[6]) then return reply end
+for first = 7, #ARGV, hashes do
+  local new = 0
+  for i = first, first + hashes - 1 do
+    if redis.call('SETBIT', key, ARGV[i], '1') == 0 then new, changed = 1, true end
+  end
+  reply[#reply + 1] = new
+end
+if changed then reply[2] = redis.call('BITFIELD', key, 'INCRBY', 'u48', ARGV[4], '1')[1] end
+return reply
+)lua";
+
+// In bits, in the order of RedisClient::Tags.
+std::array<uint64_t, kTagCount> TagOffsets(const RedisHeader& header) {
+  return {8 * RedisHeader::kIdOffset, 8 * RedisHeader::kChangesOffset, 8 * header.trailer_offset()};
+}
+
+void ForEachOffset(const BloomShape& shape, std::span<const BloomKey> keys, const auto& use) {
+  for (const BloomKey key : keys) {
+    for (uint32_t visit = 0; visit < shape.visits(); ++visit) {
+      const uint64_t hash = HashOfVisit(key.hash(), visit);
+      const uint64_t line =
+          8 * RedisHeader::kSize + kBloomLineBits * BloomLineOf(hash, shape.line_count);
+      for (uint32_t probe = 0; probe < shape.ProbesOfVisit(visit); ++probe) {
+        use(line + (BloomBitOf(hash, probe) ^ 7));  // Redis counts from the top of a byte
+      }
+    }
+  }
+}
+
+// An empty batch is one command too, which checks the filter.
+void ForEachCommand(std::span<const BloomKey> keys, const auto& use) {
+  do {
+    const size_t count = std::min(keys.size(), kKeysPerCommand);
+    use(keys.first(count));
+    keys = keys.subspan(count);
+  } while (!keys.empty());
+}
+
+uint64_t ServerTag(const RedisConnection& connection) {
+  return BloomKey(connection.run_id()).hash() & kRedisTagMask;
+}
+
+Status Missing(const RedisConnection& connection) {
+  return connection.Failure(StatusCode::kNotFound,
+                            "there is no filter: it was deleted, evicted or never pushed");
+}
+
+}  // namespace
+
+Status RedisClient::Push(const BloomFilterInfo& info,
+                         const std::function<void(std::string&)>& append_lines,
+                         RedisBloomFilter::IfExists if_exists) {
+  if (info.grows) return InvalidArgument("a filter that grows cannot be held in Redis");
+  if (info.bits > kMaxRedisBloomBits) {
+    return InvalidArgument("a Redis string holds a filter of 1 to ", kMaxRedisBloomBits,
+                           " bits, not ", info.bits);
+  }
+  const MutexLock lock(mutex_);
+  const std::string& key = connection_.options().key;
+  RedisRequest look;
+  look.Command({"GETRANGE", key, "0", std::to_string(RedisHeader::kMagic.size() - 1)});
+  look.Command({"EXISTS", key});
+  TAMIS_ASSIGN_OR_RETURN(const RedisReplies old, connection_.Send(look));
+  const bool exists = old[1]->integer != 0;
+  if (exists && TextOf(*old[0]) != RedisHeader::kMagic) {
+    return connection_.Failure(StatusCode::kCorruption, "it is not a Tamis filter");
+  }
+  Status taken = connection_.Failure(StatusCode::kConflict, "there is a filter already");
+  const bool replace = if_exists == RedisBloomFilter::IfExists::kReplace;
+  if (exists && !replace) return taken;
+
+  std::random_device random;
+  header_ = {.id = std::uniform_int_distribution<uint64_t>(1, kRedisTagMask)(random),
+             .server = ServerTag(connection_),
+             .shape = {.line_count = static_cast<uint32_t>(info.bits / kBloomLineBits),
+                       .hash_count = info.hash_count,
+                       .capacity = info.capacity},
+             .rate = info.target_rate};
+  std::string value = header_.Encode();
+  value.reserve(header_.string_size());
+  append_lines(value);
+  PutRedisTag(value, header_.id);
+  RedisRequest set;
+  set.Command({"SET", key, value}, replace ? 0 : 1);
+  if (!replace) set.Add("NX");
+  TAMIS_ASSIGN_OR_RETURN(const RedisReplies stored, connection_.Send(set));
+  if (stored[0]->type == REDIS_REPLY_NIL) return taken;
+  return Verify({header_.id, 0, header_.id});
+}
+
+Status RedisClient::Open() {
+  {
+    const MutexLock lock(mutex_);
+    const std::string& key = connection_.options().key;
+    RedisRequest request;
+    request.Command({"GETRANGE", key, "0", std::to_string(RedisHeader::kSize - 1)});
+    TAMIS_ASSIGN_OR_RETURN(const RedisReplies replies, connection_.Send(request));
+    if (TextOf(*replies[0]).empty()) return Missing(connection_);
+    const Result<RedisHeader> header = RedisHeader::Decode(TextOf(*replies[0]));
+    if (!header.ok()) return connection_.Failure(header.status().code(), header.status().message());
+    header_ = *header;
+  }
+  return MayContain({}).status();
+}
+
+Status RedisClient::Verify(const Tags& tags) {
+  if (tags.id == 0) return Missing(connection_);
+  if (tags.id != header_.id) {
+    return connection_.Failure(StatusCode::kConflict, "the filter was replaced; open it again");
+  }
+  if (tags.trailing_id != header_.id) {
+    return connection_.Failure(StatusCode::kCorruption, "the filter is cut short");
+  }
+  if (!connection_.options().trust_restarts &&
+      (ServerTag(connection_) != header_.server || connection_.is_replica())) {
+    return connection_.Failure(StatusCode::kConflict,
+                               "the server has restarted or changed since the filter was pushed, "
+                               "so it may lack keys; build the filter again and push it");
+  }
+  // It is remembered, because the adds of others will raise the count again.
+  set_back_ = set_back_ || tags.changes < header_.changes;
+  if (set_back_) {
+    return connection_.Failure(
+        StatusCode::kCorruption,
+        "the filter was set back to an older copy; build it again and push it");
+  }
+  header_.changes = tags.changes;
+  return {};
+}
+
+Result<std::vector<bool>> RedisClient::Ask(const RedisRequest& request, size_t keys,
+                                           size_t bits_per_key) {
+  TAMIS_ASSIGN_OR_RETURN(const RedisReplies replies, connection_.Send(request));
+  constexpr std::string_view kMisfit = "the reply does not fit the command";
+  std::vector<bool> answers;
+  answers.reserve(keys);
+  for (const auto& reply : replies) {
+    const std::span<redisReply* const> numbers(reply->element, reply->elements);
+    if (numbers.size() < kTagCount) return connection_.Failure(StatusCode::kIoError, kMisfit);
+    const auto tag = [&](size_t index) { return static_cast<uint64_t>(numbers[index]->integer); };
+    TAMIS_RETURN_IF_ERROR(Verify({tag(0), tag(1), tag(2)}));
+    for (size_t next = kTagCount; next + bits_per_key <= numbers.size(); next += bits_per_key) {
+      answers.push_back(
+          std::ranges::all_of(numbers.subspan(next, bits_per_key),
+                              [](const redisReply* bit) { return bit->integer == 1; }));
+    }
+  }
+  if (answers.size() != keys) return connection_.Failure(StatusCode::kIoError, kMisfit);
+  return answers;
+}
+
+Result<std::vector<bool>> RedisClient::Add(std::span<const BloomKey> keys) {
+  const MutexLock lock(mutex_);
+  const RedisHeader& header = header_;
+  const std::string& key = connection_.options().key;
+  RedisRequest request;
+  ForEachCommand(keys, [&](std::span<const BloomKey> some) {
+    request.Command({"EVAL", kAddScript, "1", key, std::to_string(header.id),
+                     std::to_string(header.shape.hash_count)},
+                    kTagCount + 1 + some.size() * header.shape.hash_count);
+    for (const uint64_t offset : TagOffsets(header)) request.Add(offset);
+    request.Add(header.changes);
+    ForEachOffset(header.shape, some, [&](uint64_t offset) { request.Add(offset); });
+  });
+  return Ask(request, keys.size(), 1);
+}
+
+Result<std::vector<bool>> RedisClient::MayContain(std::span<const BloomKey> keys) {
+  const MutexLock lock(mutex_);
+  const RedisHeader& header = header_;
+  const std::string& key = connection_.options().key;
+  RedisRequest request;
+  const auto get = [&request](std::string_view type, uint64_t offset) {
+    request.Add("GET");
+    request.Add(type);
+    request.Add(offset);
+  };
+  ForEachCommand(keys, [&](std::span<const BloomKey> some) {
+    request.Command({"BITFIELD_RO", key}, 3 * (kTagCount + some.size() * header.shape.hash_count));
+    for (const uint64_t offset : TagOffsets(header)) get("u48", offset);
+    ForEachOffset(header.shape, some, [&](uint64_t offset) { get("u1", offset); });
+  });
+  return Ask(request, keys.size(), header.shape.hash_count);
+}
+
+Result<BloomFilter> RedisClient::Pull(
+    const std::function<Result<BloomFilter>(const BloomFilterInfo&, std::string_view)>& make) {
+  const MutexLock lock(mutex_);
+  RedisRequest request;
+  request.Command({"GET", connection_.options().key});
+  TAMIS_ASSIGN_OR_RETURN(const RedisReplies replies, connection_.Send(request));
+  const std::string_view value = TextOf(*replies[0]);
+  const auto tag = [value](uint64_t offset) -> uint64_t {
+    return offset + kRedisTagSize <= value.size() ? GetRedisTag(value.substr(offset)) : 0;
+  };
+  TAMIS_RETURN_IF_ERROR(Verify({tag(RedisHeader::kIdOffset), tag(RedisHeader::kChangesOffset),
+                                tag(header_.trailer_offset())}));
+  const BloomShape& shape = header_.shape;
+  return make({.bits = shape.bits(),
+               .hash_count = shape.hash_count,
+               .capacity = shape.capacity,
+               .target_rate = header_.rate},
+              value.substr(RedisHeader::kSize, shape.bytes()));
+}
+
+}  // namespace tamis::internal

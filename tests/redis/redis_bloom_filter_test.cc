@@ -1,0 +1,248 @@
+#include "tamis/redis_bloom_filter.h"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <csignal>
+#include <numeric>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "tests/redis/redis_server.h"
+#include "tests/support/assertions.h"
+#include "tests/support/files.h"
+
+namespace tamis::test {
+namespace {
+
+constexpr auto kReplace = RedisBloomFilter::IfExists::kReplace;
+
+std::vector<int> Numbers(int first, size_t count) {
+  std::vector<int> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
+
+class RedisFilter : public testing::Test {
+ protected:
+  RedisFilter() {
+    options_.timeout = options_.connect_timeout = std::chrono::minutes(2);
+    local_.Add("ada");
+  }
+
+  RedisBloomFilter Push() const { return Must(RedisBloomFilter::Push(local_, options_, kReplace)); }
+
+  // Every call fails, and none changes what the server has.
+  void ExpectUnusable(RedisBloomFilter& filter, StatusCode code, std::string_view cause) const {
+    const std::string before = server_.Run({"DUMP", key_});
+    EXPECT_ERROR(filter.MayContain("grace"), code, {cause, key_});
+    EXPECT_ERROR(filter.Add("grace"), code, {cause});
+    EXPECT_ERROR(filter.MultiMayContain(Numbers(0, 600)), code, {cause});
+    EXPECT_ERROR(filter.MultiAdd(Numbers(0, 600)), code, {cause});
+    EXPECT_ERROR(filter.Pull(), code, {cause});
+    EXPECT_TRUE(server_.Run({"DUMP", key_}) == before);
+  }
+
+  RedisServer server_;
+  RedisOptions options_ = server_.options();
+  const std::string key_ = options_.key;
+  BloomFilter local_ = Must(BloomFilter::Create(1000, 1e-6));
+};
+
+TEST_F(RedisFilter, AnswersAsTheLocalFilterAndHasItsBits) {
+  const TempDir dir;
+  for (const uint32_t hashes : {1U, 6U, 19U, 64U}) {
+    SCOPED_TRACE(hashes);
+    local_ = Must(BloomFilter::CreateWithBits(2000 * hashes, hashes));
+    local_.MultiAdd(Numbers(0, 500));
+    RedisBloomFilter pushed = Push();
+    const RedisBloomFilter opened = Must(RedisBloomFilter::Open(options_));
+    EXPECT_EQ(Must(pushed.MultiAdd(Numbers(400, 1000))), local_.MultiAdd(Numbers(400, 1000)));
+    EXPECT_EQ(Must(pushed.Add("ada")), local_.Add("ada"));
+    EXPECT_EQ(Must(pushed.Add(2.5)), local_.Add(2.5));
+    EXPECT_TRUE(Must(opened.MayContain("ada")));
+    EXPECT_TRUE(Must(opened.MayContain(2.5F)));
+    EXPECT_EQ(Must(opened.MultiMayContain(Numbers(0, 2000))),
+              local_.MultiMayContain(Numbers(0, 2000)));
+    EXPECT_TRUE(Must(pushed.MultiAdd(Numbers(0, 0))).empty());
+
+    ASSERT_OK(local_.Save(dir.path() / "local"));
+    ASSERT_OK(Must(opened.Pull()).Save(dir.path() / "pulled"));
+    EXPECT_TRUE(ReadFile(dir.path() / "local") == ReadFile(dir.path() / "pulled"));
+  }
+}
+
+TEST_F(RedisFilter, ACheckOrASmallBatchIsOneCommand) {
+  const RedisBloomFilter filter = Push();
+  server_.Run({"CONFIG", "RESETSTAT"});
+  ASSERT_OK(filter.MayContain("ada"));
+  ASSERT_OK(filter.MultiMayContain(Numbers(0, 256)));
+  // The third is the reset.
+  EXPECT_NE(server_.Run({"INFO", "stats"}).find("total_commands_processed:3\r"), std::string::npos);
+}
+
+TEST_F(RedisFilter, OfRacingAddsOneIsNew) {
+  RedisBloomFilter shared = Push();
+  std::atomic<int> fresh = 0;
+  std::vector<std::thread> threads(4);
+  for (size_t i = 0; i < threads.size(); ++i) {
+    threads[i] = std::thread([&, i] {
+      RedisBloomFilter own = Must(RedisBloomFilter::Open(options_));
+      for (int key = 0; key < 200; ++key) fresh += Must((i < 2 ? shared : own).Add(key)) ? 1 : 0;
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_EQ(fresh, 200);
+}
+
+TEST_F(RedisFilter, ALostKeyIsAnErrorAndStaysLost) {
+  EXPECT_ERROR(RedisBloomFilter::Open(options_), StatusCode::kNotFound, {"never pushed"});
+  RedisBloomFilter filter = Push();
+  server_.Run({"DEL", key_});
+  ExpectUnusable(filter, StatusCode::kNotFound, "deleted");
+
+  filter = Push();
+  server_.Run({"CONFIG", "SET", "maxmemory-policy", "allkeys-lru"});
+  server_.Run({"CONFIG", "SET", "maxmemory", "1"});
+  while (server_.Run({"DBSIZE"}) != "0") std::this_thread::yield();
+  server_.Run({"CONFIG", "SET", "maxmemory", "0"});
+  ExpectUnusable(filter, StatusCode::kNotFound, "evicted");
+}
+
+TEST_F(RedisFilter, AReplacedFilterIsAnErrorUntilItIsOpenedAgain) {
+  RedisBloomFilter filter = Push();
+  EXPECT_ERROR(RedisBloomFilter::Push(local_, options_), StatusCode::kConflict, {"already"});
+  EXPECT_TRUE(Must(filter.MayContain("ada")));
+  Push();
+  ExpectUnusable(filter, StatusCode::kConflict, "replaced");
+  filter = Must(RedisBloomFilter::Open(options_));
+  EXPECT_TRUE(Must(filter.MayContain("ada")));
+}
+
+TEST_F(RedisFilter, OtherDataIsNeitherReadNorReplaced) {
+  for (const std::vector<std::string>& command : std::vector<std::vector<std::string>>{
+           {"SET", key_, "x"}, {"SET", key_, std::string(9000, '\xff')}, {"RPUSH", key_, "x"}}) {
+    RedisBloomFilter filter = Push();
+    server_.Run({"DEL", key_});
+    server_.Run(command);
+    const std::string before = server_.Run({"DUMP", key_});
+    EXPECT_FALSE(filter.MayContain("ada").ok());
+    EXPECT_FALSE(filter.Add("grace").ok());
+    EXPECT_ERROR(RedisBloomFilter::Open(options_), StatusCode::kCorruption, {"not a Tamis filter"});
+    EXPECT_ERROR(RedisBloomFilter::Push(local_, options_, kReplace), StatusCode::kCorruption);
+    EXPECT_TRUE(server_.Run({"DUMP", key_}) == before);
+    server_.Run({"DEL", key_});
+  }
+}
+
+TEST_F(RedisFilter, DamageIsAnError) {
+  RedisBloomFilter filter = Push();
+  const std::string bytes = server_.Run({"GET", key_});
+  server_.Run({"SET", key_, bytes.substr(0, bytes.size() / 2)});
+  ExpectUnusable(filter, StatusCode::kCorruption, "cut short");
+  EXPECT_ERROR(RedisBloomFilter::Open(options_), StatusCode::kCorruption, {"cut short"});
+  for (size_t offset = 0; offset < 56; ++offset) {
+    std::string flipped = bytes;
+    FlipBit(flipped, offset);
+    server_.Run({"SET", key_, flipped});
+    EXPECT_ERROR(RedisBloomFilter::Open(options_), StatusCode::kCorruption) << offset;
+  }
+}
+
+TEST_F(RedisFilter, AnOlderCopyIsNoticed) {
+  RedisBloomFilter filter = Push();
+  const std::string older = server_.Run({"GET", key_});
+  ASSERT_OK(filter.Add("grace"));
+  server_.Run({"SET", key_, older});
+  ExpectUnusable(filter, StatusCode::kCorruption, "older copy");
+  // The adds of a client that never saw the newer one do not hide it.
+  ASSERT_OK(Must(RedisBloomFilter::Open(options_)).MultiAdd(Numbers(0, 600)));
+  EXPECT_ERROR(filter.MayContain("grace"), StatusCode::kCorruption);
+}
+
+TEST_F(RedisFilter, ARestartFromASnapshotIsNoticed) {
+  RedisBloomFilter filter = Push();
+  server_.Run({"SAVE"});
+  ASSERT_OK(filter.Add("grace"));
+  server_.Kill();
+  // More than a socket's buffer takes, so that a write meets the closed connection.
+  EXPECT_ERROR(filter.MultiAdd(Numbers(0, 50'000)), StatusCode::kIoError, {"cannot connect"});
+  EXPECT_ERROR(filter.MayContain("grace"), StatusCode::kIoError, {"cannot connect"});
+  EXPECT_ERROR(RedisBloomFilter::Open(options_), StatusCode::kIoError, {"cannot connect"});
+
+  server_.Start();
+  ExpectUnusable(filter, StatusCode::kConflict, "restarted");
+  EXPECT_ERROR(RedisBloomFilter::Open(options_), StatusCode::kConflict, {"restarted"});
+
+  RedisOptions trusting = options_;
+  trusting.trust_restarts = true;
+  const RedisBloomFilter snapshot = Must(RedisBloomFilter::Open(trusting));
+  EXPECT_TRUE(Must(snapshot.MayContain("ada")));
+  EXPECT_FALSE(Must(snapshot.MayContain("grace"))) << "the wrong answer that was refused";
+  Push();
+  EXPECT_OK(RedisBloomFilter::Open(options_));
+}
+
+TEST_F(RedisFilter, ReconnectsAsItsUserToItsDatabase) {
+  server_.Run({"ACL", "SETUSER", "app", "on", ">secret", "~*", "+@all"});
+  options_.user = "app";
+  options_.password = "wrong";
+  EXPECT_ERROR(RedisBloomFilter::Push(local_, options_), StatusCode::kIoError, {"WRONGPASS"});
+  EXPECT_EQ(server_.Run({"DBSIZE"}), "0");
+  options_.password = "secret";
+  options_.database = 99;
+  EXPECT_ERROR(RedisBloomFilter::Push(local_, options_), StatusCode::kIoError, {"out of range"});
+  options_.database = 5;
+  RedisBloomFilter filter = Push();
+  EXPECT_EQ(server_.Run({"DBSIZE"}), "0");
+  for (int round = 0; round < 3; ++round) {
+    server_.Run({"SCRIPT", "FLUSH"});
+    EXPECT_EQ(server_.Run({"CLIENT", "KILL", "USER", "app"}), "1");
+    EXPECT_TRUE(Must(filter.Add(round)));
+    EXPECT_TRUE(Must(filter.MayContain(round)));
+  }
+}
+
+TEST_F(RedisFilter, ALateReplyIsNotTakenForTheNext) {
+  Push();
+  options_.timeout = std::chrono::milliseconds(100);
+  // So short a time may also run out on a busy machine.
+  const auto patiently = [](const auto& call) {
+    for (int tries = 0;; ++tries) {
+      if (auto result = call(); result.ok() || tries == 500) return Must(std::move(result));
+    }
+  };
+  const RedisBloomFilter filter = patiently([&] { return RedisBloomFilter::Open(options_); });
+  for (int round = 0; round < 2; ++round) {
+    server_.Signal(SIGSTOP);
+    // A first call may still be answered, before the signal takes effect.
+    while (filter.MayContain("grace").ok()) std::this_thread::yield();
+    EXPECT_ERROR(filter.MayContain("grace"), StatusCode::kIoError, {"no answer in 100 ms"});
+    server_.Signal(SIGCONT);
+    EXPECT_TRUE(patiently([&] { return filter.MayContain("ada"); }));
+  }
+}
+
+TEST_F(RedisFilter, AServerWithoutMemoryRefusesAddsAndStillAnswers) {
+  RedisBloomFilter filter = Push();
+  server_.Run({"CONFIG", "SET", "maxmemory", "1"});
+  EXPECT_ERROR(filter.MultiAdd(Numbers(0, 600)), StatusCode::kIoError, {"OOM"});
+  EXPECT_TRUE(Must(filter.MayContain("ada")));
+}
+
+TEST_F(RedisFilter, WhatRedisCannotHoldIsRefused) {
+  const auto push = [this](Result<BloomFilter> filter) {
+    return RedisBloomFilter::Push(Must(std::move(filter)), options_);
+  };
+  EXPECT_ERROR(push(BloomFilter::CreateGrowing(10, 0.01)), StatusCode::kInvalidArgument, {"grows"});
+  EXPECT_ERROR(push(BloomFilter::CreateWithBits(kMaxRedisBloomBits + 1, 3)),
+               StatusCode::kInvalidArgument, {"1 to 4294966272 bits"});
+  options_.timeout = {};
+  EXPECT_ERROR(push(BloomFilter::Create(10, 0.01)), StatusCode::kInvalidArgument,
+               {"1 ms to a day"});
+  EXPECT_EQ(server_.Run({"DBSIZE"}), "0");
+}
+
+}  // namespace
+}  // namespace tamis::test

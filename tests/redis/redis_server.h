@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tamis/redis_bloom_filter.h"
+#include "tests/support/temp_dir.h"
+
+namespace tamis::test {
+
+// A redis-server of the test's own, on a loopback port that stays reserved while it is down. It
+// ends with this object, or with the process. Failure is thrown.
+class RedisServer {
+ public:
+  RedisServer();
+  RedisServer(const RedisServer&) = delete;
+  RedisServer& operator=(const RedisServer&) = delete;
+  ~RedisServer();
+
+  // It loads the snapshot of the last SAVE, if there is one.
+  void Start();
+  void Kill();
+  void Signal(int number) const;
+
+  RedisOptions options() const { return {.host = "127.0.0.1", .port = port_}; }
+  // The reply's text or number.
+  std::string Run(const std::vector<std::string>& command) const;
+
+ private:
+  std::optional<std::string> TryRun(const std::vector<std::string>& command) const;
+
+  TempDir dir_;
+  int reservation_ = -1;
+  uint16_t port_ = 0;
+  pid_t id_ = 0;
+};
+
+}  // namespace tamis::test

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "tamis/bloom_filter.h"
+#include "tools/common/output.h"
+
+namespace tamis::tools {
+
+void DescribeFilter(const BloomFilterInfo& info, bool json, Output& out);
+// On standard error.
+void WarnIfOverfull(const BloomFilterInfo& info);
+
+}  // namespace tamis::tools

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "tamis/bloom_filter.h"
+#include "tools/rows/row_parser.h"
+#include "tools/syntax/command.h"
+
+namespace tamis::tools {
+
+// The keys that FILE names: those of a list, or of a database if it is a folder.
+class KeySource {
+ public:
+  // The keys and their hashes last for the call. It returns false to be given no more.
+  using BatchUser = std::function<bool(std::span<const std::string>, std::span<const BloomKey>)>;
+
+  // Declares FILE and its flags.
+  void AddTo(Syntax& syntax);
+  bool hex() const { return input_.hex; }
+
+  // A batch also ends before a wait for input, since its writer may be waiting for the outcome.
+  void ForEachBatch(const BatchUser& use) const;
+
+ private:
+  std::string file_;
+  InputOptions input_;
+  std::optional<std::string> family_;
+};
+
+}  // namespace tamis::tools

@@ -1,0 +1,77 @@
+#include "util/filter/standalone/shape.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+// Bits a key are chosen in these steps, so that the last digit of a machine's pow() does not sway
+// the size. Filters that are made apart can then be merged.
+constexpr uint32_t kStepsPerBit = 16;
+
+double PredictedRate(const BloomShape& shape, double bits_per_key) {
+  // BloomFalsePositiveRate takes lines with equally many keys to be equally full, which makes it a
+  // few percent too low.
+  constexpr double kAllowance = 1.04;
+  double rate = 1;
+  for (uint32_t visit = 0; visit < shape.visits(); ++visit) {
+    rate *= kAllowance *
+            BloomFalsePositiveRate(bits_per_key / shape.visits(), shape.ProbesOfVisit(visit));
+  }
+  return rate;
+}
+
+// Never under one bit a visit, near which BloomFalsePositiveRate underflows.
+uint32_t LeastSteps(const BloomShape& shape, double rate) {
+  uint32_t low = shape.visits() * kStepsPerBit;
+  uint32_t high = 256 * kStepsPerBit;
+  while (low < high) {
+    const uint32_t middle = (low + high) / 2;
+    if (PredictedRate(shape, static_cast<double>(middle) / kStepsPerBit) <= rate) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
+}
+
+}  // namespace
+
+Result<BloomShape> ShapeForRate(uint64_t keys, double rate) {
+  // An ideal filter's hash count. Crowded lines favour fewer.
+  const uint32_t most_hashes =
+      std::min(static_cast<uint32_t>(1 - std::ilogb(rate)), kMaxBloomHashes);
+  BloomShape best{.capacity = keys};
+  uint64_t best_steps = 0;
+  uint64_t best_cost = std::numeric_limits<uint64_t>::max();
+  for (BloomShape shape{.hash_count = std::max(most_hashes / 2, 1U)};
+       shape.hash_count <= most_hashes; ++shape.hash_count) {
+    const uint64_t steps = LeastSteps(shape, rate);
+    // A second visit is a second cache miss, and must save a twelfth of the memory.
+    const uint64_t cost = steps * (10 + shape.visits());
+    if (cost >= best_cost) continue;
+    best.hash_count = shape.hash_count;
+    best_steps = steps;
+    best_cost = cost;
+  }
+  const uint64_t most_keys = kMaxBloomBits * kStepsPerBit / best_steps;
+  if (keys > most_keys) {
+    return InvalidArgument("at a rate of ", rate, " a filter holds 1 to ", most_keys, " keys, not ",
+                           keys);
+  }
+  constexpr uint64_t kStepsPerLine = kBloomLineBits * kStepsPerBit;
+  best.line_count = static_cast<uint32_t>((keys * best_steps + kStepsPerLine - 1) / kStepsPerLine);
+  return best;
+}
+
+double RateAtCapacity(const BloomShape& shape) {
+  return PredictedRate(shape,
+                       static_cast<double>(shape.bits()) / static_cast<double>(shape.capacity));
+}
+
+}  // namespace tamis::internal

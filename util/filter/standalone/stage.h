@@ -1,0 +1,87 @@
+// The bits of a standalone filter, which threads share without a lock. A bit is only ever set, and
+// guards no other memory, so every access is relaxed.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "tamis/status.h"
+#include "util/filter/standalone/shape.h"
+#include "util/memory/mapped_memory.h"
+
+namespace tamis::internal {
+
+class BloomStage {
+ public:
+  struct Census {
+    uint64_t set_bits = 0;
+    double keys = 0;
+    double false_positive_rate = 0;
+  };
+
+  // Empty. `shape` is valid.
+  static Result<std::unique_ptr<BloomStage>> Create(const BloomShape& shape);
+  BloomStage(const BloomShape& shape, MappedMemory memory);
+
+  const BloomShape& shape() const { return shape_; }
+
+  void Add(uint64_t hash);
+  bool MayContain(uint64_t hash) const {
+    return visits_ == 1 ? Probe(hash, shape_.hash_count) : ProbeAll(hash);
+  }
+  // The same, with the hash and the probe as one short run of instructions. A check waits for
+  // memory, and the shorter it is, the more of the next ones the processor starts meanwhile.
+  bool HashAndProbe(std::string_view key) const;
+  void Prefetch(uint64_t hash) const {
+    for (uint32_t visit = 0; visit < visits_; ++visit) {
+      __builtin_prefetch(WordsOf(HashOfVisit(hash, visit)));
+    }
+  }
+
+  // `other` has the same line and hash counts.
+  void Merge(const BloomStage& other);
+  Census TakeCensus() const;
+
+  // Both numbers are in bytes, and multiples of a line.
+  void AppendBytes(uint64_t offset, uint64_t size, std::string& out) const;
+  // To fill it, before any other thread has it.
+  std::span<char> bytes() { return {memory_.get(), shape_.bytes()}; }
+
+  // The keys that were added to it, counted only in a filter that grows.
+  std::atomic<uint64_t>& added() { return added_; }
+  const std::atomic<uint64_t>& added() const { return added_; }
+
+ private:
+  static constexpr size_t kLineWords = sizeof(BloomLine) / sizeof(uint64_t);
+
+  uint64_t* words() const { return reinterpret_cast<uint64_t*>(memory_.get()); }
+  uint64_t* WordsOf(uint64_t hash) const {
+    return words() + kLineWords * BloomLineOf(hash, shape_.line_count);
+  }
+  uint64_t Word(size_t index) const {
+    return std::atomic_ref(words()[index]).load(std::memory_order_relaxed);
+  }
+  bool Probe(uint64_t hash, uint32_t probes) const;
+  bool ProbeAll(uint64_t hash) const;
+  // Apart, so that the short way needs no stack frame.
+  [[gnu::noinline]] bool HashThenProbe(std::string_view key) const;
+#if defined(__x86_64__)
+  static constexpr size_t kShortKeySize = 32;  // XXH3 of more needs more registers
+  [[gnu::target("avx2"), gnu::flatten]] bool HashAndProbeAvx2(std::string_view key) const;
+#endif
+
+  MappedMemory memory_;
+  BloomShape shape_;
+  uint32_t visits_;
+  std::array<uint8_t, kMaxBloomHashes / kProbesPerVisit> probes_{};  // of each visit
+  // In a cache line of its own, so that adds do not slow the readers of the members above.
+  alignas(64) std::atomic<uint64_t> added_ = 0;
+};
+
+}  // namespace tamis::internal
