@@ -13,6 +13,7 @@
 #include "tamis/bloom_filter.h"
 #include "tamis/db.h"
 #include "tamis/key.h"
+#include "tamis/repair.h"
 #include "tests/support/assertions.h"
 #include "tests/support/temp_dir.h"
 

@@ -51,7 +51,7 @@ TEST(ForgeryTest, AMergeRefusesRowsThatTheMetadataDenies) {
   EXPECT_ERROR(CheckTable(Forge(table, "k5a", "zzz")), StatusCode::kCorruption,
                {"000002.sst", "does not agree"});
   EXPECT_ERROR(CheckTable(Forge(table, "k4a", "a4a")), StatusCode::kCorruption,
-               {"000002.sst", "does not agree"});
+               {"000002.sst", "out of order"});
 }
 
 Status RecoverWith(const std::function<void(Edit&)>& change) {

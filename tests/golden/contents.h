@@ -9,6 +9,7 @@
 #include <string>
 
 #include "tamis/clock.h"
+#include "tamis/inspect.h"
 
 namespace tamis::golden {
 
@@ -77,6 +78,11 @@ inline std::map<std::string, Rows> Contents(bool expired) {
       {"merging", Over(Span(0, 600, 2, 'n'), Span(0, 600, 1, 'o'))},
       {"empty \xE2\x88\x85", {}},
   };
+}
+
+// In the family "merging", the inputs of the merge have 300 keys each, from the first on.
+inline bool HasFloor(const FileInfo& file) {
+  return file.keys == 300 && file.range.begin_key() > Key(0);
 }
 
 }  // namespace tamis::golden

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tamis/inspect_file.h"
 #include "tests/golden/contents.h"
 #include "tests/support/assertions.h"
 #include "tests/support/files.h"
@@ -52,6 +53,18 @@ class GoldenTest : public testing::Test {
 };
 
 TEST_F(GoldenTest, ReadsWhole) { ExpectWhole(Open(/*read_only=*/true), /*expired=*/false); }
+
+TEST_F(GoldenTest, PassesVerification) {
+  for (const Problem& problem : Must(VerifyDatabase(folder_.path())).problems)
+    ADD_FAILURE() << problem.ToString();
+}
+
+TEST_F(GoldenTest, KeepsItsWritersStatus) {
+  const WriterStatus status = Must(ReadWriterStatus(folder_.path()));
+  EXPECT_EQ(status.opened_at, kWritten);
+  EXPECT_FALSE(status.closed);
+  EXPECT_EQ(status.memory_budget, 256 << 20);
+}
 
 TEST_F(GoldenTest, IsRecoveredAndCompacted) {
   const Db db = Open(/*read_only=*/false);
@@ -109,9 +122,7 @@ TEST_F(GoldenTest, UsesEveryFeatureOfTheFormat) {
   EXPECT_GT(Sum(db, "versions", &FileInfo::rows), Sum(db, "versions", &FileInfo::keys));
   EXPECT_EQ(Sum(db, "versions", &FileInfo::deletes), 1);
   EXPECT_EQ(Sum(db, "versions", &FileInfo::range_deletes), 3);
-  EXPECT_TRUE(std::ranges::any_of(
-      Must(Must(db.FindFamily("merging")).ListFiles()),
-      [](const FileInfo& file) { return file.range.begin_key() > file.smallest_key; }));
+  EXPECT_TRUE(std::ranges::any_of(Must(Must(db.FindFamily("merging")).ListFiles()), HasFloor));
   EXPECT_EQ(Must(db.Explain(Key(0))).steps.at(0).outcome, ReadStep::Outcome::kFound);
 }
 

@@ -26,10 +26,7 @@ void WriteMerging(test::TestDb& db) {
   for (int i = 0; i < 8; ++i) PutAndFlush(family, Span(0, 600, 2, 'n'));
   options = {.block_size = 1 << 10, .file_size = 1 << 10};
   Must(db->OpenFamily("merging", options));
-  const auto has_floor = [](const FileInfo& file) {
-    return file.range.begin_key() > file.smallest_key;
-  };
-  while (std::ranges::none_of(Must(family.ListFiles()), has_floor)) {
+  while (std::ranges::none_of(Must(family.ListFiles()), HasFloor)) {
     if (!db.executor().Step()) throw std::logic_error("no merge left a floor");
   }
   options.auto_compaction = false;
