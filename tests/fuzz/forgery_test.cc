@@ -2,17 +2,23 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+#include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "tamis/bloom_filter.h"
 #include "tests/fuzz/reseal.h"
 #include "tests/fuzz/sandwich.h"
 #include "tests/fuzz/specimen.h"
 #include "tests/support/assertions.h"
+#include "tests/support/temp_dir.h"
+#include "util/coding.h"
 
 namespace tamis::fuzz {
 namespace {
@@ -92,6 +98,38 @@ TEST(ForgeryTest, FamilyIdsDoNotWrapAround) {
   const Db db = Must(Open());
   EXPECT_OK(db.FindFamily("added"));
   EXPECT_ERROR(db.OpenFamily("one more"), StatusCode::kInvalidArgument, {"4294967295 families"});
+}
+
+TEST(ForgeryTest, AFilterThatContradictsItselfIsRefused) {
+  const test::TempDir dir;
+  const std::filesystem::path path = dir.path() / "forged.bf";
+  Must(Must(BloomFilter::Create(100, 0.01)).Save(path));
+  const std::string sound = test::ReadFile(path);
+  const auto load_with = [&](size_t offset, auto field) {
+    std::string bytes = sound;
+    internal::Store(bytes.data() + offset, field);
+    test::WriteFile(path, ResealFilter(bytes));
+    return BloomFilter::Load(path);
+  };
+  enum Offset : size_t {
+    kGrows = 12,
+    kStages = 14,
+    kRate = 16,
+    kLines = 28,
+    kHashes = 32,
+    kKeys = 36
+  };
+  ASSERT_OK(load_with(kHashes, kMaxBloomHashes));
+  for (const Result<BloomFilter>& forged :
+       {load_with(kGrows, uint16_t{2}), load_with(kStages, uint16_t{0}),
+        load_with(kStages, uint16_t{2}), load_with(kRate, 0.0), load_with(kRate, 1.0),
+        load_with(kRate, std::nan("")), load_with(kLines, 0U), load_with(kLines, UINT32_MAX),
+        load_with(kHashes, 0U), load_with(kHashes, kMaxBloomHashes + 1),
+        load_with(kKeys, uint64_t{0}), load_with(kKeys, UINT64_MAX)}) {
+    EXPECT_ERROR(forged, StatusCode::kCorruption, {"forged.bf", "impossible"});
+  }
+  // 32 GiB, which must not be asked of the system.
+  EXPECT_ERROR(load_with(kLines, uint32_t{1} << 29), StatusCode::kCorruption, {"cut short"});
 }
 
 }  // namespace

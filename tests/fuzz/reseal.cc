@@ -3,6 +3,7 @@
 
 #include "tests/fuzz/reseal.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -92,6 +93,28 @@ std::string ResealRecords(std::string bytes, internal::RecordFileId id) {
             Checksum(std::string_view(bytes).substr(offset + kHeaderSize, size), seed));
     }
     offset += kHeaderSize + size;
+  }
+  return bytes;
+}
+
+std::string ResealFilter(std::string bytes) {
+  constexpr uint64_t kPartSize = uint64_t{1} << 20;
+  size_t offset = 0;
+  uint32_t checksum = 0;
+  const auto seal = [&](size_t size) {
+    if (bytes.size() - offset < size + sizeof(checksum)) return false;
+    checksum = internal::Checksum(std::string_view(bytes).substr(offset, size), checksum);
+    internal::Store(bytes.data() + offset + size, checksum);
+    offset += size + sizeof(checksum);
+    return true;
+  };
+  for (bool fits = seal(24); fits; fits = fits && seal(8)) {
+    const size_t stage = offset;
+    if (!seal(16)) break;
+    const uint64_t size = uint64_t{64} * internal::Load<uint32_t>(bytes.data() + stage);
+    for (uint64_t done = 0; fits && done < size; done += kPartSize) {
+      fits = seal(std::min(kPartSize, size - done));
+    }
   }
   return bytes;
 }

@@ -14,4 +14,7 @@ std::string ResealTable(std::string bytes);
 // whose type has the top bit set is left as it is.
 std::string ResealRecords(std::string bytes, internal::RecordFileId id);
 
+// The header of a standalone filter, and each part that the stages' sizes lead to.
+std::string ResealFilter(std::string bytes);
+
 }  // namespace tamis::fuzz

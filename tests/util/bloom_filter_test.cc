@@ -100,6 +100,22 @@ TEST(BloomFilter, AddSaysWhetherAKeyOfAnyKindIsNew) {
   }
 }
 
+// A short string is hashed and probed by code of its own.
+TEST(BloomFilter, AStringAnswersAsItsBloomKey) {
+  for (uint32_t hashes = 1; hashes <= 9; ++hashes) {
+    BloomFilter filter = Must(BloomFilter::CreateWithBits(2000 * hashes, hashes));
+    for (size_t size = 0; size <= 40; ++size) {
+      for (int last = 0; last < 256; ++last) {
+        const std::string key = std::string(size, '\xE9') + static_cast<char>(last);
+        ASSERT_EQ(filter.MayContain(key), filter.MayContain(BloomKey(key)));
+        if (last % 5 != 0) continue;
+        filter.Add(BloomKey(key));
+        ASSERT_TRUE(filter.MayContain(key));
+      }
+    }
+  }
+}
+
 TEST(BloomFilter, BatchesAnswerAsSingleCalls) {
   for (const auto create : {BloomFilter::Create, BloomFilter::CreateGrowing}) {
     for (const size_t count : {0U, 1U, 16U, 17U, 5000U}) {

@@ -2,9 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -65,10 +67,10 @@ TEST_F(SavedFilter, IsTheSameOnEveryMachine) {
   const auto digest = [this](Result<BloomFilter> empty) {
     return internal::HashKey(BytesOf(Filled(std::move(empty), 3000)));
   };
-  EXPECT_EQ(digest(BloomFilter::Create(3000, 0.01)), 0x4D99D51CADD8F833U);
-  EXPECT_EQ(digest(BloomFilter::Create(3000, 1e-6)), 0xCCF19B0362A4B59CU);
-  EXPECT_EQ(digest(BloomFilter::CreateWithBits(50'000, 11)), 0x6E2CAD3F23E8D2B9U);
-  EXPECT_EQ(digest(BloomFilter::CreateGrowing(1, 0.01)), 0x5D02DEEA89A5D218U);
+  EXPECT_EQ(digest(BloomFilter::Create(3000, 0.01)), 0x41C8F06905888EF4U);
+  EXPECT_EQ(digest(BloomFilter::Create(3000, 1e-6)), 0x13AFD2182F03AB3BU);
+  EXPECT_EQ(digest(BloomFilter::CreateWithBits(50'000, 11)), 0xDCD36338BBF7E2EFU);
+  EXPECT_EQ(digest(BloomFilter::CreateGrowing(1, 0.01)), 0x29DA0A0AA0F476FAU);
 }
 
 TEST_F(SavedFilter, AnyDamageIsAnError) {
@@ -98,9 +100,9 @@ TEST_F(SavedFilter, AFailureAtAnyStepLeavesTheOldFileOrTheNew) {
   const auto stack =
       Must(internal::ReadBloomStack(*Must(FileSystem::Default()->OpenFile(path_)), path_));
   const std::string old = BytesOf(Filled(BloomFilter::Create(10, 0.01), 10));
-  const std::vector<FileOp> steps = {FileOp::kCreate, FileOp::kAppend,       FileOp::kAppend,
-                                     FileOp::kAppend, FileOp::kSync,         FileOp::kClose,
-                                     FileOp::kRename, FileOp::kSyncDirectory};
+  const std::vector<FileOp> steps = {FileOp::kCreate, FileOp::kAppend, FileOp::kAppend,
+                                     FileOp::kAppend, FileOp::kAppend, FileOp::kSync,
+                                     FileOp::kClose,  FileOp::kRename, FileOp::kSyncDirectory};
   for (size_t failing = 0; failing < steps.size(); ++failing) {
     WatchedFileSystem files;
     std::vector<FileOp> seen;
@@ -112,6 +114,40 @@ TEST_F(SavedFilter, AFailureAtAnyStepLeavesTheOldFileOrTheNew) {
     EXPECT_EQ(seen.at(failing), steps[failing]);
     const FolderImage expected = {{path_.filename(), failing + 1 < steps.size() ? old : fresh}};
     EXPECT_TRUE(ReadFolder(dir_.path()) == expected) << failing;
+  }
+}
+
+TEST_F(SavedFilter, KeysThatComeDuringASaveAreCounted) {
+  Must(Filled(BloomFilter::CreateGrowing(1, 0.01), 10).Save(path_));
+  const auto stack =
+      Must(internal::ReadBloomStack(*Must(FileSystem::Default()->OpenFile(path_)), path_));
+  WatchedFileSystem files;
+  int appends = 0;
+  files.Intercept([&](const FileCall& call) {
+    // The second is just before the lines are copied. These keys fill the stage and begin another.
+    if (call.op == FileOp::kAppend && ++appends == 2) {
+      for (int key = 0; key < 1500; ++key) stack->Add(BloomKey(key).hash());
+    }
+    return Status();
+  });
+  ASSERT_OK(SaveBloomStack(*stack, files, path_));
+  BloomFilter loaded = Must(BloomFilter::Load(path_));
+  for (int key = 0; key < 10; ++key) EXPECT_TRUE(loaded.MayContain(std::to_string(key)));
+  for (int key = 2000; key < 3000; ++key) loaded.Add(key);
+  EXPECT_LT(loaded.Info().false_positive_rate, 0.01);
+}
+
+TEST_F(SavedFilter, HasEveryKeyThatAnotherThreadHadAdded) {
+  constexpr int kKeys = 40'000;
+  BloomFilter filter = Must(BloomFilter::CreateGrowing(1, 1e-4));
+  std::atomic<int> added = 0;
+  const std::jthread adder([&] {
+    for (int key = 0; key < kKeys; added = ++key) filter.Add(key);
+  });
+  for (int before = 0; before < kKeys;) {
+    before = added;
+    const BloomFilter loaded = Must(LoadBytes(BytesOf(filter)));
+    for (int key = 0; key < before; ++key) ASSERT_TRUE(loaded.MayContain(key)) << key;
   }
 }
 

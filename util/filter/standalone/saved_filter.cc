@@ -21,7 +21,7 @@ namespace {
 constexpr std::string_view kSavedFilterMagic = "TamisBF\n";
 constexpr uint32_t kSavedFilterVersion = 1;
 constexpr size_t kSavedHeaderSize = 24;
-constexpr size_t kSavedStageSize = 24;
+constexpr size_t kSavedStageSize = 16;
 constexpr uint64_t kSavedPartSize = uint64_t{1} << 20;
 
 // The file is a series of parts. Each is followed by its checksum, seeded by the one before.
@@ -88,12 +88,15 @@ Status WriteBloomStack(const BloomStack& stack, WritableFile& file) {
     PutFixed(writer.part(), shape.line_count);
     PutFixed(writer.part(), shape.hash_count);
     PutFixed(writer.part(), shape.capacity);
-    PutFixed(writer.part(), stage.added().load());
     TAMIS_RETURN_IF_ERROR(writer.Finish());
     for (uint64_t offset = 0; offset < shape.bytes(); offset += kSavedPartSize) {
       stage.AppendBytes(offset, std::min(kSavedPartSize, shape.bytes() - offset), writer.part());
       TAMIS_RETURN_IF_ERROR(writer.Finish());
     }
+    // After the lines, so that it counts the keys that reached them during the save. With too low a
+    // count, the loaded filter would grow late and miss its rate.
+    PutFixed(writer.part(), stage.added().load());
+    TAMIS_RETURN_IF_ERROR(writer.Finish());
   }
   TAMIS_RETURN_IF_ERROR(file.Sync());
   return file.Close();
@@ -109,11 +112,13 @@ Result<std::unique_ptr<BloomStage>> ReadBloomStage(PartReader& reader) {
   if (!shape.valid()) return reader.Damage("the filter's size is impossible");
   if (shape.bytes() > reader.remaining()) return reader.CutShort();
   TAMIS_ASSIGN_OR_RETURN(std::unique_ptr<BloomStage> stage, BloomStage::Create(shape));
-  stage->added() = decoder.Fixed<uint64_t>();
   for (uint64_t offset = 0; offset < shape.bytes(); offset += kSavedPartSize) {
     TAMIS_RETURN_IF_ERROR(reader.Read(
         stage->bytes().subspan(offset, std::min(kSavedPartSize, shape.bytes() - offset))));
   }
+  std::array<char, sizeof(uint64_t)> added{};
+  TAMIS_RETURN_IF_ERROR(reader.Read(added));
+  stage->added() = Load<uint64_t>(added.data());
   return stage;
 }
 
