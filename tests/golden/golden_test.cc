@@ -62,7 +62,7 @@ TEST_F(GoldenTest, PassesVerification) {
 TEST_F(GoldenTest, KeepsItsWritersStatus) {
   const WriterStatus status = Must(ReadWriterStatus(folder_.path()));
   EXPECT_EQ(status.opened_at, kWritten);
-  EXPECT_FALSE(status.closed);
+  EXPECT_TRUE(status.closed);  // the last open did not live to write its own
   EXPECT_EQ(status.memory_budget, 256 << 20);
 }
 
