@@ -45,6 +45,8 @@ Status FillFolder(Context& source, Context& target, const Moment& moment) {
   return Manifest(target, state).Close();
 }
 
+}  // namespace
+
 void RemoveFolder(const Context& source, const std::filesystem::path& directory) {
   const Result<std::vector<std::string>> names = source.file_system->ListDirectory(directory);
   if (!names.ok()) return;
@@ -52,8 +54,6 @@ void RemoveFolder(const Context& source, const std::filesystem::path& directory)
   if (const Status removed = source.file_system->RemoveDirectory(directory); !removed.ok())
     source.Log(LogLevel::kWarning, removed.message());
 }
-
-}  // namespace
 
 Status LinkOrCopy(Context& source, const std::filesystem::path& from,
                   const std::filesystem::path& to) {

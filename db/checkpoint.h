@@ -18,4 +18,7 @@ Status WriteCheckpoint(Context& source, const Moment& moment,
 Status LinkOrCopy(Context& source, const std::filesystem::path& from,
                   const std::filesystem::path& to);
 
+// Removes a folder and its files, as far as it can.
+void RemoveFolder(const Context& source, const std::filesystem::path& directory);
+
 }  // namespace tamis::internal

@@ -224,11 +224,11 @@ Result<TableMetadata> ReadMetadata(const ReadableFile& file, const std::filesyst
   const auto version = in.Fixed<uint32_t>();
   if (in.Rest() != kTableMagic)
     return Corruption(path, footer_offset, "the file does not end as a Tamis table does");
-  // If the checksum is that of this version, another number is damage.
-  const bool ours = checksum == Checksum({footer.data(), 16}, kVersion);
-  if (version > kVersion && !ours)
+  // Every version has this checksum, so noise does not pass for a later one.
+  const bool intact = checksum == Checksum({footer.data(), 16}, version);
+  if (intact && version > kVersion)
     return UnsupportedFormat(path, Concat("format version ", version));
-  if (!ours || version != kVersion || offset > footer_offset) {
+  if (!intact || version != kVersion || offset > footer_offset) {
     return Corruption(path, footer_offset, "the table's footer is damaged");
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <string>
 #include <utility>
 
@@ -92,20 +93,24 @@ Result<RecordReader> RecordReader::OpenToSalvage(FileSystem& file_system,
   const auto version = in.Fixed<uint32_t>();
   const auto checksum = in.Fixed<uint32_t>();
   const auto salt = in.Fixed<uint64_t>();
-  // If the checksum is that of this version, another number is damage.
-  const bool ours = checksum == FileHeaderChecksum(id, kVersion, salt);
-  if (magic && version > kVersion && !ours)
+  // Every version has this checksum, so noise does not pass for a later one.
+  if (magic && version > kVersion && checksum == FileHeaderChecksum(id, version, salt))
     return UnsupportedFormat(path, Concat("format version ", version));
+  const uint32_t wrong_bits = checksum ^ FileHeaderChecksum(id, kVersion, salt);
 
   RecordReader reader(std::move(file), path, size);
   reader.salt_ = salt;
   reader.offset_ = kFileHeaderSize;
-  if (magic && ours && version == kVersion) return reader;
+  if (magic && wrong_bits == 0 && version == kVersion) return reader;
   reader.header_status_ = Corruption(
       path, 0,
       magic ? "the file's header is damaged" : Concat("the file does not start with ", id.magic));
-  for (uint64_t bit = 1; bit != 0; bit <<= 1) {
-    if (checksum == FileHeaderChecksum(id, kVersion, salt ^ bit)) reader.salt_ = salt ^ bit;
+  // Without the salt no record can be seen, so finding none does not show that there was none.
+  reader.damaged_ = std::popcount(wrong_bits) > 1;
+  for (uint64_t bit = 1; bit != 0 && reader.damaged_; bit <<= 1) {
+    if (checksum != FileHeaderChecksum(id, kVersion, salt ^ bit)) continue;
+    reader.salt_ = salt ^ bit;
+    reader.damaged_ = false;
   }
   return reader;
 }
@@ -149,9 +154,10 @@ Result<std::optional<Record>> RecordReader::Next() {
   TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, RecordAt(offset_));
   if (record) {
     offset_ += kHeaderSize + record->payload.size();
+    damaged_ = false;
   } else {
     TAMIS_ASSIGN_OR_RETURN(const std::string_view header, BytesAt(offset_, kHeaderSize));
-    damaged_ = header.find_first_not_of('\0') != std::string_view::npos;
+    damaged_ |= header.find_first_not_of('\0') != std::string_view::npos;
   }
   return record;
 }

@@ -76,7 +76,7 @@ class RecordReader {
   static Result<RecordReader> Open(FileSystem& file_system, const std::filesystem::path& path,
                                    RecordFileId id);
 
-  // Reads on past a bad header, as long as its salt is off by no more than a bit.
+  // Reads on past a bad header. If its salt is off by more than a bit, all the rest is damaged().
   static Result<RecordReader> OpenToSalvage(FileSystem& file_system,
                                             const std::filesystem::path& path, RecordFileId id);
   // What Open would have said.

@@ -1,7 +1,8 @@
 #include "db/repair/originals.h"
 
+#include <algorithm>
+#include <charconv>
 #include <cstdint>
-#include <set>
 #include <string_view>
 
 #include "db/checkpoint.h"
@@ -40,29 +41,40 @@ std::string AsText(const RepairReport& report) {
 
 }  // namespace
 
-Result<std::filesystem::path> KeepOriginals(Context& context, const std::vector<std::string>& names,
-                                            const RepairReport& report) {
-  FileSystem& file_system = *context.file_system;
-  TAMIS_ASSIGN_OR_RETURN(const std::vector<std::string> listed,
-                         file_system.ListDirectory(context.directory));
-  const std::set<std::string> present(listed.begin(), listed.end());
-  uint64_t number = 1;
-  while (present.contains(Concat("originals-", number))) ++number;
-  const std::filesystem::path folder = context.directory / Concat("originals-", number);
+Result<std::filesystem::path> NextOriginalsFolder(const Context& context) {
+  constexpr std::string_view kStem = "originals-";
+  TAMIS_ASSIGN_OR_RETURN(const std::vector<std::string> names,
+                         context.file_system->ListDirectory(context.directory));
+  uint64_t next = 1;
+  for (const std::string& name : names) {
+    uint32_t number = 0;
+    if (name.starts_with(kStem))
+      std::from_chars(name.data() + kStem.size(), name.data() + name.size(), number);
+    next = std::max(next, uint64_t{number} + 1);
+  }
+  while (std::ranges::count(names, Concat(kStem, next)) > 0) ++next;
+  return context.directory / Concat(kStem, next);
+}
 
+Status KeepOriginals(Context& context, const std::vector<std::string>& names,
+                     const RepairReport& report) {
+  FileSystem& file_system = *context.file_system;
+  const std::filesystem::path& folder = report.originals;
   TAMIS_RETURN_IF_ERROR(file_system.CreateDirectory(folder));
   for (const std::string& name : names) {
-    if (present.contains(name))
-      TAMIS_RETURN_IF_ERROR(LinkOrCopy(context, context.directory / name, folder / name));
+    const std::filesystem::path path = context.directory / name;
+    const Status present = file_system.FileSize(path).status();
+    if (present.code() == StatusCode::kNotFound) continue;
+    TAMIS_RETURN_IF_ERROR(present);
+    TAMIS_RETURN_IF_ERROR(LinkOrCopy(context, path, folder / name));
   }
   TAMIS_ASSIGN_OR_RETURN(const auto file,
-                         file_system.CreateFile(folder / "REPORT.txt", WriteMode::kPlain));
+                         file_system.CreateFile(folder / kReportName, WriteMode::kPlain));
   TAMIS_RETURN_IF_ERROR(file->Append(AsText(report)));
   TAMIS_RETURN_IF_ERROR(file->Sync());
   TAMIS_RETURN_IF_ERROR(file->Close());
   TAMIS_RETURN_IF_ERROR(file_system.SyncDirectory(folder));
-  TAMIS_RETURN_IF_ERROR(file_system.SyncDirectory(context.directory));
-  return folder;
+  return file_system.SyncDirectory(context.directory);
 }
 
 }  // namespace tamis::internal

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "db/context.h"
@@ -9,10 +10,15 @@
 
 namespace tamis::internal {
 
-// Makes a new folder in the database's, which holds the files of those names that exist, and the
-// report: a repair that is cut short just after it took effect has no other way to give it. It
-// survives power loss.
-Result<std::filesystem::path> KeepOriginals(Context& context, const std::vector<std::string>& names,
-                                            const RepairReport& report);
+inline constexpr std::string_view kReportName = "REPORT.txt";
+
+// A folder in the database's that does not exist, and is numbered above all earlier ones.
+Result<std::filesystem::path> NextOriginalsFolder(const Context& context);
+
+// Makes the folder `report.originals`, with the files of those names that exist, and the report: a
+// repair that is cut short just after it took effect has no other way to give it. It survives power
+// loss.
+Status KeepOriginals(Context& context, const std::vector<std::string>& names,
+                     const RepairReport& report);
 
 }  // namespace tamis::internal

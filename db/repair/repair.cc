@@ -6,9 +6,14 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
+#include "db/checkpoint.h"
 #include "db/compaction/older_runs.h"
 #include "db/folder.h"
 #include "db/limits.h"
@@ -40,13 +45,17 @@ class Repair {
   }
 
   Result<RepairReport> Run() && {
-    if (Status status = Prepare(); !status.ok()) {
-      RemoveFiles([this](uint64_t number) { return number >= first_new_; });
-      return status;
-    }
+    if (Status status = Prepare(); !status.ok()) return Undo(std::move(status));
     Manifest manifest(context_, state_);
-    TAMIS_RETURN_IF_ERROR(manifest.Commit({}));
-    TAMIS_RETURN_IF_ERROR(manifest.Close());
+    if (Status status = manifest.Commit({}); !status.ok()) {
+      // Only the rename that makes it take effect can have removed this.
+      if (context_.file_system->FileSize(new_manifest_).ok()) return Undo(std::move(status));
+      return Error(status.code(), status.message(),
+                   "; the repair may have taken effect, as told in ",
+                   report_.originals / kReportName);
+    }
+    if (const Status closed = manifest.Close(); !closed.ok())
+      context_.Log(LogLevel::kWarning, closed.message());
     RemoveFiles([this](uint64_t number) { return !IsListed(number); });
     return std::move(report_);
   }
@@ -63,7 +72,10 @@ class Repair {
       TAMIS_ASSIGN_OR_RETURN(state_, TakeCensus(context_, found_, report_.actions));
     }
     TAMIS_RETURN_IF_ERROR(SalvageTables());
+    // The counters have yet to catch up with the tables.
+    const Sequence durable = std::exchange(state_.durable, kMaxSequence);
     TAMIS_ASSIGN_OR_RETURN(runs_, OpenTables(context_, state_));
+    state_.durable = durable;
     NameLosses();
     if (!found_.logs_replay) CatchUpWithTables();
     if (!found_.manifest.whole) TAMIS_RETURN_IF_ERROR(RebuildRuns());
@@ -72,12 +84,28 @@ class Repair {
                                      ? "wrote the manifest afresh"
                                      : "rebuilt the manifest from the other files");
 
+    state_.next_file_number = context_.next_file_number;
+    if (const std::optional<std::string_view> flaw = state_.Flaw())
+      return Error(StatusCode::kCorruption, "the files of ", context_.directory,
+                   " give no manifest that an open would accept: ", *flaw);
+
     std::vector<std::string> leaving{std::string(kManifestName)};
     for (const auto& [type, number] : found_.files) {
       if (!IsListed(number)) leaving.push_back(FileName(type, number));
     }
-    TAMIS_ASSIGN_OR_RETURN(report_.originals, KeepOriginals(context_, leaving, report_));
-    return {};
+    TAMIS_ASSIGN_OR_RETURN(report_.originals, NextOriginalsFolder(context_));
+    TAMIS_RETURN_IF_ERROR(KeepOriginals(context_, leaving, report_));
+    TAMIS_ASSIGN_OR_RETURN(const auto file,
+                           context_.file_system->CreateFile(new_manifest_, WriteMode::kPlain));
+    return file->Close();
+  }
+
+  // Gives back the room that it took, which may be what it lacked.
+  Status Undo(Status cause) const {
+    RemoveFiles([this](uint64_t number) { return number >= first_new_; });
+    RemoveUnlistedFile(context_, new_manifest_);
+    if (!report_.originals.empty()) RemoveFolder(context_, report_.originals);
+    return cause;
   }
 
   Status SalvageTables() {
@@ -171,8 +199,12 @@ class Repair {
     std::set<std::pair<uint32_t, uint64_t>> named;
     for (const LogGap& gap : salvaged.gaps) {
       for (const auto& [id, family] : logged.families) {
-        if (gap.log != 0 && logged.Awaits(id, gap.last) && named.emplace(id, gap.log).second)
-          report_.ranges.push_back({family.name, {}, true, FileName(FileType::kLog, gap.log)});
+        if (!logged.Awaits(id, gap.last) || !named.emplace(id, gap.log).second) continue;
+        report_.ranges.push_back(
+            {family.name,
+             {},
+             true,
+             gap.log == 0 ? std::string(kManifestName) : FileName(FileType::kLog, gap.log)});
       }
     }
     TAMIS_ASSIGN_OR_RETURN(NewLog log, CreateLog(context_));
@@ -205,6 +237,7 @@ class Repair {
   const FileLock& lock_;
   const Diagnosis& found_;
   const ProgressCallback& progress_;
+  const std::filesystem::path new_manifest_ = context_.directory / kNewManifestName;
   Edit state_ = found_.manifest.state;
   uint64_t first_new_ = std::max<uint64_t>(state_.next_file_number, 1);  // of its own files
   std::map<uint32_t, Runs> runs_;

@@ -82,13 +82,18 @@ Result<std::optional<TableMetadata>> TableRemains::FindMetadata(std::optional<ui
   if (size_ <= kFooterSize) return none;
   const uint64_t end = size_ - kFooterSize;
   TAMIS_ASSIGN_OR_RETURN(const std::string_view footer, BytesAt(end, kFooterSize));
-  const auto stated_offset = Load<uint64_t>(footer.data());
+  const uint64_t stated = std::min(Load<uint64_t>(footer.data()), end);
   const uint64_t id = file_id.value_or(Load<uint64_t>(footer.data() + 8));
-  const auto parse = [&](uint64_t offset) -> Result<TableMetadata> {
-    TAMIS_ASSIGN_OR_RETURN(const std::string_view stored, BytesAt(offset, end - offset));
-    return ParseMetadata(stored, id, path_, offset);
-  };
-  Result<TableMetadata> metadata = parse(std::min(stated_offset, end));
+  // A false offset must not bring the whole file into memory.
+  uint64_t size = end - stated;
+  if (size > kWindowSize) {
+    TAMIS_ASSIGN_OR_RETURN(const uint64_t checked, PieceSize(id, stated, size));
+    if (checked != size) size = 0;
+  }
+  TAMIS_ASSIGN_OR_RETURN(const std::string_view stored, BytesAt(stated, size));
+  Result<TableMetadata> metadata = ParseMetadata(stored, id, path_, stated);
+
+  if (metadata.ok()) return std::optional(std::move(*metadata));
 
   // It begins with the tag 1, at the start of the file or after a raw piece.
   constexpr int kMostTries = 4096;

@@ -125,6 +125,8 @@ class TableSalvage {
     TableOrigin origin = metadata_ ? metadata_->properties.origin : TableOrigin();
     origin.family_id = record_.family;
     origin.family_name = family_.name;
+    // Expiries are grouped by the time that they have left.
+    origin.created = std::max(origin.created, context_.time.Now());
     result_.file.number = context_.next_file_number++;
     TAMIS_ASSIGN_OR_RETURN(
         writer_, TableWriter::Create(

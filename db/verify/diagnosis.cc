@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "db/folder.h"
@@ -27,8 +28,14 @@ bool HasMovedOn(const Context& context, const Edit& state) {
          (later.logs != state.logs || later.next_family_id != state.next_family_id);
 }
 
-// A manifest that is cut between two edits reads well. It shows by a later log with writes, or by a
-// listed file that is gone while a later table is there.
+Status LostEnd(const Context& context, std::string_view evidence) {
+  const std::filesystem::path path = context.directory / kManifestName;
+  TAMIS_ASSIGN_OR_RETURN(const uint64_t size, context.file_system->FileSize(path));
+  return Corruption(path, size, Concat("it may have lost its end: ", evidence));
+}
+
+// A manifest that is cut short reads well. It shows by a later log with writes, or by a listed file
+// that is gone while a later table is there.
 Status CheckManifestEnd(Context& context, const Diagnosis& found) {
   const ManifestRemains& manifest = found.manifest;
   TAMIS_RETURN_IF_ERROR(CheckNoLaterLog(context, manifest.state, found.files));
@@ -40,14 +47,23 @@ Status CheckManifestEnd(Context& context, const Diagnosis& found) {
     if (number > unlisted || manifest.WasRemoved(number) ||
         std::ranges::binary_search(found.files, number, {}, &NumberedFile::number))
       continue;
-    const std::filesystem::path path = context.directory / kManifestName;
-    TAMIS_ASSIGN_OR_RETURN(const uint64_t size, context.file_system->FileSize(path));
     const FileType type = manifest.state.logs.contains(number) ? FileType::kLog : FileType::kTable;
-    return Corruption(path, size,
-                      Concat("it may have lost its end: it lists ", FileName(type, number),
-                             ", which is missing, but not ", FileName(FileType::kTable, unlisted)));
+    return LostEnd(context,
+                   Concat("it lists ", FileName(type, number), ", which is missing, but not ",
+                          FileName(FileType::kTable, unlisted)));
   }
   return {};
+}
+
+// It also shows by a write to a family that it does not know of.
+Status CheckLoggedFamilies(const Context& context, const Edit& state) {
+  const auto check = [&](Sequence /*sequence*/, const Operation& operation) {
+    if (operation.family < state.next_family_id) return Status();
+    return LostEnd(context, Concat("it lacks family ", operation.family, ", which has writes"));
+  };
+  Problems ignored(context.directory);
+  TAMIS_RETURN_IF_ERROR(SalvageLogs(context, state, check, ignored).status());
+  return ignored.Obstacle();
 }
 
 Result<Diagnosis> CheckManifestAndLogs(Context& context) {
@@ -57,22 +73,25 @@ Result<Diagnosis> CheckManifestAndLogs(Context& context) {
   manifest = ReadManifestRemains(context, found.problems);
   TAMIS_ASSIGN_OR_RETURN(found.files, ListNumberedFiles(*context.file_system, context.directory));
   std::ranges::sort(found.files, {}, &NumberedFile::number);
-  if (const Status end = manifest.whole ? CheckManifestEnd(context, found) : Status();
-      !end.ok() && !HasMovedOn(context, manifest.state)) {
-    manifest.whole = found.problems.Check(end, path);
-  }
+  const auto doubt_manifest = [&](const Status& end) {
+    if (!end.ok() && !HasMovedOn(context, manifest.state))
+      manifest.whole = found.problems.Check(end, path);
+  };
+  if (manifest.whole) doubt_manifest(CheckManifestEnd(context, found));
 
   Status replayed;
   if (manifest.whole) {
     replayed = ReplayLogs(context, manifest.state, nullptr).status();
     found.logs_replay = replayed.ok();
     if (replayed.ok()) return found;
-  } else {
-    DeduceLogs(context, found.files, manifest, found.problems);
+    if (replayed.code() == StatusCode::kCorruption)
+      doubt_manifest(CheckLoggedFamilies(context, manifest.state));
   }
+  if (!manifest.whole) DeduceLogs(context, found.files, manifest, found.problems);
   const size_t before = found.problems.size();
   TAMIS_RETURN_IF_ERROR(SalvageLogs(context, manifest.state, nullptr, found.problems).status());
-  if (found.problems.size() == before || replayed.code() != StatusCode::kCorruption)
+  if (manifest.whole &&
+      (found.problems.size() == before || replayed.code() != StatusCode::kCorruption))
     found.problems.Check(replayed, path);
   return found;
 }
@@ -104,8 +123,8 @@ class TablesCheck {
       Report(0);
     }
     if (sizes.empty()) Report(0);
-    if (found_.manifest.whole && !FitTogether()) {
-      found_.problems.Add(kManifestName, 0, "its families and runs do not fit together");
+    if (found_.manifest.whole && TablesOverlap()) {
+      found_.problems.Add(kManifestName, 0, "the tables of a run overlap");
       found_.manifest.whole = found_.logs_replay = false;
     }
   }
@@ -156,15 +175,11 @@ class TablesCheck {
     }
   }
 
-  bool FitTogether() const {
+  bool TablesOverlap() const {
     const auto overlap = [](const auto& a, const auto& b) { return a.second > b.first; };
-    for (const auto& [id, bounds] : runs_) {
-      if (std::ranges::adjacent_find(bounds, overlap) != bounds.end()) return false;
-    }
-    return state_.families.contains(kDefaultFamilyId) &&
-           std::ranges::all_of(state_.tables, [this](const auto& table) {
-             return state_.families.contains(table.second.family);
-           });
+    return std::ranges::any_of(runs_, [&](const auto& run) {
+      return std::ranges::adjacent_find(run.second, overlap) != run.second.end();
+    });
   }
 
   void Report(uint64_t offset) const {

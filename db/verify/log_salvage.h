@@ -13,7 +13,7 @@
 namespace tamis::internal {
 
 struct LogGap {
-  uint64_t log;   // the file in which it shows
+  uint64_t log;   // the file in which it shows; 0 if there is no log
   Sequence last;  // of the writes that are missing; kMaxSequence if that is unknown
 };
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "db/log/record_file.h"
@@ -46,6 +47,11 @@ Status SalvageEdits(const Context& context, const std::filesystem::path& path,
     }
   }
   remains.whole = unbroken && edits > 0;
+  // No edit is missing, so one of them is false, and it may be any.
+  if (const auto flaw = remains.whole ? remains.state.Flaw() : std::nullopt) {
+    problems.Add(path, 0, std::string(*flaw));
+    remains = {};
+  }
   return {};
 }
 

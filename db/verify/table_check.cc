@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "db/verify/page_rows.h"
@@ -49,14 +50,27 @@ class TableCheck {
     size_t blocks = 0;
     for (size_t page = 0; page < index->count(); ++page) {
       blocks += index->starts_block(page) ? 1U : 0U;
-      if (Passes(CheckPage(chunk, *index, page), index->offset(page))) continue;
+      Status status = CheckPage(chunk, *index, page);
+      if (status.code() != hole_.status.code()) EndHole();
+      if (status.ok()) continue;
+      if (hole_.pages++ == 0) hole_ = {std::move(status), index->offset(page), 1};
       complete_ = false;
       last_.reset();
     }
+    EndHole();
     if (layout.pages != index->count() || layout.blocks != blocks ||
         (complete_ && layout.keys != seen_.keys - keys_before)) {
       problems_.Add(table_.path(), layout.offset, "the metadata has wrong counts for this chunk");
     }
+  }
+
+  void EndHole() {
+    if (hole_.pages > 1) {
+      hole_.status = Error(hole_.status.code(), hole_.status.message(), " (the first of ",
+                           hole_.pages, " in a row)");
+    }
+    Passes(hole_.status, hole_.offset);
+    hole_ = {};
   }
 
   Status CheckPage(size_t chunk, const PageIndex& index, size_t page) {
@@ -148,11 +162,19 @@ class TableCheck {
     bool of_prefix;
   };
 
+  // Bad pages in a row, which make one problem.
+  struct Hole {
+    Status status;  // of the first
+    uint64_t offset = 0;
+    size_t pages = 0;
+  };
+
   const Table& table_;
   Problems& problems_;
   Counters counters_;
   Scratch scratch_;
   PageRows page_;
+  Hole hole_;
   std::vector<Hash> hashes_;  // of the present chunk
 
   bool complete_ = true;     // every page so far was counted

@@ -14,6 +14,8 @@
 #include "tests/support/ledger.h"
 #include "tests/support/rows.h"
 #include "tests/support/test_db.h"
+#include "util/coding.h"
+#include "util/hash.h"
 
 namespace tamis::test {
 namespace {
@@ -160,8 +162,14 @@ TEST_F(ClosedDamageTest, AFutureVersionIsNamedAsSuch) {
     const size_t version = table ? bytes.size() - kMagicSize - kVersionSize : kMagicSize;
     bytes.at(version) = 99;
     EXPECT_ERROR(TryOpen(db_, image), StatusCode::kCorruption, {file, "offset"});
-    // A later release would have written another checksum, which lies beside the version.
-    FlipBit(bytes, table ? version - 1 : version + kVersionSize);
+    // A later release would have written the checksum that goes with it, and not just any.
+    const size_t checksum = table ? version - 4 : version + kVersionSize;
+    FlipBit(bytes, checksum);
+    EXPECT_ERROR(TryOpen(db_, image), StatusCode::kCorruption, {file, "offset"});
+    const uint64_t number = file == "MANIFEST" ? 0 : std::stoull(file);
+    internal::Store(&bytes[checksum],
+                    table ? internal::Checksum(bytes.substr(checksum - 16, 16), 99)
+                          : internal::Checksum(bytes.substr(0, 12) + bytes.substr(16, 8), number));
     EXPECT_ERROR(TryOpen(db_, image), StatusCode::kUnsupportedVersion, {file, "99"});
   }
 }

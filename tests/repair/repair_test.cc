@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "db/repair/table_remains.h"
 #include "db/version/manifest.h"
 #include "tests/repair/specimen.h"
 #include "tests/support/assertions.h"
@@ -15,6 +16,8 @@
 #include "tests/support/sanitizers.h"
 #include "tests/support/simulated_file_system.h"
 #include "tests/support/test_db.h"
+#include "util/coding.h"
+#include "util/hash.h"
 
 namespace tamis::test {
 namespace {
@@ -38,6 +41,12 @@ TEST(RepairTest, LeavesASoundDatabaseAsItIs) {
   FolderImage torn = specimen.crashed;
   torn["MANIFEST"] += "half an edit";
   torn["999999.sst"] = "half a table";
+  torn["999998.tmp"] = "scratch";
+  torn["999997.log"] = "half a header";
+  torn["MANIFEST.tmp"] = torn["WRITER_STATUS"] = torn["WRITER_STATUS.new"] = "half";
+  for (auto& [name, bytes] : torn) {
+    if (name.ends_with(".log")) bytes += std::string(300'000, '\0');
+  }
   for (const FolderImage& image : {specimen.closed, specimen.crashed, without_lock, torn}) {
     const Patient patient(image);
     const RepairReport report = patient.Repair();
@@ -120,6 +129,11 @@ TEST_P(LoneTableTest, FiltersIndexesAndTheFooterAreRebuiltWithNoLoss) {
   patient.Repair();
   const FileInfo file = Must(Must(patient.Open()).ListFiles()).at(0);
   EXPECT_GT(file.filter_bytes, rows_.size());
+}
+
+TEST_P(LoneTableTest, NoiseInTheFooterIsNotALaterVersion) {
+  image_[name_].replace(image_[name_].size() - 32, 24, Random(1).Bytes(24));
+  EXPECT_EQ(Repair(), 0);
 }
 
 TEST_P(LoneTableTest, PagesAreFoundWithoutTheMetadata) {
@@ -211,6 +225,119 @@ TEST(RepairTest, NamesTheLossOfALogThatIsMissingOrCutShort) {
   }
 }
 
+TEST(RepairTest, NamesTheLossOfALogWhoseHeaderIsWipedOut) {
+  TestDb db({.map_log = false});
+  const std::string log = NamesEndingIn(db.path(), ".log").at(0);
+  const FolderImage unwritten = db.Photograph();
+  PutAll(db->DefaultFamily(), NumberedRows(100));
+  ASSERT_OK(db->Put("last", "synced", {.sync = true}));
+  FolderImage image = db.Photograph();
+  image[log].replace(0, 512, 512, '\0');
+  const Patient patient(image);
+  const RepairReport report = patient.Repair();
+  EXPECT_TRUE(DiffersOnlyAsNamed(ContentsOf(*db), patient.Read(), report));
+
+  // One bit leaves no doubt that a log was empty.
+  for (const size_t offset : {0U, 9U, 13U, 20U}) {
+    image = unwritten;
+    FlipBit(image[log], offset);
+    EXPECT_TRUE(Patient(image).Repair().ranges.empty()) << offset;
+  }
+}
+
+TEST(RepairTest, SavesTheWritesToAFamilyThatACutManifestLacks) {
+  TestDb db({.map_log = false});
+  const std::string earlier = db.Photograph().at("MANIFEST");
+  ASSERT_OK(Must(db->OpenFamily("late")).Put("key", "value"));
+  FolderImage image = CloseAndPhotograph(db);
+  image["MANIFEST"] = earlier;
+  const Patient patient(image);
+  const RepairReport report = patient.Repair();
+  ASSERT_EQ(report.problems.size(), 1);
+  EXPECT_EQ(report.problems[0].file, "MANIFEST");
+  EXPECT_EQ(report.ranges.size(), 2);
+  EXPECT_EQ(patient.Read(), (Contents{{"default", {}}, {"recovered-1", {{"key", "value"}}}}));
+}
+
+TEST(RepairTest, AFalseFooterDoesNotHaveAWholeTableReadAtOnce) {
+  TestDb db;
+  // With metadata of some megabytes in the second.
+  Random random(1);
+  for (uint64_t i = 0; i < 100; ++i) ASSERT_OK(db->Put(Key(i), random.Bytes(60'000)));
+  ASSERT_OK(db->Flush());
+  for (uint64_t i = 0; i < 90; ++i) {
+    const std::string key = Key(i) + random.Bytes(10'000);
+    ASSERT_OK(db->DeleteRange(KeyRange::Between(key, key + "z")));
+  }
+  ASSERT_OK(db->Flush());
+  const FolderImage image = CloseAndPhotograph(db);
+  const std::vector<std::string> tables = NamesEndingIn(db.path(), ".sst");
+  const auto find_metadata = [&](const std::string& name, size_t first_zero) {
+    std::string bytes = image.at(name);
+    bytes.replace(bytes.size() - internal::kFooterSize + first_zero, 8, 8, '\0');
+    WriteFile(db.path() / name, bytes);
+    db.files().ResetCounts();
+    auto remains = Must(internal::TableRemains::Open(db.files(), db.path() / name));
+    return Must(remains.FindMetadata({})).has_value();
+  };
+  EXPECT_TRUE(find_metadata(tables.at(0), 0));
+  EXPECT_LT(db.files().bytes(FileOp::kRead), 3 << 20);
+  EXPECT_GT(image.at(tables.at(1)).size(), 1 << 20);
+  EXPECT_TRUE(find_metadata(tables.at(1), 16));
+}
+
+TEST(RepairTest, KeepsToTheLimitOnOpenFiles) {
+  TestDb db({.family = ManualFamily()});
+  const Rows rows = FlushOverlappingRuns(db->DefaultFamily(), 100, 3);
+  FolderImage image = CloseAndPhotograph(db);
+  image.erase("MANIFEST");
+  const Patient patient(image);
+  const auto files = std::make_shared<WatchedFileSystem>();
+  EXPECT_EQ(Must(VerifyDatabase(patient.path(), {.file_system = files})).tables, 100);
+  EXPECT_EQ(files->most_readable_files(), 1);
+  ASSERT_OK(RepairDatabase(patient.path(), {.max_open_files = 16, .file_system = files}));
+  EXPECT_LE(files->most_readable_files(), 17);
+  EXPECT_EQ(files->open_files(), 0);
+  EXPECT_EQ(patient.Read().at("default"), rows);
+}
+
+// Wipes a sector, cuts the file short or removes it.
+void Maul(FolderImage& image, const std::string& name, Random& random) {
+  std::string& bytes = image[name];
+  const size_t offset = random.Below(bytes.size()) / 512 * 512;
+  const size_t size = std::min<size_t>(512, bytes.size() - offset);
+  if (random.OneIn(6)) {
+    image.erase(name);
+  } else if (random.OneIn(5)) {
+    bytes.resize(random.Below(bytes.size()));
+  } else {
+    bytes.replace(offset, size, random.OneIn(2) ? std::string(size, '\0') : random.Bytes(size));
+  }
+}
+
+TEST(RepairTest, NamesEveryKeyThatHeavyDamageChanges) {
+  for (uint64_t seed = 0; seed < (kSanitized ? 1 : 4); ++seed) {
+    const Specimen specimen(seed);
+    Random random(seed);
+    for (int trial = 0; trial < 10 && !HasFailure(); ++trial) {
+      SCOPED_TRACE("seed " + std::to_string(seed) + ", trial " + std::to_string(trial));
+      FolderImage image = specimen.closed;
+      for (const auto& [name, bytes] : specimen.closed) {
+        if (!bytes.empty() && name != "MANIFEST" && random.OneIn(8)) Maul(image, name, random);
+      }
+      const Patient patient(image, specimen.options);
+      const RepairReport report = patient.Repair();
+      EXPECT_TRUE(DiffersOnlyAsNamed(specimen.contents, patient.Read(), report));
+
+      // Now whole families may be gone, but what is left is sound.
+      Maul(image, "MANIFEST", random);
+      const Patient worse(image, specimen.options);
+      worse.Repair();
+      EXPECT_TRUE(worse.Read().contains("default"));
+    }
+  }
+}
+
 TEST(RepairTest, RebuildsALostManifestToTheSameRows) {
   size_t floors = 0;
   size_t loads = 0;
@@ -283,8 +410,8 @@ TEST(RepairTest, AManifestCutAnywhereLosesNoRow) {
 std::vector<FolderImage> DamagedImages() {
   TestDb db({.family = ManualFamily(), .map_log = false});
   FlushOverlappingRuns(db->DefaultFamily(), 3, 100);
-  ASSERT_OK(db->DeleteRange(KeyRange::Before(Key(50))));
-  for (uint64_t i = 0; i < 10; ++i) ASSERT_OK(db->Put(Key(i % 4), Value(1000 + i)));
+  Must(db->DeleteRange(KeyRange::Before(Key(50))));
+  for (uint64_t i = 0; i < 10; ++i) Must(db->Put(Key(i % 4), Value(1000 + i)));
   std::vector<FolderImage> images(2, CloseAndPhotograph(db));
   const std::string log = NamesEndingIn(db.path(), ".log").back();
   for (FolderImage& image : images) {
@@ -320,6 +447,40 @@ TEST(RepairTest, CutShortAtAnyCallItCanBeRunAgain) {
       }
     }
   }
+}
+
+TEST(RepairTest, AFailedCallLeavesNothingBehindOrSaysWhereTheReportIs) {
+  for (const FolderImage& image : DamagedImages()) {
+    const Patient undisturbed(image);
+    undisturbed.Repair();
+    const Contents wanted = undisturbed.Read();
+    size_t in_doubt = 0;
+    for (uint64_t turn = 1, calls = 1; calls + 1 >= turn && !HasFailure(); ++turn) {
+      SCOPED_TRACE("call " + std::to_string(turn));
+      const Patient patient(image);
+      const auto files = std::make_shared<WatchedFileSystem>();
+      calls = 0;
+      files->Intercept([&](const FileCall& call) {
+        return ++calls == turn ? InjectedError(StatusCode::kNoSpace, call) : Status();
+      });
+      const Status status = RepairDatabase(patient.path(), {.file_system = files}).status();
+      if (status.ok() || status.message().ends_with("originals-1/REPORT.txt")) {
+        in_doubt += status.ok() ? 0U : 1U;
+        EXPECT_EQ(patient.Read(), wanted);
+      } else {
+        EXPECT_ERROR(status, StatusCode::kNoSpace);
+        ASSERT_FALSE(exists(patient.path() / "originals-1"));
+        EXPECT_TRUE(ReadFolder(patient.path()) == image);
+      }
+    }
+    EXPECT_EQ(in_doubt, 1);  // the sync after the rename
+  }
+}
+
+TEST(RepairTest, TheLatestOriginalsHaveTheHighestNumber) {
+  const Patient patient(DamagedImages().at(0));
+  create_directory(patient.path() / "originals-7");
+  EXPECT_EQ(patient.Repair().originals, patient.path() / "originals-8");
 }
 
 std::shared_ptr<SimulatedDisk> DiskWith(const FolderImage& image) {
@@ -391,11 +552,16 @@ TEST(RepairTest, RefusesWhatIsNotDamageAndChangesNothing) {
 
   std::string& table = image[NamesEndingIn(db.path(), ".sst").at(0)];
   FlipBit(table, 5);
+  FolderImage with_stray = image;
+  with_stray["4611686018427387000.tmp"] = "";
+  expect_refusal(with_stray, StatusCode::kCorruption, {});
   const auto files = std::make_shared<WatchedFileSystem>();
   files->Fail(FileOp::kRead, ".sst", StatusCode::kIoError);
   expect_refusal(image, StatusCode::kIoError, {.file_system = files});
-  FlipBit(image["MANIFEST"], 9);
-  FlipBit(image["MANIFEST"], 12);
+  std::string& manifest = image["MANIFEST"];
+  manifest[8] = 2;
+  internal::Store(&manifest[12],
+                  internal::Checksum(manifest.substr(0, 12) + manifest.substr(16, 8), 0));
   expect_refusal(image, StatusCode::kUnsupportedVersion, {});
 }
 

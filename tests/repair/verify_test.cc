@@ -14,6 +14,7 @@
 #include "table/piece.h"
 #include "tests/repair/specimen.h"
 #include "tests/support/assertions.h"
+#include "tests/support/simulated_file_system.h"
 #include "tests/support/test_db.h"
 
 namespace tamis::test {
@@ -31,6 +32,51 @@ TEST(VerifyTest, PassesWhatACloseOrACrashLeavesAndChangesNothing) {
       EXPECT_TRUE(ReadFolder(patient.path()) == image);
     }
   }
+}
+
+TEST(VerifyTest, PassesWhatPowerLossLeavesAtAnyCall) {
+  Random random(1);
+  const auto disk = std::make_shared<SimulatedDisk>();
+  const auto files = std::make_shared<SimulatedFileSystem>(disk);
+  TestDb db({.family = TinyFamily(), .file_system = files});
+  size_t crashes = 0;
+  files->Intercept([&](const FileCall& call) {
+    if (!ChangesDisk(call.op) || HasFailure()) return SimulatedFault();
+    if (call.Is(FileOp::kAppend, ".log") && !random.OneIn(20)) return SimulatedFault();
+    const auto after = std::make_shared<SimulatedFileSystem>(disk->AfterPowerLoss(random));
+    EXPECT_EQ(Describe(Must(VerifyDatabase(db.path(), {.file_system = after})).problems), "");
+    ++crashes;
+    return SimulatedFault();
+  });
+  for (uint64_t round = 0; round < 2; ++round) {
+    const Family other = Must(db->OpenFamily("other"));
+    BulkLoader loader = other.NewBulkLoader();
+    for (uint64_t i = 0; i < 200; ++i) {
+      EXPECT_OK(db->Put(Key(i * 7 % 150), Value(i), {.sync = i % 50 == 0}));
+      EXPECT_OK(other.Put(Key(i), Value(i)));
+      EXPECT_OK(loader.Put(Key(i * 3 % 200), Value(i)));
+    }
+    EXPECT_OK(loader.Finish());
+    EXPECT_OK(db->Compact());
+    EXPECT_OK(db->DropFamily("other"));
+    EXPECT_OK(db.Reopen());
+  }
+  files->Intercept(nullptr);
+  EXPECT_GT(crashes, 100);
+}
+
+TEST(VerifyTest, BadPagesInARowAreOneProblem) {
+  TestDb db({.family = FamilyOptions{.compression = Compression::kNone}});
+  PutAndFlush(db->DefaultFamily(), NumberedRows(1000));
+  FolderImage image = db.Photograph();
+  const std::string table = NamesEndingIn(db.path(), ".sst").at(0);
+  image[table].replace(0, 6000, 6000, '\0');
+  FlipBit(image[table], 20'000);
+  const std::vector<Problem> problems = Patient(image).Verify();
+  ASSERT_EQ(problems.size(), 2);
+  EXPECT_EQ(problems[0].ToString(),
+            table + " at offset 0: a data page is damaged (the first of 3 in a row)");
+  EXPECT_EQ(problems[1].what, "a data page is damaged");
 }
 
 TEST(VerifyTest, CountsWhatItReadOnAnOpenOrReadOnlyDatabase) {
@@ -248,7 +294,7 @@ TEST_F(ForgeryTest, MetadataThatDisagreesWithTheData) {
   EXPECT_NE(found.find(differ + "key range"), std::string::npos) << found;
   ForgeMetadata([](TableMetadata& metadata) { ++metadata.properties.newest_sequence; });
   ExpectProblem({name_, chunk_.end(), differ + "sequences"});
-  ForgeMetadata([](TableMetadata& metadata) { ++metadata.chunks[0].keys; });
+  ForgeMetadata([](TableMetadata& metadata) { ++metadata.chunks[0].pages; });
   ExpectProblem({name_, 0, "the metadata has wrong counts for this chunk"});
 }
 
@@ -258,7 +304,17 @@ TEST_F(ForgeryTest, AManifestThatDisagreesWithTheTable) {
   ForgeManifest([](internal::Edit& state) { state.tables.begin()->second.load_sequence = 1000; });
   ExpectProblem({name_, 0, "the table is newer than the manifest's counters"});
   ForgeManifest([](internal::Edit& state) { state.families.clear(); });
-  ExpectProblem({"MANIFEST", 0, "its families and runs do not fit together"});
+  ExpectProblem({"MANIFEST", 0, "it lacks the default family"});
+  ForgeManifest([](internal::Edit& state) { state.next_family_id = 0; });
+  ExpectProblem({"MANIFEST", 0, "a family has an id that was never given out"});
+  ForgeManifest([](internal::Edit& state) { state.durable = internal::kMaxSequence; });
+  ExpectProblem({"MANIFEST", 0, "a counter is out of range"});
+  image_["000099.sst"] = image_[name_];
+  ForgeManifest([](internal::Edit& state) {
+    state.tables[99] = state.tables.begin()->second;
+    state.next_file_number = 100;
+  });
+  ExpectProblem({"MANIFEST", 0, "the tables of a run overlap"});
   image_[name_] += "more";
   ExpectProblem({name_, healthy_[name_].size(), "the file has "});
 }
