@@ -106,7 +106,8 @@ Status RedisClient::Push(const BloomFilterInfo& info,
   RedisRequest set;
   set.Command({"SET", key, value}, replace ? 0 : 1);
   if (!replace) set.Add("NX");
-  TAMIS_ASSIGN_OR_RETURN(const RedisReplies stored, connection_.Send(set));
+  // Sent again, it would wipe out under the same id the keys that others had added meanwhile.
+  TAMIS_ASSIGN_OR_RETURN(const RedisReplies stored, connection_.SendOnce(set));
   if (stored[0]->type == REDIS_REPLY_NIL) return taken;
   return Verify({header_.id, 0, header_.id});
 }

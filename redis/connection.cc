@@ -27,6 +27,11 @@ std::string_view InfoField(std::string_view info, std::string_view name) {
   return info.substr(0, info.find('\r'));
 }
 
+// A server that does not know a command quotes its arguments, which may be the password.
+std::string_view WithoutArguments(std::string_view refusal) {
+  return refusal.substr(0, refusal.find(", with args"));
+}
+
 }  // namespace
 
 void RedisRequest::Command(std::initializer_list<std::string_view> words, size_t more) {
@@ -46,7 +51,6 @@ Status RedisConnection::Failure(StatusCode code, std::string_view what) const {
 
 // Not by redisReconnect, which forgets the time-out, the password and the database.
 Status RedisConnection::Connect() {
-  if (context_ != nullptr) return {};
   for (const std::chrono::milliseconds time : {options_.connect_timeout, options_.timeout}) {
     if (time.count() < 1 || time > std::chrono::days(1)) {
       return InvalidArgument("a Redis time-out must be from 1 ms to a day, not ", time.count(),
@@ -61,6 +65,7 @@ Status RedisConnection::Connect() {
     return Break(0, Concat("cannot connect: ", context_->errstr));
   }
   fcntl(context_->fd, F_SETFD, FD_CLOEXEC);
+  process_ = getpid();
   Status status = Greet();
   if (!status.ok()) context_.reset();
   return status;
@@ -84,11 +89,15 @@ Status RedisConnection::Greet() {
 }
 
 Result<RedisReplies> RedisConnection::Send(const RedisRequest& request) {
-  if (context_ != nullptr) {
+  if (connected()) {
     Result<RedisReplies> replies = Exchange(request);
     if (context_ != nullptr || timed_out_) return replies;
   }
-  TAMIS_RETURN_IF_ERROR(Connect());
+  return SendOnce(request);
+}
+
+Result<RedisReplies> RedisConnection::SendOnce(const RedisRequest& request) {
+  if (!connected()) TAMIS_RETURN_IF_ERROR(Connect());
   return Exchange(request);
 }
 
@@ -115,7 +124,7 @@ Result<RedisReplies> RedisConnection::Exchange(const RedisRequest& request) {
     if (reply.type != REDIS_REPLY_ERROR || !refusal.ok()) continue;
     refusal = TextOf(reply).find("WRONGTYPE") != std::string_view::npos
                   ? Failure(StatusCode::kCorruption, "it is not a Tamis filter")
-                  : Failure(StatusCode::kIoError, TextOf(reply));
+                  : Failure(StatusCode::kIoError, WithoutArguments(TextOf(reply)));
   }
   TAMIS_RETURN_IF_ERROR(refusal);
   return replies;

@@ -1,6 +1,8 @@
 // A connection to a Redis server that makes itself again when it has broken.
 #pragma once
 
+#include <unistd.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -48,11 +50,11 @@ class RedisConnection {
  public:
   explicit RedisConnection(RedisOptions options) : options_(std::move(options)) {}
 
-  // Does nothing if it is connected.
-  Status Connect();
   // One reply for each command, none of them an error. If the server had closed the connection,
   // the request is sent once more on a new one, so it must be safe to repeat.
   Result<RedisReplies> Send(const RedisRequest& request);
+  // The same, for a request that is not.
+  Result<RedisReplies> SendOnce(const RedisRequest& request);
 
   // Of the server that last answered. No connection outlives a restart, and each gives a new id.
   const std::string& run_id() const { return run_id_; }
@@ -63,12 +65,16 @@ class RedisConnection {
   Status Failure(StatusCode code, std::string_view what) const;
 
  private:
+  // The child of a fork has its parent's socket, on which each would take the other's replies.
+  bool connected() const { return context_ != nullptr && process_ == getpid(); }
+  Status Connect();
   Status Greet();
   Result<RedisReplies> Exchange(const RedisRequest& request);
   Status Break(int error_number, std::string_view why);
 
   const RedisOptions options_;
   std::unique_ptr<redisContext, RedisDeleter> context_;
+  pid_t process_ = 0;       // that connected
   bool timed_out_ = false;  // is why it broke
   std::string run_id_;
   bool is_replica_ = false;

@@ -6,6 +6,9 @@
 #include <utility>
 
 #include <fmt/core.h>
+#include <cstddef>
+#include <functional>
+#include <vector>
 
 #include "tamis/bloom_filter.h"
 #include "tamis/redis_bloom_filter.h"
@@ -38,71 +41,104 @@ class LocalFilter final : public IdFilter {
   BloomFilter filter_;
 };
 
-// A write and a rebuild each hold the table's write lock, so that no row can slip in between the
-// scan of a rebuild and its push.
+// A write holds the table's write lock from its add to its commit, and so does each scan until the
+// filter has its ids. So no row can slip in between.
 class SharedFilter final : public IdFilter {
  public:
   SharedFilter(Items& items, const FilterSize& size, RedisOptions options)
       : items_(items), size_(size), options_(std::move(options)) {
-    Rebuild();
+    if (const Status status = Rebuild(); !status.ok()) Pause(status);
   }
 
   std::optional<bool> MayExist(std::string_view id) override {
-    if (!Ready()) return std::nullopt;
-    const Result<bool> answer = filter_->MayContain(id);
-    return Worked(answer.status()) ? std::optional(*answer) : std::nullopt;
+    std::optional<bool> may_exist;
+    WithFilter([&] {
+      const Result<bool> answer = filter_->MayContain(id);
+      if (answer.ok()) may_exist = *answer;
+      return answer.status();
+    });
+    return may_exist;
   }
 
   bool Put(std::string_view id, std::string_view value) override {
-    if (!Ready()) return false;
-    items_.Exclusively([&] {
-      if (Worked(filter_->Add(id).status())) items_.Put(id, value);
+    return WithFilter([&] {
+      return items_.Exclusively([&] {
+        Status status = filter_->Add(id).status();
+        if (status.ok()) items_.Put(id, value);
+        return status;
+      });
     });
-    return filter_.has_value();
   }
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool Ready() {
-    if (filter_ || Clock::now() < next_try_) return filter_.has_value();
-    // Another process may have rebuilt it already.
-    Result<RedisBloomFilter> opened = RedisBloomFilter::Open(options_);
-    if (opened.status().code() == StatusCode::kIoError) return Worked(opened.status());
-    if (opened.ok() && may_reuse_) {
-      filter_ = std::move(*opened);
-    } else {
-      Rebuild();
+  // Whether `use` worked. A filter that was lost or replaced is mended, and `use` is run again.
+  bool WithFilter(const std::function<Status()>& use) {
+    if (Clock::now() < next_try_) return false;
+    Status status;
+    for (int tries = 0; tries < 3; ++tries) {
+      if (!filter_) status = Recover();
+      if (filter_) status = use();
+      if (status.ok()) return true;
+      if (status.code() == StatusCode::kIoError) break;
+      filter_.reset();
     }
-    return filter_.has_value();
+    Pause(status);
+    return false;
   }
 
-  void Rebuild() {
-    items_.Exclusively([&] {
+  Status Recover() {
+    Result<RedisBloomFilter> opened = RedisBloomFilter::Open(options_);
+    if (opened.status().code() == StatusCode::kIoError) return opened.status();
+    if (!opened.ok()) return Rebuild();
+    // If each process replaced the other's filter, they would never stop.
+    Status status = items_.Exclusively([&] { return Complete(*opened); });
+    if (status.ok()) filter_ = std::move(*opened);
+    return status;
+  }
+
+  // A filter that is found there may be stale: an older copy, or a push that timed out and landed
+  // after its lock was gone.
+  Status Complete(RedisBloomFilter& filter) {
+    const Result<BloomFilter> copy = filter.Pull();
+    if (!copy.ok()) return copy.status();
+    constexpr size_t kBatchKeys = 4096;
+    Status status;
+    std::vector<BloomKey> missing;
+    const auto add_missing = [&] {
+      if (status.ok()) status = filter.MultiAdd(missing).status();
+      missing.clear();
+    };
+    items_.ForEachId([&](std::string_view id) {
+      if (!copy->MayContain(id)) missing.emplace_back(id);
+      if (missing.size() == kBatchKeys) add_missing();
+    });
+    add_missing();
+    return status;
+  }
+
+  Status Rebuild() {
+    return items_.Exclusively([&] {
       Result<RedisBloomFilter> pushed = RedisBloomFilter::Push(
           Build(items_, size_), options_, RedisBloomFilter::IfExists::kReplace);
-      if (!Worked(pushed.status())) return;
+      if (!pushed.ok()) return pushed.status();
       filter_ = std::move(*pushed);
-      may_reuse_ = true;
+      return Status();
     });
   }
 
-  bool Worked(const Status& status) {
-    if (status.ok()) return true;
+  // Without a pause, every request would wait for a time-out.
+  void Pause(const Status& cause) {
     fmt::print(stderr, "cache_guard: going on without the filter: {}\n",
-               tools::Escape(status.message()));
-    filter_.reset();
-    if (status.code() == StatusCode::kCorruption) may_reuse_ = false;
-    // Without a pause, every request would wait for a time-out.
+               tools::Escape(cause.message()));
     next_try_ = Clock::now() + std::chrono::seconds(1);
-    return false;
   }
 
   Items& items_;
   const FilterSize size_;
   const RedisOptions options_;
   std::optional<RedisBloomFilter> filter_;
-  bool may_reuse_ = false;  // not one from before our start, or one that was found damaged
   Clock::time_point next_try_;
 };
 

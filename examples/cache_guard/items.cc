@@ -37,11 +37,12 @@ void Items::ForEachId(const std::function<void(std::string_view)>& use) {
   Query("SELECT id FROM items", {}, use);
 }
 
-void Items::Exclusively(const std::function<void()>& body) {
+Status Items::Exclusively(const std::function<Status()>& body) {
   Query("BEGIN IMMEDIATE");
   try {
-    body();
+    Status status = body();
     Query("COMMIT");
+    return status;
   } catch (...) {
     sqlite3_exec(db_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
     throw;

@@ -10,6 +10,8 @@
 
 #include <sqlite3.h>
 
+#include "tamis/status.h"
+
 namespace tamis::guard {
 
 // The table items(id TEXT PRIMARY KEY, value) of a SQLite database. An error is thrown.
@@ -22,8 +24,8 @@ class Items {
   uint64_t Count();
   void ForEachId(const std::function<void(std::string_view)>& use);
 
-  // Runs `body` as one transaction, while no other process can write.
-  void Exclusively(const std::function<void()>& body);
+  // Runs `body` as one transaction, while no other process can write. Returns its status.
+  Status Exclusively(const std::function<Status()>& body);
 
  private:
   struct Closer {

@@ -11,6 +11,7 @@
 #include "examples/cache_guard/items.h"
 #include "examples/demo/workspace.h"
 #include "tamis/db.h"
+#include "tools/common/program.h"
 #include "tools/rows/row_reader.h"
 #include "tools/syntax/command.h"
 
@@ -72,12 +73,13 @@ class GuardCommand final : public tools::Command {
         redis_ ? IdFilter::Shared(items, size, *redis_) : IdFilter::Local(items, size);
 
     const demo::Workspace workspace;
+    tools::DeferInterrupts();  // which, unlike the workspace, ends a wait for requests
     const Db db = Unwrap(Db::Open(workspace.path()));
     const std::chrono::milliseconds ttl = ttl_.value_or(std::chrono::minutes(10));
     Path plain{nullptr, Unwrap(db.OpenFamily("plain")), ttl, items};
     Path guarded{filter.get(), Unwrap(db.OpenFamily("guarded")), ttl, items};
     while (const std::optional<tools::Row> row = reader.Next()) {
-      demo::ThrowIfInterrupted();
+      tools::CheckInterrupt();
       if (row->value.empty()) {
         Read(row->key, plain, guarded);
       } else if (filter->Put(row->key, row->value)) {

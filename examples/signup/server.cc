@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <exception>
+#include <optional>
 #include <string_view>
 #include <thread>
 
@@ -56,27 +57,34 @@ void Reply(Response& response, Verdict verdict) {
   }
 }
 
+// From a form in either of its encodings.
+std::optional<std::string> FormField(const Request& request, const char* name) {
+  if (request.has_file(name)) return request.get_file_value(name).content;
+  if (request.has_param(name)) return request.get_param_value(name);
+  return std::nullopt;
+}
+
 void AddUsername(Registry& registry, const Request& request, Response& response) {
-  std::string name = request.get_param_value("username");
-  std::string email = request.get_param_value("email");
+  std::optional<std::string> name = FormField(request, "username");
+  std::optional<std::string> email = FormField(request, "email");
   if (tools::ToLower(request.get_header_value("Content-Type")).starts_with("application/json")) {
     try {
       const nlohmann::json body = nlohmann::json::parse(request.body);
-      body.at("username").get_to(name);
-      body.at("email").get_to(email);
+      name = body.at("username").get<std::string>();
+      email = body.at("email").get<std::string>();
     } catch (const nlohmann::json::exception& error) {
       return Reply(response, 400, "bad-request", error.what());
     }
-  } else if (!request.has_param("username") || !request.has_param("email")) {
+  } else if (!name || !email) {
     return Reply(response, 400, "bad-request",
                  "send username and email as a form, or as JSON with its Content-Type");
   }
-  Reply(response, registry.Claim(name, email, request.remote_addr));
+  Reply(response, registry.Claim(*name, *email, request.remote_addr));
 }
 
 // The library's limit on a body goes by the length that the request declares.
 Routed RefuseUnboundedBody(const Request& request, Response& response) {
-  if (request.method == "GET" ||
+  if (request.method == "GET" || request.method == "HEAD" ||
       (request.has_header("Content-Length") && !request.has_header("Transfer-Encoding") &&
        !request.has_header("Content-Encoding"))) {
     return Routed::Unhandled;
@@ -94,6 +102,15 @@ void ReportError(const Request& /*request*/, Response& response, const std::exce
   Reply(response, 500, "error", "the database failed");
 }
 
+// The library's own refusals have no body.
+void ExplainRefusal(const Request& /*request*/, Response& response) {
+  if (!response.body.empty()) return;
+  std::string message = "the request is malformed";
+  if (response.status == 404) message = "use POST /add-username, GET /check-username or GET /stats";
+  if (response.status == 413) message = fmt::format("a body has at most {} bytes", kMaxBodySize);
+  Reply(response, response.status, "bad-request", message);
+}
+
 void Route(httplib::Server& server, Registry& registry) {
   server.Post("/add-username", [&registry](const Request& request, Response& response) {
     AddUsername(registry, request, response);
@@ -108,6 +125,7 @@ void Route(httplib::Server& server, Registry& registry) {
   });
   server.set_pre_routing_handler(RefuseUnboundedBody);
   server.set_exception_handler(ReportError);
+  server.set_error_handler(ExplainRefusal);
 }
 
 sigset_t StopSignals() {

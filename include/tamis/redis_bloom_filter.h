@@ -44,15 +44,16 @@ struct RedisOptions {
 // Whatever could make "no" a wrong answer is an error:
 //
 //   kIoError     the server is unreachable, too slow, or refuses the command. The next call
-//                connects again. An Add that failed so may have been applied.
+//                connects again. An Add or a Push that failed so may be applied all the same.
 //   kNotFound    the key is missing: deleted, evicted, expired or never pushed.
 //   kConflict    the filter was replaced, or the server has restarted since the push.
 //   kCorruption  the key holds something else, part of a filter, or an older copy than was seen.
 //
 // No call but Push creates the key. Open again to use a filter that has replaced this one.
 //
-// Any number of threads may call at once, and take turns on one connection. One that was moved
-// from may only be assigned or destroyed.
+// Any number of threads may call at once, and take turns on one connection. The child of a fork
+// makes its own, if no call was under way. One that was moved from may only be assigned or
+// destroyed.
 class RedisBloomFilter {
  public:
   // A key that holds anything but a filter is never replaced.

@@ -44,11 +44,11 @@ class Guard(unittest.TestCase):
     def stored(self, key):
         return bool(self.db.execute("SELECT 1 FROM items WHERE id = ?", (key,)).fetchall())
 
-    def write_until_stored(self, guard, key):
+    def write(self, guard, key):
+        guard.stdin.write(f"{key}\tvalue\n")
         while not self.stored(key):
             self.assertIsNone(guard.poll())
-            guard.stdin.write(f"{key}\tvalue\n")
-            time.sleep(0.05)
+            time.sleep(0.01)
 
     def test_the_filter_stops_a_flood_locally_and_in_redis(self):
         requests = [*range(500), *range(500), *(f"none{n}" for n in range(10000))]
@@ -70,14 +70,14 @@ class Guard(unittest.TestCase):
     def test_cached_rows_expire(self):
         guard = self.start("--ttl", "1ms")
         guard.stdin.write("7\n")
-        self.write_until_stored(guard, "new")
+        self.write(guard, "new")
         time.sleep(0.01)
         self.assertEqual(self.finish(guard, [7]), [2, 2])
 
     def test_reads_fall_through_and_writes_are_refused_while_redis_is_down(self):
         with RedisServer() as redis:
             guard = self.start("--redis", redis.url)
-            self.write_until_stored(guard, "early")
+            self.write(guard, "early")
             redis.kill()
             self.assertEqual(self.finish(guard, ["early", "none", "late\tx"], status=2), [2, 2])
             self.assertIn("2 reads fell through", self.report)
@@ -89,18 +89,41 @@ class Guard(unittest.TestCase):
     def test_the_filter_is_built_again_after_a_restart_from_a_snapshot(self):
         with RedisServer() as redis:
             guard = self.start("--redis", redis.url)
-            self.write_until_stored(guard, "saved")
+            self.write(guard, "saved")
             redis.run("SAVE")
-            self.write_until_stored(guard, "unsaved")
+            self.write(guard, "unsaved")
             redis.kill()
             redis.start()
-            self.write_until_stored(guard, "later")
-            self.assertEqual(self.finish(guard, ["unsaved", "later", "none"], status=2), [3, 2])
+            self.write(guard, "later")
+            self.assertEqual(self.finish(guard, ["unsaved", "later", "none"]), [3, 2])
             self.assertIn("3 reads, 1 of them for absent ids", self.report)
+
+    def test_guards_that_share_a_filter_see_each_others_rows_and_refuse_no_write(self):
+        with RedisServer() as redis:
+            first = self.start("--redis", redis.url)
+            self.write(first, "a")
+            second = self.start("--redis", redis.url)
+            self.write(second, "b")
+            self.write(first, "c")
+            redis.run("FLUSHALL")
+            self.write(second, "d")
+            for guard in first, second:
+                self.assertEqual(self.finish(guard, [*"abcd", "none"]), [5, 4])
+                self.assertEqual(self.errors, "")
+
+    def test_a_stale_filter_that_lands_late_hides_no_row(self):
+        with RedisServer() as redis:
+            guard = self.start("--redis", redis.url)
+            self.write(guard, "new")
+            stale = self.path.with_name("stale.bf")
+            for command in (["build", stale, "/dev/null", "--keys", "9000"],
+                            ["push", stale, redis.url, "--replace"]):
+                subprocess.run([BIN / "tamis", "filter", *command], check=True, capture_output=True)
+            self.assertEqual(self.finish(guard, ["new", 7, "none"]), [3, 2])
 
     def test_a_row_that_went_round_the_filter_is_reported(self):
         guard = self.start()
-        self.write_until_stored(guard, "new")
+        self.write(guard, "new")
         with self.db:
             self.db.execute("INSERT INTO items VALUES('stray', 'x')")
         self.finish(guard, ["stray"], status=2)

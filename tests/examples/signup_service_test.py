@@ -51,7 +51,7 @@ class Signup(unittest.TestCase):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, source_address=(source, 0))
         connection.request(method, path, body, headers)
         with connection.getresponse() as response:
-            return response.status, json.loads(response.read() or "{}")
+            return response.status, json.loads(response.read())
 
     def claim(self, name, email="someone@example.org", **options):
         body = urllib.parse.urlencode({"username": name, "email": email})
@@ -65,6 +65,10 @@ class Signup(unittest.TestCase):
         self.assertEqual(self.claim("aDA"), "409 taken")
         body = json.dumps({"username": "grace", "email": "grace@example.org"})
         self.assertEqual(self.ask("POST", "/add-username", body, JSON)[0], 201)
+        body = "".join(f'--b\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{text}\r\n'
+                       for name, text in [("username", "alan"), ("email", "a+b@example.org")])
+        multipart = {"Content-Type": "multipart/form-data; boundary=b"}
+        self.assertEqual(self.ask("POST", "/add-username", body + "--b--\r\n", multipart)[0], 201)
         self.service.kill()
         self.service.communicate()
         self.start()
@@ -125,7 +129,9 @@ class Signup(unittest.TestCase):
         for body in [b"{", b"[]", b"\xff", b'{"username": "ada"}', b'{"username": 1, "email": 2}']:
             self.assertEqual(self.ask("POST", "/add-username", body, JSON)[0], 400)
         self.assertEqual(self.ask("POST", "/add-username", "username=ada", FORM)[0], 400)
-        self.assertEqual(self.ask("POST", "/add-username", b" " * 4097, JSON)[0], 413)
+        self.assertEqual(self.ask("POST", "/add-username", b" " * 4097, JSON),
+                         (413, {"result": "bad-request", "message": "a body has at most 4096 bytes"}))
+        self.assertIn("POST /add-username", self.ask("GET", "/add-username")[1]["message"])
         self.assertEqual(self.ask("POST", "/add-username", None, {"Transfer-Encoding": "chunked"})[0],
                          411)
         self.assertEqual(self.claim("ada"), "201 created")

@@ -1,6 +1,8 @@
 #include "tamis/redis_bloom_filter.h"
 
 #include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
@@ -202,6 +204,57 @@ TEST_F(RedisFilter, ReconnectsAsItsUserToItsDatabase) {
     EXPECT_TRUE(Must(filter.Add(round)));
     EXPECT_TRUE(Must(filter.MayContain(round)));
   }
+}
+
+TEST_F(RedisFilter, AParentAndItsChildGetTheirOwnAnswers) {
+  const RedisBloomFilter filter = Push();
+  server_.Run({"CONFIG", "RESETSTAT"});
+  const pid_t child = fork();
+  ASSERT_GE(child, 0);
+  int wrong = 0;
+  for (int round = 0; round < 300; ++round) {
+    const Result<bool> answer = filter.MayContain(child == 0 ? "ada" : "grace");
+    if (!answer.ok() || *answer != (child == 0)) ++wrong;
+  }
+  if (child == 0) _exit(wrong == 0 ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_EQ(wrong, 0);
+  // The child's, and the one that asks.
+  EXPECT_NE(server_.Run({"INFO", "stats"}).find("total_connections_received:2\r"),
+            std::string::npos);
+}
+
+TEST_F(RedisFilter, APushIsNotSentTwice) {
+  server_.Run({"CLIENT", "PAUSE", "600000", "WRITE"});
+  const std::jthread breaker([this] {
+    while (server_.Run({"INFO", "clients"}).find("blocked_clients:1") == std::string::npos) {
+      std::this_thread::yield();
+    }
+    server_.Run({"CLIENT", "KILL", "TYPE", "normal"});
+    server_.Run({"CLIENT", "UNPAUSE"});
+  });
+  EXPECT_ERROR(RedisBloomFilter::Push(local_, options_, kReplace), StatusCode::kIoError);
+}
+
+TEST_F(RedisFilter, ARefusalDoesNotRepeatThePassword) {
+  server_.Kill();
+  server_.Start({"--rename-command", "AUTH", ""});
+  options_.password = "secret";
+  const Status status = RedisBloomFilter::Open(options_).status();
+  EXPECT_ERROR(status, StatusCode::kIoError, {"unknown command"});
+  EXPECT_EQ(status.message().find("secret"), std::string::npos) << status.message();
+}
+
+TEST_F(RedisFilter, NeedsOnlyTheCommandsThatTheManualLists) {
+  server_.Run({"ACL", "SETUSER", "app", "on", ">secret", "~" + key_, "+info", "+select", "+exists",
+               "+get", "+getrange", "+set", "+eval", "+setbit", "+bitfield", "+bitfield_ro"});
+  options_.user = "app";
+  options_.password = "secret";
+  options_.database = 1;
+  ASSERT_OK(Push().Add("grace"));
+  EXPECT_TRUE(Must(Must(RedisBloomFilter::Open(options_)).Pull()).MayContain("grace"));
 }
 
 TEST_F(RedisFilter, ALateReplyIsNotTakenForTheNext) {

@@ -37,7 +37,7 @@ RedisServer::~RedisServer() {
   close(reservation_);
 }
 
-void RedisServer::Start() {
+void RedisServer::Start(const std::vector<std::string>& flags) {
   std::vector<std::string> words = {"setpriv",
                                     "--pdeathsig=KILL",
                                     "redis-server",
@@ -51,6 +51,7 @@ void RedisServer::Start() {
                                     "log",
                                     "--save",
                                     ""};
+  words.insert(words.end(), flags.begin(), flags.end());
   std::vector<char*> arguments(words.size() + 1);
   for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
   if (posix_spawnp(&id_, arguments[0], nullptr, nullptr, arguments.data(), environ) != 0) {

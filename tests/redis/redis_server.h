@@ -22,7 +22,7 @@ class RedisServer {
   ~RedisServer();
 
   // It loads the snapshot of the last SAVE, if there is one.
-  void Start();
+  void Start(const std::vector<std::string>& flags = {});
   void Kill();
   void Signal(int number) const;
 

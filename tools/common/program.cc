@@ -7,11 +7,24 @@
 #include <string>
 
 #include <fmt/core.h>
+#include <cstddef>
+#include <string_view>
 
 namespace tamis::tools {
 namespace {
 
 std::atomic<int> deferred_signal = 0;
+
+// A URL that was given in the wrong place is quoted like any other argument.
+std::string HideRedisPassword(std::string message) {
+  for (const std::string_view scheme : {"redis://", "rediss://"}) {
+    const size_t url = message.find(scheme);
+    const size_t at = message.rfind('@');
+    if (at == std::string::npos || url > at) continue;
+    message.replace(url + scheme.size(), at - url - scheme.size(), "***");
+  }
+  return message;
+}
 
 }  // namespace
 
@@ -42,7 +55,8 @@ int RunProgram(std::string_view name, const std::function<Exit(Output&)>& body) 
     return static_cast<int>(exit);
   } catch (const std::exception& error) {
     std::fflush(stdout);
-    std::fputs(fmt::format("{}: {}\n", name, Escape(error.what())).c_str(), stderr);
+    std::fputs(fmt::format("{}: {}\n", name, Escape(HideRedisPassword(error.what()))).c_str(),
+               stderr);
     // A shell stops its loop or script only if the signal is what ended the command.
     if (deferred_signal != 0) std::raise(deferred_signal);
     return static_cast<int>(Exit::kError);
