@@ -2,6 +2,7 @@
 
 import pathlib
 import re
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -120,6 +121,13 @@ class Guard(unittest.TestCase):
                             ["push", stale, redis.url, "--replace"]):
                 subprocess.run([BIN / "tamis", "filter", *command], check=True, capture_output=True)
             self.assertEqual(self.finish(guard, ["new", 7, "none"]), [3, 2])
+
+    def test_a_signal_ends_a_wait_for_requests(self):
+        with self.start() as guard:
+            self.write(guard, "new")
+            time.sleep(0.1)
+            guard.terminate()
+            self.assertEqual(guard.wait(timeout=100), -signal.SIGTERM)
 
     def test_a_row_that_went_round_the_filter_is_reported(self):
         guard = self.start()
