@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <chrono>
+#include <optional>
 #include <system_error>
 
 #include "util/error.h"
@@ -27,9 +28,21 @@ std::string_view InfoField(std::string_view info, std::string_view name) {
   return info.substr(0, info.find('\r'));
 }
 
-// A server that does not know a command quotes its arguments, which may be the password.
-std::string_view WithoutArguments(std::string_view refusal) {
-  return refusal.substr(0, refusal.find(", with args"));
+std::string ExplainRefusal(std::string_view refusal) {
+  if (refusal.ends_with("invalid bulk length")) {
+    return "the filter is larger than the server's proto-max-bulk-len";
+  }
+  // A server that does not know a command quotes its arguments, which may be the password.
+  return std::string(refusal.substr(0, refusal.find(", with args")));
+}
+
+// What a server said before it hung up in the middle of a request.
+std::optional<std::string> PartingRefusal(redisContext& context) {
+  void* received = nullptr;
+  if (redisGetReply(&context, &received) != REDIS_OK) return std::nullopt;
+  const RedisReplies::value_type reply(static_cast<redisReply*>(received));
+  if (reply->type != REDIS_REPLY_ERROR) return std::nullopt;
+  return ExplainRefusal(TextOf(*reply));
 }
 
 }  // namespace
@@ -107,7 +120,9 @@ Result<RedisReplies> RedisConnection::Exchange(const RedisRequest& request) {
         TEMP_FAILURE_RETRY(send(context_->fd, rest.data(), rest.size(), MSG_NOSIGNAL));
     if (sent < 0) {
       const int number = errno;
-      return Break(number, Concat("cannot send: ", std::generic_category().message(number)));
+      const auto refusal = number == EAGAIN ? std::nullopt : PartingRefusal(*context_);
+      return Break(number,
+                   refusal.value_or("cannot send: " + std::generic_category().message(number)));
     }
     rest.remove_prefix(static_cast<size_t>(sent));
   }
@@ -124,7 +139,7 @@ Result<RedisReplies> RedisConnection::Exchange(const RedisRequest& request) {
     if (reply.type != REDIS_REPLY_ERROR || !refusal.ok()) continue;
     refusal = TextOf(reply).find("WRONGTYPE") != std::string_view::npos
                   ? Failure(StatusCode::kCorruption, "it is not a Tamis filter")
-                  : Failure(StatusCode::kIoError, WithoutArguments(TextOf(reply)));
+                  : Failure(StatusCode::kIoError, ExplainRefusal(TextOf(reply)));
   }
   TAMIS_RETURN_IF_ERROR(refusal);
   return replies;

@@ -291,6 +291,12 @@ TEST_F(RedisFilter, WhatRedisCannotHoldIsRefused) {
   EXPECT_ERROR(push(BloomFilter::CreateGrowing(10, 0.01)), StatusCode::kInvalidArgument, {"grows"});
   EXPECT_ERROR(push(BloomFilter::CreateWithBits(kMaxRedisBloomBits + 1, 3)),
                StatusCode::kInvalidArgument, {"1 to 4294966272 bits"});
+  server_.Run({"CONFIG", "SET", "proto-max-bulk-len", "1mb"});
+  // A socket's buffer may take all of the first, and cannot take the second.
+  for (const uint64_t bits : {9'000'000U, 200'000'000U}) {
+    EXPECT_ERROR(push(BloomFilter::CreateWithBits(bits, 3)), StatusCode::kIoError,
+                 {"proto-max-bulk-len"});
+  }
   options_.timeout = {};
   EXPECT_ERROR(push(BloomFilter::Create(10, 0.01)), StatusCode::kInvalidArgument,
                {"1 ms to a day"});
