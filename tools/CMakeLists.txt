@@ -9,6 +9,7 @@ find_library(TAMIS_CSV_LIBRARY csv REQUIRED)
 # What the command shares with the examples.
 add_library(tamis_tools_common STATIC
   common/explanation.cc
+  common/grid.cc
   common/json.cc
   common/notation.cc
   common/output.cc
@@ -40,6 +41,7 @@ add_executable(tamis_cli
   commands/delete.cc
   commands/dump.cc
   commands/explain.cc
+  commands/files.cc
   commands/filter/add.cc
   commands/filter/build.cc
   commands/filter/check.cc
@@ -50,16 +52,27 @@ add_executable(tamis_cli
   commands/filter/redis_place.cc
   commands/filter/whole.cc
   commands/get.cc
+  commands/inspect.cc
   commands/load.cc
   commands/manual.cc
   commands/put.cc
   commands/repair.cc
+  commands/report.cc
   commands/scan.cc
   commands/stats.cc
   commands/verify.cc
   flags.cc
+  inspect/figures.cc
+  inspect/survey.cc
+  inspect/table_view.cc
+  inspect/writer.cc
+  inspect/writes.cc
   main.cc
   problems.cc
+  report/findings.cc
+  report/html.cc
+  report/page.cc
+  report/picture.cc
   staging.cc
   target.cc)
 target_link_libraries(tamis_cli PRIVATE tamis_tools_common)

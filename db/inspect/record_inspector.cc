@@ -109,6 +109,21 @@ Result<RecordReader> OpenLogByName(FileSystem& file_system, const std::filesyste
                ", or its name has lost the number that the log was written under");
 }
 
+Result<RecordReader> OpenRecords(FileSystem& files, const std::filesystem::path& path, bool log) {
+  return log ? OpenLogByName(files, path) : RecordReader::Open(files, path, ManifestId());
+}
+
+// A live writer may fill a gap after it was read, and then write the marker that was read next.
+Result<bool> HasBeenFilled(FileSystem& files, const std::filesystem::path& path, bool log,
+                           uint64_t gap) {
+  TAMIS_ASSIGN_OR_RETURN(RecordReader reader, OpenRecords(files, path, log));
+  while (reader.offset() <= gap) {
+    TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, reader.Next());
+    if (!record) return false;
+  }
+  return true;
+}
+
 }  // namespace
 }  // namespace internal
 
@@ -119,9 +134,7 @@ Result<RecordsReport> InspectRecords(const std::filesystem::path& path,
   if (!log && kind != FileKind::kManifest)
     return internal::InvalidArgument(path, " is neither a log nor a manifest");
   const std::shared_ptr<FileSystem> files = internal::FileSystemOf(options);
-  TAMIS_ASSIGN_OR_RETURN(internal::RecordReader reader,
-                         log ? internal::OpenLogByName(*files, path)
-                             : internal::RecordReader::Open(*files, path, internal::ManifestId()));
+  TAMIS_ASSIGN_OR_RETURN(internal::RecordReader reader, internal::OpenRecords(*files, path, log));
   RecordsReport report;
   TAMIS_ASSIGN_OR_RETURN(report.bytes, files->FileSize(path));
   uint64_t last = 0;
@@ -143,6 +156,9 @@ Result<RecordsReport> InspectRecords(const std::filesystem::path& path,
   // The first edit is synced before a manifest gets its name.
   TAMIS_ASSIGN_OR_RETURN(const uint64_t synced, reader.HighestLaterMarker());
   if (synced > last || (!log && report.records == 0)) {
+    TAMIS_ASSIGN_OR_RETURN(const bool filled,
+                           internal::HasBeenFilled(*files, path, log, report.end));
+    if (filled) return report;
     report.damage = internal::Corruption(path, report.end, "a synced record is damaged or missing");
   } else {
     report.torn_tail = reader.damaged();

@@ -118,7 +118,7 @@ void Explain(const std::filesystem::path& path, std::string_view key, Output& ou
   const Db db = Unwrap(Db::Open(path));
   Check(db.Contains(key, {.fill_cache = false}).status());
   out.Print("\nThe lookup of \"{}\", with its filter chunks in memory:\n", Escape(key));
-  tools::PrintExplanation(Unwrap(db.Explain(key)), out);
+  tools::PrintExplanation(tools::ExplainLookup(db.DefaultFamily(), key), {}, out);
   Check(db.Close());
 }
 

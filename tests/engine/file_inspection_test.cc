@@ -145,6 +145,18 @@ TEST_F(LogInspectionTest, GivesEachBatchAndWrite) {
   EXPECT_EQ(writes_[3].sequence, 4U);
 }
 
+TEST_F(LogInspectionTest, AGapThatALiveWriterFillsIsNoDamage) {
+  ASSERT_OK(Inspect(bytes_).damage);
+  const uint64_t gap = records_[1].offset;
+  const uint64_t size = records_[2].offset - gap;
+  const std::string unfilled = std::string(bytes_).replace(gap, size, size, '\0');
+  EXPECT_ERROR(Inspect(unfilled).damage, StatusCode::kCorruption);
+  const RecordsReport report = Must(
+      InspectRecords(path_, {.on_record = [&](const FileRecord&) { WriteFile(path_, bytes_); }}));
+  EXPECT_OK(report.damage);
+  EXPECT_EQ(report.end, gap);
+}
+
 TEST_F(LogInspectionTest, TellsATornTailFromDamage) {
   const RecordsReport torn = Inspect(bytes_.substr(0, bytes_.size() - 1));
   EXPECT_TRUE(torn.torn_tail);

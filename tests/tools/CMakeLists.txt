@@ -6,5 +6,9 @@ foreach(script IN LISTS scripts)
   set_tests_properties(Script.${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
+add_test(NAME ReportInChromium
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/report_test.py $<TARGET_FILE:tamis_cli>)
+set_tests_properties(ReportInChromium PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
+
 tamis_add_test(tools_test rows_test.cc text_test.cc)
 target_link_libraries(tools_test PRIVATE tamis_tools_common)

@@ -1,8 +1,12 @@
 #include "tools/common/text.h"
 
+#include <chrono>
+#include <cstdint>
 #include <string>
 
 #include <gtest/gtest.h>
+
+#include "tools/common/notation.h"
 
 namespace tamis::tools {
 namespace {
@@ -39,6 +43,30 @@ TEST(TextTest, EscapesBytesThatAreNoCharacter) {
 TEST(TextTest, AnExcerptEndsBetweenCharactersAndHasNoNul) {
   EXPECT_EQ(Excerpt(std::string(39, 'a') + "\xc3\xa9"), '"' + std::string(39, 'a') + "...\"");
   EXPECT_EQ(Excerpt(std::string("a\0b", 3)), "0x610062");
+}
+
+TEST(TextTest, SizesAndAgesChangeUnitWhereTheyShould) {
+  EXPECT_EQ(DescribeSize(1023), "1023 B");
+  EXPECT_EQ(DescribeSize(1024), "1.0 KiB");
+  EXPECT_EQ(DescribeSize((1 << 20) - 1), "1.0 MiB");
+  EXPECT_EQ(DescribeSize(UINT64_MAX), "16.0 EiB");
+  EXPECT_EQ(DescribeAge(std::chrono::milliseconds(59'999)), "59.9s");
+  EXPECT_EQ(DescribeAge(std::chrono::seconds(3599)), "59m 59s");
+  EXPECT_EQ(DescribeAge(std::chrono::minutes(61)), "1h 1m");
+  EXPECT_EQ(DescribeAge(std::chrono::hours(49)), "2d 1h");
+}
+
+TEST(TextTest, LongBoundsAreCutBetweenCharactersToWhereTheyDiffer) {
+  const auto repeat = [](int count) {
+    std::string text;
+    for (int i = 0; i < count; ++i) text += "中";
+    return text;
+  };
+  EXPECT_EQ(Notation().ShowBriefly(repeat(20)), repeat(10) + "...");
+  EXPECT_EQ(Notation().ShowRange(KeyRange::Between(repeat(20) + "a", repeat(20) + "b")),
+            "..." + repeat(10) + "a .. before ..." + repeat(10) + "b");
+  EXPECT_EQ(Notation().ShowRange(KeyRange::Before(std::string("z\0", 2))), "\"\" .. z");
+  EXPECT_EQ(Notation{.hex = true}.ShowRange(KeyRange::From("a")), "0x61 ..");
 }
 
 }  // namespace

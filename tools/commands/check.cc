@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "tools/commands/commands.h"
+#include "tools/common/progress_bar.h"
 #include "tools/flags.h"
 #include "tools/rows/row_reader.h"
 
@@ -35,13 +36,14 @@ class CheckCommand final : public Command {
     reader.BeforeRead([&out](const Progress&) { out.Flush(); });
     uint64_t keys = 0;
     uint64_t present_keys = 0;
-    while (!out.reader_left()) {
+    for (ProgressBar bar; !out.reader_left();) {
       const std::optional<Row> row = reader.Next();
       if (!row) break;
       const bool present = Unwrap(family.Contains(row->key, {.fill_cache = false}));
       ++keys;
       if (present) ++present_keys;
       if (!summary_ && present != absent_) PrintKey(row->key, out);
+      if (summary_ || out.to_file()) bar.ShowRow("checked", keys);
     }
     const Statistics statistics = family.GetStatistics();
     Check(db.Close());
@@ -82,7 +84,7 @@ class CheckCommand final : public Command {
     }
     out.Print("{}: {} present, {} absent\n", Count(keys, "key"), present, keys - present);
     out.Print("{}, {} spared by filters\n", Count(reads, "data read"), spared);
-    if (rate) out.Print("{}, a rate of {:.3g}%\n", Count(wrong, "false positive"), 100 * *rate);
+    if (rate) out.Print("{}, a rate of {}\n", Count(wrong, "false positive"), Percent(*rate));
   }
 
   Target target_;

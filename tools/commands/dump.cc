@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <optional>
 
 #include "tools/commands/commands.h"
+#include "tools/common/progress_bar.h"
 #include "tools/flags.h"
 #include "tools/rows/row_writer.h"
 
@@ -50,6 +52,10 @@ class DumpCommand final : public Command {
   void WriteRows(const Family& family, const KeyRange& range, RowWriter& writer,
                  const Output& out) const {
     const UnixTime start = Now();
+    ProgressBar bar;
+    const Result<RangeSize> size = out.to_file() ? family.ApproximateSize(range) : RangeSize();
+    const uint64_t total = size.ok() ? size->keys : 0;
+    uint64_t rows = 0;
     Iterator it = family.NewIterator(range, {.fill_cache = false});
     for (; it.Valid() && !out.reader_left(); it.Next()) {
       Row row{.key = it.key(), .value = it.value()};
@@ -57,6 +63,7 @@ class DumpCommand final : public Command {
         row.expiry = start + std::min(*ttl, UnixTime::max() - start);
       }
       writer.Write(row);
+      if (out.to_file()) bar.ShowRow("dumping", ++rows, total);
     }
     Check(it.status());
   }

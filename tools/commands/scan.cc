@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "tools/commands/commands.h"
+#include "tools/common/progress_bar.h"
 #include "tools/flags.h"
 
 namespace tamis::tools {
@@ -33,10 +34,11 @@ class ScanCommand final : public Command {
     Iterator it = family.NewIterator(range, {.fill_cache = false});
     if (reverse_) it.SeekToLast();
     uint64_t rows = 0;
-    while (rows != limit_ && !out.reader_left() && it.Valid()) {
+    for (ProgressBar bar; rows != limit_ && !out.reader_left() && it.Valid();) {
       if (!count_) json_ ? PrintJson(it, out) : PrintText(it, out);
       // No step past the last row, which could read, and fail on, data that nobody asked for.
       if (++rows != limit_) reverse_ ? it.Prev() : it.Next();
+      if (count_ || out.to_file()) bar.ShowRow("scanned", rows);
     }
     Check(it.status());
     Check(db.Close());

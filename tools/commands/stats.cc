@@ -1,146 +1,135 @@
-#include <algorithm>
-#include <array>
+#include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
-#include <vector>
 
 #include "tools/commands/commands.h"
 #include "tools/flags.h"
+#include "tools/inspect/survey.h"
+#include "tools/inspect/writer.h"
 #include "tools/option_names.h"
 
 namespace tamis::tools {
 namespace {
 
-// The other metrics count from the open, so this process has nothing to show for them.
-constexpr std::array kStateMetrics = {Metric::kRuns,        Metric::kFiles,
-                                      Metric::kFileBytes,   Metric::kFileRows,
-                                      Metric::kFilterBytes, Metric::kMemstoreBytes};
-
-struct FamilyReport {
-  std::string name;
-  Statistics statistics;
-  FamilyOptions options;
-  std::vector<FileInfo> files;
-};
-
-std::string_view FilterOf(const FileInfo& file) {
-  if (file.filter_chunks == 0) return NameOf(FilterKind::kNone, kFilterNames);
-  if (file.ribbon_chunks == 0) return NameOf(FilterKind::kBloom, kFilterNames);
-  if (file.ribbon_chunks < file.filter_chunks) return "mixed";
-  return NameOf(FilterKind::kRibbon, kFilterNames);
-}
-
-double BitsPerKeyOf(const FileInfo& file) {
-  if (file.keys == 0) return 0;
-  return 8 * static_cast<double>(file.filter_bytes) / static_cast<double>(file.keys);
-}
-
-double PredictedRateOf(const FileInfo& file, const Statistics& statistics) {
-  const auto found = std::ranges::find(statistics.files(), file.name, &FileStatistics::file);
-  return found == statistics.files().end() ? 1 : found->predicted_false_positive_rate;
-}
-
-// Calls `add` with the name and the value of each figure and option.
-void ForEachFigure(const FamilyReport& family, const auto& add) {
-  for (const Metric metric : kStateMetrics) add(MetricName(metric), family.statistics[metric]);
-  add("memstore_size", family.options.memstore_size);
-  add("block_size", family.options.block_size);
-  add("file_size", family.options.file_size);
-  add("compression", NameOf(family.options.compression, kCompressionNames));
-  add("filter", NameOf(family.options.filter, kFilterNames));
-  add("bits_per_key", family.options.bits_per_key);
-  add("prefix_length", family.options.prefix_length);
-  add("auto_compaction", NameOf(family.options.auto_compaction, kSwitchNames));
-}
-
-// The smallest and the largest key that a table has a row for.
-std::optional<std::pair<std::string_view, std::string_view>> KeySpanOf(const FamilyReport& family) {
-  std::optional<std::pair<std::string_view, std::string_view>> span;
-  for (const FileInfo& file : family.files) {
-    if (file.rows == 0) continue;
-    if (!span) span.emplace(file.smallest_key, file.largest_key);
-    span->first = std::min<std::string_view>(span->first, file.smallest_key);
-    span->second = std::max<std::string_view>(span->second, file.largest_key);
+void AddStateFigures(const Survey& survey, const Notation& notation, Figures& figures) {
+  const FileInfo& total = survey.total;
+  figures.Add("runs", survey.runs.size());
+  figures.Add("files", survey.files);
+  figures.AddBytes("file_bytes", total.bytes);
+  figures.Add("file_rows", total.rows);
+  figures.Add("deletes", total.deletes);
+  figures.Add("range_deletes", total.range_deletes);
+  figures.Add("expiring_rows", total.expiring_rows);
+  figures.AddBytes("memstore_bytes", survey.memstore_bytes);
+  figures.AddBytes("filter_bytes", total.filter_bytes);
+  if (total.rows > 0) {
+    figures.AddNumber("filter_bits_per_key", BitsPerKeyOf(total));
+    figures.AddRate("predicted_false_positive_rate", total.predicted_false_positive_rate);
+    figures.AddNumber("compression_ratio", CompressionRatioOf(total));
+    figures.AddText("smallest_key", total.smallest_key, notation);
+    figures.AddText("largest_key", total.largest_key, notation);
   }
-  return span;
+  AddReadFigures(survey, figures);
 }
 
-void PrintFamily(const FamilyReport& family, const Notation& notation, Output& out) {
-  const auto print = [&out](std::string_view name, const auto& value) {
-    out.Print("  {:<16} {}\n", name, value);
-  };
-  out.Print("family {}\n", Escape(family.name));
-  ForEachFigure(family, print);
-  if (const auto span = KeySpanOf(family)) {
-    print("smallest_key", notation.Show(span->first));
-    print("largest_key", notation.Show(span->second));
-  }
-  if (family.files.empty()) return;
+Figures OptionFigures(const FamilyOptions& options) {
+  Figures figures;
+  figures.AddBytes("memstore_size", options.memstore_size);
+  figures.AddBytes("block_size", options.block_size);
+  figures.AddBytes("file_size", options.file_size);
+  figures.AddText("compression", NameOf(options.compression, kCompressionNames));
+  figures.AddText("filter", NameOf(options.filter, kFilterNames));
+  figures.AddNumber("bits_per_key", options.bits_per_key);
+  figures.Add("prefix_length", options.prefix_length);
+  figures.AddText("auto_compaction", NameOf(options.auto_compaction, kSwitchNames));
+  return figures;
+}
 
-  const auto print_row = [&out](const auto&... cells) {
-    out.Print("  {:<10}  {:>3}  {:>10}  {:<6}  {:>10}  {:>25}\n", cells...);
-  };
+Grid RunsOf(const Survey& survey) {
+  Grid grid({{"run"},
+             {"files"},
+             {"size"},
+             {"keys"},
+             {"covers"},
+             Grid::Left("filter"),
+             {"filter size"},
+             {"bits a key"},
+             {"false positives"}});
+  for (const SurveyedRun& run : survey.runs) {
+    const FileInfo& total = run.total;
+    grid.Add({std::to_string(grid.rows().size()), std::to_string(run.files.size()),
+              DescribeSize(total.bytes), std::to_string(total.keys), Percent(run.coverage),
+              std::string(FilterOf(total)), DescribeSize(total.filter_bytes),
+              fmt::format("{:.2f}", BitsPerKeyOf(total)),
+              total.pages > 0 ? Percent(total.predicted_false_positive_rate) : "-"});
+  }
+  return grid;
+}
+
+void PrintFamily(const Survey& survey, const Notation& notation, Output& out) {
+  out.Print("family {}\n", Escape(survey.name));
+  Figures figures;
+  AddStateFigures(survey, notation, figures);
+  figures.Print(out);
   out.Write("\n");
-  print_row("file", "run", "keys", "filter", "bits a key", "predicted false positives");
-  for (const FileInfo& file : family.files) {
-    print_row(file.name, file.run, file.keys, FilterOf(file),
-              fmt::format("{:.2f}", BitsPerKeyOf(file)),
-              fmt::format("{:.3g}%", 100 * PredictedRateOf(file, family.statistics)));
-  }
+  OptionFigures(survey.options).Print(out);
+  out.Write("\n");
+  RunsOf(survey).Print(out, "  ");
+  if (!survey.runs.empty()) out.Write("\n");
 }
 
-Json FamilyToJson(const FamilyReport& family, const Notation& notation) {
-  Json json = Json::Object({{"name", family.name}});
-  ForEachFigure(family,
-                [&json](std::string_view name, const auto& value) { json.Set(name, value); });
-  if (const auto span = KeySpanOf(family)) {
-    notation.Set(json, "smallest_key", span->first);
-    notation.Set(json, "largest_key", span->second);
+Json FamilyToJson(const Survey& survey, const Notation& notation) {
+  Figures figures;
+  figures.AddText("name", survey.name);
+  AddStateFigures(survey, notation, figures);
+  Json runs = Json::Array();
+  for (const SurveyedRun& run : survey.runs) {
+    Figures sums;
+    sums.Add("files", run.files.size());
+    sums.AddRate("coverage", run.coverage);
+    AddFileFigures(run.total, sums);
+    runs.Append(sums.json());
   }
-  Json tables = Json::Array();
-  for (const FileInfo& file : family.files) {
-    tables.Append(Json::Object(
-        {{"file", file.name},
-         {"run", file.run},
-         {"keys", file.keys},
-         {"filter", FilterOf(file)},
-         {"bits_per_key", BitsPerKeyOf(file)},
-         {"predicted_false_positive_rate", PredictedRateOf(file, family.statistics)}}));
-  }
-  json.Set("tables", std::move(tables));
+  Json json = figures.json();
+  json.Set("options", OptionFigures(survey.options).json());
+  json.Set("by_run", std::move(runs));
   return json;
 }
 
 class StatsCommand final : public Command {
  public:
-  StatsCommand() : Command("stats", "Show the size and options of each family") {
+  StatsCommand()
+      : Command("stats", "Show each family's size and options, and the writer's status") {
     AddTarget(syntax_, target_);
     AddHexFlag(syntax_, notation_);
     AddJsonFlag(syntax_, json_);
-    syntax_.examples = {{"See every family", "tamis stats names"}};
+    syntax_.details =
+        "Counters, stalls and background errors come from the writer's status file. It is\n"
+        "renewed every five seconds if anything has changed, and its age is shown.";
+    syntax_.examples = {
+        {"See every family", "tamis stats names"},
+        {"Watch for background errors", "tamis stats names --json | jq -r .writer.health"}};
   }
 
   Exit Run(Output& out) override {
     const Db db = OpenToRead(target_).db;
     Json families = Json::Array();
-    for (const std::string& name :
-         target_.family ? std::vector{*target_.family} : Unwrap(db.ListFamilies())) {
-      const Family family = Unwrap(db.FindFamily(name));
-      const FamilyReport report{name, family.GetStatistics(), family.options(),
-                                Unwrap(family.ListFiles())};
-      json_ ? families.Append(FamilyToJson(report, notation_))
-            : PrintFamily(report, notation_, out);
+    for (const Family& family : FamiliesOf(db, target_.family)) {
+      const Survey survey = SurveyFamily(family);
+      json_ ? families.Append(FamilyToJson(survey, notation_))
+            : PrintFamily(survey, notation_, out);
     }
     const uint64_t budget = db.GetStatistics()[Metric::kBudgetForFilters];
     Check(db.Close());
+    const WriterView writer = WriterView::OfDatabase(target_.path);
     if (json_) {
-      out.WriteJson(Json::Object({{"families", families}, {"budget_for_filters", budget}}));
+      out.WriteJson(Json::Object(
+          {{"families", families}, {"budget_for_filters", budget}, {"writer", writer.ToJson()}}));
     } else {
-      out.Print("\nA memory_budget of {} bytes keeps all filters of the database resident.\n",
+      out.Print("A memory_budget of {} bytes keeps all filters of the database resident.\n\n",
                 budget);
+      writer.Print(out);
     }
     return Exit::kSuccess;
   }

@@ -1,11 +1,15 @@
 #include "tools/common/explanation.h"
 
-#include <cstdint>
-#include <string>
-#include <string_view>
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <unordered_map>
 #include <utility>
 
 #include <fmt/core.h>
+
+#include "tools/common/named.h"
+#include "tools/common/program.h"
 
 namespace tamis::tools {
 namespace {
@@ -13,9 +17,50 @@ namespace {
 using Outcome = ReadStep::Outcome;
 using Source = ReadStep::Source;
 
-std::string SourceName(const ReadStep& step) {
-  if (step.source == Source::kTable) return fmt::format("run {:<2} {}", step.run, step.file);
-  return step.source == Source::kMemstore ? "memstore" : "sealed memstore";
+constexpr ReadOptions kUncached = {.fill_cache = false};
+constexpr std::ptrdiff_t kShortestFold = 2;
+
+constexpr auto kSourceNames =
+    std::to_array<Named<Source>>({{"memstore", Source::kMemstore},
+                                  {"sealed_memstore", Source::kSealedMemstore},
+                                  {"table", Source::kTable}});
+constexpr auto kOutcomeNames =
+    std::to_array<Named<Outcome>>({{"empty", Outcome::kEmpty},
+                                   {"outside_range", Outcome::kOutsideRange},
+                                   {"filter_rejected", Outcome::kFilterRejected},
+                                   {"not_there", Outcome::kNotThere},
+                                   {"too_new", Outcome::kTooNew},
+                                   {"found", Outcome::kFound},
+                                   {"deleted", Outcome::kDeleted},
+                                   {"expired", Outcome::kExpired},
+                                   {"range_deleted", Outcome::kRangeDeleted},
+                                   {"not_reached", Outcome::kNotReached}});
+
+// In a lookup, a file's range deletes answer even after its filter has said no.
+bool FilterSaidNo(const ReadStep& step, bool scan) {
+  return step.outcome == Outcome::kFilterRejected ||
+         (!scan && step.outcome == Outcome::kRangeDeleted && step.filtered && step.data_reads == 0);
+}
+
+void AddSteps(const Family& family, std::vector<ReadStep> first,
+              const std::vector<ReadStep>& second, ExplainedRead& read) {
+  std::unordered_map<std::string, FileInfo> files;
+  for (const FileInfo& file : Unwrap(family.ListFiles())) files[file.name] = file;
+  for (const ReadStep& step : second) {
+    read.warm.files += step.bytes_read > 0 ? 1U : 0U;
+    read.warm.data_reads += step.data_reads;
+    read.warm.bytes += step.bytes_read;
+  }
+  read.unfiltered = read.warm;
+  for (ReadStep& step : first) {
+    ExplainedStep& next = read.steps.emplace_back();
+    if (const auto file = files.find(step.file); file != files.end()) next.file = file->second;
+    next.read = std::move(step);
+    if (!next.file || !FilterSaidNo(next.read, read.scan)) continue;
+    ++read.unfiltered.files;
+    ++read.unfiltered.data_reads;
+    read.unfiltered.bytes += next.file->data_bytes / std::max<uint64_t>(next.file->pages, 1);
+  }
 }
 
 std::string FilterName(const ReadStep& step) {
@@ -25,15 +70,11 @@ std::string FilterName(const ReadStep& step) {
 // The account of a source that had to be searched.
 std::string DescribeSearch(const ReadStep& step, std::string_view finding) {
   std::string text = step.filtered ? FilterName(step) + " said maybe" : "no filter";
-  if (step.block && step.page) {
-    text += fmt::format("; read block {}, page {}", *step.block, *step.page);
-    text +=
-        step.bytes_read > 0 ? fmt::format(" ({})", Count(step.bytes_read, "byte")) : " (cached)";
-  }
+  if (step.block && step.page) text += fmt::format("; block {}, page {}", *step.block, *step.page);
   return fmt::format("{}; {}", text, finding);
 }
 
-std::string Describe(const ReadStep& step) {
+std::string DescribeLookupStep(const ReadStep& step) {
   switch (step.outcome) {
     case Outcome::kEmpty:
       return "empty";
@@ -52,51 +93,84 @@ std::string Describe(const ReadStep& step) {
     case Outcome::kExpired:
       return DescribeSearch(step, "expired");
     case Outcome::kRangeDeleted:
-      return "covered by a range delete";
+      return step.page ? DescribeSearch(step, "covered by a range delete")
+                       : "covered by a range delete";
     case Outcome::kNotReached:
       break;
   }
   return "not reached";
 }
 
-std::string_view OutcomeName(Outcome outcome) {
-  switch (outcome) {
-    case Outcome::kEmpty:
-      return "empty";
-    case Outcome::kOutsideRange:
-      return "outside_range";
-    case Outcome::kFilterRejected:
-      return "filter_rejected";
-    case Outcome::kNotThere:
-      return "not_there";
-    case Outcome::kTooNew:
-      return "too_new";
-    case Outcome::kFound:
-      return "found";
-    case Outcome::kDeleted:
-      return "deleted";
-    case Outcome::kExpired:
-      return "expired";
-    case Outcome::kRangeDeleted:
-      return "range_deleted";
-    case Outcome::kNotReached:
-      break;
+std::string DescribeScanStep(const ExplainedStep& step) {
+  const ReadStep& read = step.read;
+  if (read.outcome == Outcome::kFilterRejected) return "ruled out by its prefix filter";
+  if (read.outcome != Outcome::kFound && read.outcome != Outcome::kNotThere &&
+      read.outcome != Outcome::kTooNew) {
+    return DescribeLookupStep(read);
   }
-  return "not_reached";
+  std::string rows = read.rows > 0 ? "gave " + Count(read.rows, "row") : "no rows in the range";
+  if (!step.file) return rows;
+  const std::string_view filter = read.filtered                  ? "its prefix filter said maybe"
+                                  : step.file->prefix_length > 0 ? "prefix filter not asked"
+                                                                 : "no prefix filter";
+  return fmt::format("{}; {}; {}", filter, Count(read.data_reads, "data read"), rows);
 }
 
-Json StepToJson(const ReadStep& step) {
-  const std::string_view memstore =
-      step.source == Source::kMemstore ? "memstore" : "sealed_memstore";
-  Json json = Json::Object({{"source", step.source == Source::kTable ? "table" : memstore},
-                            {"outcome", OutcomeName(step.outcome)},
-                            {"filtered", step.filtered}});
+std::string DescribeIo(const ReadStep& step) {
+  std::string text;
+  const auto add = [&text](const std::string& part) { text += (text.empty() ? "" : ", ") + part; };
+  if (step.files_opened > 0) add("opened");
+  if (step.cache_hits > 0) add(Count(step.cache_hits, "cache hit"));
+  if (step.bytes_read > 0) add(Count(step.bytes_read, "byte"));
+  return text;
+}
+
+// Of the first read, where `files` are those that it opened.
+ReadCost ColdCostOf(const ExplainedRead& read) {
+  ReadCost cost;
+  for (const ExplainedStep& step : read.steps) {
+    cost.files += step.read.files_opened;
+    cost.data_reads += step.read.data_reads;
+    cost.bytes += step.read.bytes_read;
+  }
+  return cost;
+}
+
+std::string DescribeAnswer(const ExplainedRead& read) {
+  if (read.scan) {
+    const std::string keys = "found " + Count(read.keys, "key");
+    return read.deletes_skipped == 0
+               ? keys
+               : fmt::format("{}, past {} deleted or expired", keys, read.deletes_skipped);
+  }
+  if (read.keys == 0) return "absent";
+  const std::string value = "found a value of " + Count(read.value_bytes, "byte");
+  return read.ttl ? fmt::format("{} with {} left", value, DescribeTtl(read.ttl)) : value;
+}
+
+Json CostToJson(const ReadCost& cost) {
+  return Json::Object(
+      {{"files", cost.files}, {"data_reads", cost.data_reads}, {"bytes_read", cost.bytes}});
+}
+
+Json StepToJson(const ExplainedStep& explained, bool scan, const Notation& notation) {
+  const ReadStep& step = explained.read;
+  Json json = Json::Object();
+  SetSource(json, step.source, step.run, step.file);
+  json.Set("outcome", NameOf(step.outcome, kOutcomeNames));
+  json.Set("filtered", step.filtered);
+  if (scan) {
+    json.Set("rows", step.rows);
+  } else {
+    json.Set("false_positive", step.filtered && step.outcome == Outcome::kNotThere);
+  }
   if (step.source != Source::kTable) return json;
-  json.Set("file", step.file);
-  json.Set("run", step.run);
-  json.Set("chunk", step.chunk);
-  json.Set("block", step.block);
-  json.Set("page", step.page);
+  if (explained.file) notation.SetRange(json, explained.file->range);
+  if (!scan) {
+    json.Set("chunk", step.chunk);
+    json.Set("block", step.block);
+    json.Set("page", step.page);
+  }
   json.Set("files_opened", step.files_opened);
   json.Set("data_reads", step.data_reads);
   json.Set("cache_hits", step.cache_hits);
@@ -104,44 +178,108 @@ Json StepToJson(const ReadStep& step) {
   return json;
 }
 
-struct LookupCost {
-  uint64_t files_opened = 0;
-  uint64_t data_reads = 0;
-  uint64_t bytes_read = 0;
-};
-
-LookupCost CostOf(const Explanation& explanation) {
-  LookupCost cost;
-  for (const ReadStep& step : explanation.steps) {
-    cost.files_opened += step.files_opened;
-    cost.data_reads += step.data_reads;
-    cost.bytes_read += step.bytes_read;
-  }
-  return cost;
-}
-
 }  // namespace
 
-void PrintExplanation(const Explanation& explanation, Output& out) {
-  for (const ReadStep& step : explanation.steps) {
-    out.Print("{:<17}  {}\n", SourceName(step), Describe(step));
-  }
-  std::string verdict =
-      explanation.value ? "found a value of " + Count(explanation.value->size(), "byte") : "absent";
-  if (explanation.ttl) verdict += fmt::format(" with {} left", DescribeTtl(explanation.ttl));
-  const LookupCost cost = CostOf(explanation);
-  out.Print("{}: {} opened, {}, {} read\n", verdict, Count(cost.files_opened, "file"),
-            Count(cost.data_reads, "data read"), Count(cost.bytes_read, "byte"));
+ExplainedRead ExplainLookup(const Family& family, std::string_view key) {
+  Explanation first = Unwrap(family.Explain(key, kUncached));
+  ExplainedRead read;
+  read.keys = first.value ? 1 : 0;
+  read.value_bytes = first.value ? first.value->size() : 0;
+  read.ttl = first.ttl;
+  AddSteps(family, std::move(first.steps), Unwrap(family.Explain(key, kUncached)).steps, read);
+  return read;
 }
 
-void AddExplanation(const Explanation& explanation, Json& object) {
+ExplainedRead ExplainScan(const Family& family, const KeyRange& range) {
+  ScanExplanation first = Unwrap(family.ExplainScan(range, kUncached));
+  ExplainedRead read;
+  read.scan = true;
+  read.keys = first.keys;
+  read.deletes_skipped = first.deletes_skipped;
+  // A scan keeps nothing in memory but the filter chunks that it asks.
+  const bool filtered = std::ranges::any_of(first.steps, &ReadStep::filtered);
+  const std::vector<ReadStep> second =
+      filtered ? Unwrap(family.ExplainScan(range, kUncached)).steps : first.steps;
+  AddSteps(family, std::move(first.steps), second, read);
+  return read;
+}
+
+std::string DescribeSource(Source source, uint32_t run, std::string_view file) {
+  if (source == Source::kTable) return fmt::format("run {:<2} {}", run, file);
+  return source == Source::kMemstore ? "memstore" : "sealed memstore";
+}
+
+void SetSource(Json& object, Source source, uint32_t run, std::string_view file) {
+  object.Set("source", NameOf(source, kSourceNames));
+  if (source != Source::kTable) return;
+  object.Set("file", file);
+  object.Set("run", run);
+}
+
+Grid StepsOf(const ExplainedRead& read, const Notation& notation, bool fold) {
+  Grid grid({Grid::Left("source"), Grid::Left("key range"), Grid::Left("read"),
+             Grid::Left("what happened")});
+  for (auto step = read.steps.begin(); step != read.steps.end(); ++step) {
+    const ReadStep& first = step->read;
+    std::string source = DescribeSource(first.source, first.run, first.file);
+    std::string range = step->file ? notation.ShowRange(step->file->range) : "";
+    const auto end = std::find_if(step, read.steps.end(), [&](const ExplainedStep& other) {
+      return !fold || !other.file || other.read.run != first.run ||
+             other.read.outcome != first.outcome ||
+             (first.outcome != Outcome::kOutsideRange && first.outcome != Outcome::kNotReached);
+    });
+    if (end - step >= kShortestFold) {
+      source = DescribeSource(first.source, first.run, fmt::format("{} files", end - step));
+      range = notation.ShowRange(KeyRange::Between(step->file->range.begin_key(),
+                                                   (end - 1)->file->range.end_key().value()));
+      step = end - 1;
+    }
+    grid.Add({source, range, DescribeIo(first),
+              read.scan ? DescribeScanStep(*step) : DescribeLookupStep(first)});
+  }
+  return grid;
+}
+
+std::vector<std::string> VerdictOf(const ExplainedRead& read) {
+  const auto describe = [](const ReadCost& cost, std::string_view about) {
+    return fmt::format("{} in {}, {}{}", Count(cost.data_reads, "data read"),
+                       Count(cost.files, "file"), about, Count(cost.bytes, "byte"));
+  };
+  const ReadCost cold = ColdCostOf(read);
+  std::vector<std::string> lines = {
+      fmt::format("{}: {} opened, {}, {} read", DescribeAnswer(read), Count(cold.files, "file"),
+                  Count(cold.data_reads, "data read"), Count(cold.bytes, "byte"))};
+  if (read.warm.bytes != cold.bytes)
+    lines.push_back("with filters and indexes in memory: " + describe(read.warm, ""));
+  const bool estimated = read.unfiltered.bytes != read.warm.bytes;
+  lines.push_back("without filters: " + describe(read.unfiltered, estimated ? "about " : ""));
+  return lines;
+}
+
+void PrintExplanation(const ExplainedRead& read, const Notation& notation, Output& out) {
+  StepsOf(read, notation, /*fold=*/out.terminal()).Print(out);
+  out.Write("\n");
+  for (const std::string& line : VerdictOf(read)) out.Print("{}\n", line);
+}
+
+void AddExplanation(const ExplainedRead& read, const Notation& notation, Json& object) {
+  object.Set("found", read.keys > 0);
+  if (read.scan) {
+    object.Set("keys", read.keys);
+    object.Set("deletes_skipped", read.deletes_skipped);
+  } else if (read.keys > 0) {
+    object.Set("value_bytes", read.value_bytes);
+    SetTtl(object, read.ttl);
+  }
   Json steps = Json::Array();
-  for (const ReadStep& step : explanation.steps) steps.Append(StepToJson(step));
+  for (const ExplainedStep& step : read.steps) steps.Append(StepToJson(step, read.scan, notation));
   object.Set("steps", std::move(steps));
-  const LookupCost cost = CostOf(explanation);
-  object.Set("files_opened", cost.files_opened);
-  object.Set("data_reads", cost.data_reads);
-  object.Set("bytes_read", cost.bytes_read);
+  const ReadCost cold = ColdCostOf(read);
+  object.Set("files_opened", cold.files);
+  object.Set("data_reads", cold.data_reads);
+  object.Set("bytes_read", cold.bytes);
+  object.Set("warm", CostToJson(read.warm));
+  object.Set("without_filters", CostToJson(read.unfiltered));
 }
 
 }  // namespace tamis::tools

@@ -1,6 +1,6 @@
 #include "tools/common/output.h"
 
-#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -11,7 +11,9 @@ namespace tamis::tools {
 
 Output::Output() : terminal_(isatty(STDOUT_FILENO) != 0) {
   // Were it closed, a file of the database would get its descriptor, and the output with it.
-  if (fcntl(STDOUT_FILENO, F_GETFD) < 0) OnWriteError();
+  struct stat file = {};
+  if (fstat(STDOUT_FILENO, &file) != 0) OnWriteError();
+  to_file_ = S_ISREG(file.st_mode);
 }
 
 void Output::Write(std::string_view text) {

@@ -27,6 +27,9 @@ class Output {
   void Flush();
 
   bool terminal() const { return terminal_; }
+  // True for a regular file: only then can the output not end up on the screen, under a progress
+  // bar.
+  bool to_file() const { return to_file_; }
   // True once the other end of the pipe is closed. Output is dropped from then on.
   bool reader_left() const { return reader_left_; }
 
@@ -34,6 +37,7 @@ class Output {
   void OnWriteError();
 
   bool terminal_;
+  bool to_file_ = false;
   bool reader_left_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include "tools/common/text.h"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 
@@ -56,6 +57,15 @@ bool IsUtf8(std::string_view bytes) {
     bytes.remove_prefix(size);
   }
   return true;
+}
+
+size_t CountCharacters(std::string_view text) {
+  return static_cast<size_t>(std::ranges::count_if(
+      text, [](char byte) { return (static_cast<uint8_t>(byte) & 0xc0) != 0x80; }));
+}
+
+size_t SharedSize(std::string_view one, std::string_view other) {
+  return static_cast<size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
 }
 
 std::string Escape(std::string_view bytes) {
@@ -135,6 +145,29 @@ std::string ToLower(std::string_view text) {
 
 std::string Count(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string DescribeSize(uint64_t bytes) {
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  std::string_view units = "KMGTPE";
+  double size = static_cast<double>(bytes) / 1024;
+  while (size >= 1023.95) {
+    size /= 1024;
+    units.remove_prefix(1);
+  }
+  return fmt::format("{:.1f} {}iB", size, units.front());
+}
+
+std::string Percent(double rate) {
+  return rate > 0 && rate < 1e-6 ? "<0.0001%" : fmt::format("{:.3g}%", 100 * rate);
+}
+
+std::string DescribeAge(std::chrono::milliseconds age) {
+  const int64_t seconds = age.count() / 1000;
+  if (seconds < 60) return fmt::format("{}.{}s", seconds, age.count() % 1000 / 100);
+  if (seconds < 3600) return fmt::format("{}m {}s", seconds / 60, seconds % 60);
+  if (seconds < 86400) return fmt::format("{}h {}m", seconds / 3600, seconds / 60 % 60);
+  return fmt::format("{}d {}h", seconds / 86400, seconds / 3600 % 24);
 }
 
 std::string DescribeTtl(std::optional<std::chrono::milliseconds> ttl) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,6 +11,10 @@
 namespace tamis::tools {
 
 bool IsUtf8(std::string_view bytes);
+// Of UTF-8 text.
+size_t CountCharacters(std::string_view text);
+// The number of bytes that both begin with.
+size_t SharedSize(std::string_view one, std::string_view other);
 
 // `bytes` with control characters, and what is not UTF-8, as \t, \n, \r or \xNN, and backslashes
 // doubled, so that it stays on one line and cannot command a terminal.
@@ -30,6 +35,12 @@ std::string ToLower(std::string_view text);
 
 // "1 file", "2 files".
 std::string Count(uint64_t count, std::string_view noun);
+// "512 B", "1.5 MiB".
+std::string DescribeSize(uint64_t bytes);
+// "0.942%" for 0.00942.
+std::string Percent(double rate);
+// "0.3s", "12m 5s", "3d 4h".
+std::string DescribeAge(std::chrono::milliseconds age);
 
 // "59.998s", or "forever" for no expiry.
 std::string DescribeTtl(std::optional<std::chrono::milliseconds> ttl);

@@ -33,7 +33,8 @@ using Members = std::array<Member, kMemberCount>;
 // The handler that nlohmann::json::sax_parse calls.
 class MemberCollector {
  public:
-  MemberCollector(const LineReader& lines, Members& members) : lines_(lines), members_(members) {
+  MemberCollector(const LineReader& lines, std::string_view line, Members& members)
+      : lines_(lines), line_(line), members_(members) {
     for (Member& member : members_) member.type = JsonType::kMissing;
   }
 
@@ -65,6 +66,8 @@ class MemberCollector {
   }
 
   bool parse_error(size_t position, const std::string& /*token*/, const std::exception& /*error*/) {
+    if (line_.substr(0, position).find('\r') != std::string_view::npos)
+      RefuseCarriageReturn(lines_);
     lines_.Refuse(fmt::format(
         "not valid JSON at byte {}; each line must hold one whole object or array", position));
   }
@@ -120,6 +123,7 @@ class MemberCollector {
   }
 
   const LineReader& lines_;
+  std::string_view line_;
   Members& members_;
   Member* chosen_ = nullptr;  // the one being read, if it is wanted
   size_t depth_ = 0;
@@ -150,7 +154,7 @@ class JsonParser final : public RowParser {
   std::optional<Row> Next() override {
     const std::optional<std::string_view> line = lines_.NextFilled();
     if (!line) return std::nullopt;
-    MemberCollector collector(lines_, members_);
+    MemberCollector collector(lines_, *line, members_);
     nlohmann::json::sax_parse(line->begin(), line->end(), &collector);
 
     if (members_[kKey].type == JsonType::kOther) {

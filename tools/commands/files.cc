@@ -1,0 +1,83 @@
+#include <memory>
+#include <utility>
+
+#include "tools/commands/commands.h"
+#include "tools/flags.h"
+#include "tools/inspect/survey.h"
+
+namespace tamis::tools {
+namespace {
+
+class FilesCommand final : public Command {
+ public:
+  FilesCommand() : Command("files", "List the tables of each family, by run") {
+    AddTarget(syntax_, target_);
+    AddHexFlag(syntax_, notation_);
+    AddJsonFlag(syntax_, json_);
+    syntax_.details =
+        "Run 0 is the newest. False positives are predicted, for absent keys inside the\n"
+        "file's key range. Overlaps are the files of other runs that share that range.";
+    syntax_.examples = {
+        {"List every table", "tamis files names"},
+        {"Find the largest", "tamis files names --json | jq -s 'max_by(.bytes).file'"}};
+  }
+
+  Exit Run(Output& out) override {
+    const Db db = OpenToRead(target_).db;
+    bool first = true;
+    for (const Family& family : FamiliesOf(db, target_.family)) {
+      const Survey survey = SurveyFamily(family);
+      if (!std::exchange(first, false) && !json_) out.Write("\n");
+      json_ ? PrintJson(survey, out) : PrintText(survey, out);
+    }
+    Check(db.Close());
+    return Exit::kSuccess;
+  }
+
+ private:
+  void PrintText(const Survey& survey, Output& out) const {
+    out.Print("family {}: {} in {}, {}\n", Escape(survey.name), Count(survey.files, "file"),
+              Count(survey.runs.size(), "run"), DescribeSize(survey.total.bytes));
+    if (survey.files == 0) return;
+    FilesOf(survey, notation_).Print(out, "  ");
+    out.Print(
+        "  overlap up to {}; expected data reads for an absent key: {:.3g}, or {:.3g} without "
+        "filters\n",
+        Count(survey.deepest_overlap, "file"), survey.absent_key_reads,
+        survey.absent_key_reads_without_filters);
+  }
+
+  void PrintJson(const Survey& survey, Output& out) const {
+    for (const SurveyedRun& run : survey.runs) {
+      for (const auto& [file, overlaps] : run.files) {
+        Figures figures;
+        figures.AddText("family", survey.name);
+        figures.Add("run", file.run);
+        figures.AddText("file", file.name);
+        AddFileFigures(file, figures);
+        figures.Add("prefix_length", file.prefix_length);
+        figures.Add("overlaps", overlaps);
+        figures.Add("oldest_sequence", file.oldest_sequence);
+        figures.Add("newest_sequence", file.newest_sequence);
+        figures.AddTime("created_at", file.created_at);
+        if (file.rows > 0) {
+          figures.AddText("smallest_key", file.smallest_key, notation_);
+          figures.AddText("largest_key", file.largest_key, notation_);
+        }
+        Json json = figures.json();
+        notation_.SetRange(json, file.range);
+        out.WriteJson(json);
+      }
+    }
+  }
+
+  Target target_;
+  Notation notation_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> NewFiles() { return std::make_unique<FilesCommand>(); }
+
+}  // namespace tamis::tools

@@ -1,0 +1,80 @@
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <memory>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "tools/commands/commands.h"
+#include "tools/common/progress_bar.h"
+#include "tools/flags.h"
+#include "tools/report/page.h"
+
+namespace tamis::tools {
+namespace {
+
+class ReportCommand final : public Command {
+ public:
+  ReportCommand() : Command("report", "Draw a database as one HTML page") {
+    AddTarget(syntax_, target_);
+    syntax_.Text("-o,--output", "FILE", output_, "The page; by default, standard output").IsPath();
+    syntax_.Text("--key", "KEY", key_, "Also draw this key's way through the runs");
+    AddHexFlag(syntax_, notation_);
+    syntax_.details =
+        "The page shows each family's runs with their files placed by key range, and the\n"
+        "memory and accuracy of their filters. It has no script and needs no network.\n"
+        "It holds some keys, and with --key the beginning of that key's values.";
+    syntax_.examples = {{"Draw every family", "tamis report names -o names.html"},
+                        {"Follow one key", "tamis report names -o names.html --key ada"}};
+  }
+
+  Exit Run(Output& out) override {
+    if (!output_ && out.terminal()) throw Failure("name the page, as in -o report.html");
+    if (output_ == "-") output_.reset();
+    if (output_) CheckOutput();
+    const std::string page = Render();
+    output_ ? Save(page) : out.Write(page);
+    return Exit::kSuccess;
+  }
+
+ private:
+  void CheckOutput() const {
+    namespace fs = std::filesystem;
+    std::error_code ignored;
+    const fs::path path = fs::weakly_canonical(fs::absolute(*output_, ignored), ignored);
+    if (fs::equivalent(path.parent_path(), target_.path, ignored))
+      throw Failure(*output_ + " is inside the database; put the page elsewhere");
+    if (fs::is_regular_file(path, ignored) && IdentifyFile(path).ok())
+      throw Failure(*output_ + " is a file of a database, and would be lost");
+  }
+
+  std::string Render() const {
+    const std::optional<std::string> key = key_ ? std::optional(notation_.Parse(*key_)) : key_;
+    const Db db = OpenToRead(target_).db;
+    ProgressBar bar;
+    std::vector<FamilyFindings> families;
+    for (const Family& family : FamiliesOf(db, target_.family))
+      families.push_back(ExamineFamily(family, key, bar.Callback("measuring")));
+    Check(db.Close());
+    return RenderPage(target_.path, families, WriterView::OfDatabase(target_.path), notation_);
+  }
+
+  void Save(const std::string& page) const {
+    std::ofstream file(*output_, std::ios::binary);
+    if (file << page) file.close();
+    if (!file) throw std::system_error(errno, std::generic_category(), "cannot write " + *output_);
+  }
+
+  Target target_;
+  std::optional<std::string> output_;
+  std::optional<std::string> key_;
+  Notation notation_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> NewReport() { return std::make_unique<ReportCommand>(); }
+
+}  // namespace tamis::tools

@@ -1,0 +1,190 @@
+#include "tools/inspect/table_view.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "tools/common/grid.h"
+#include "tools/inspect/figures.h"
+#include "tools/inspect/survey.h"
+#include "tools/option_names.h"
+
+namespace tamis::tools {
+namespace {
+
+constexpr uint64_t kLongestBar = 40;
+
+std::optional<double> MeasuredRate(uint64_t false_positives, uint64_t probes) {
+  if (probes == 0) return std::nullopt;
+  return static_cast<double>(false_positives) / static_cast<double>(probes);
+}
+
+Figures PropertiesOf(const TableReport& table, const Notation& notation) {
+  const FileInfo& file = table.file;
+  Figures figures;
+  figures.AddText("type", "table");
+  figures.AddText("file", file.name);
+  figures.AddText("family", table.family);
+  figures.AddTime("created_at", file.created_at);
+  if (file.rows > 0) {
+    figures.AddText("smallest_key", file.smallest_key, notation);
+    figures.AddText("largest_key", file.largest_key, notation);
+  }
+  figures.Add("oldest_sequence", file.oldest_sequence);
+  figures.Add("newest_sequence", file.newest_sequence);
+  figures.Add("prefix_length", file.prefix_length);
+  AddFileFigures(file, figures);
+  double wrong = 0;
+  double keys = 0;
+  for (const ChunkReport& chunk : table.chunks) {
+    const std::optional<double> rate = MeasuredRate(chunk.false_positives, chunk.probes);
+    if (!rate) continue;
+    wrong += *rate * static_cast<double>(chunk.keys);
+    keys += static_cast<double>(chunk.keys);
+  }
+  if (keys > 0) figures.AddRate("measured_false_positive_rate", wrong / keys);
+  return figures;
+}
+
+Grid ChunksOf(const TableReport& table, const Notation& notation) {
+  Grid grid({{"chunk"},
+             {"offset"},
+             {"keys"},
+             {"blocks"},
+             {"pages"},
+             {"data bytes"},
+             {"index bytes"},
+             {"filter bytes"},
+             Grid::Left("filter"),
+             {"predicted"},
+             {"measured"},
+             Grid::Left("first key")});
+  for (const ChunkReport& chunk : table.chunks) {
+    const std::optional<double> rate = MeasuredRate(chunk.false_positives, chunk.probes);
+    grid.Add({std::to_string(grid.rows().size()), std::to_string(chunk.offset),
+              std::to_string(chunk.keys), std::to_string(chunk.blocks),
+              std::to_string(chunk.pages.size()), std::to_string(chunk.data_bytes),
+              std::to_string(chunk.index_bytes), std::to_string(chunk.filter_bytes),
+              std::string(NameOf(chunk.filter, kFilterNames)),
+              Percent(chunk.predicted_false_positive_rate), rate ? Percent(*rate) : "-",
+              notation.ShowBriefly(chunk.first_key)});
+  }
+  return grid;
+}
+
+Grid PagesOf(const TableReport& table) {
+  Grid grid({{"chunk"}, {"block"}, {"page"}, {"offset"}, {"bytes"}, {"unpacked"}, {"rows"}});
+  for (size_t chunk = 0; chunk < table.chunks.size(); ++chunk) {
+    for (const PageReport& page : table.chunks[chunk].pages) {
+      grid.Add({std::to_string(chunk), std::to_string(page.block),
+                std::to_string(grid.rows().size()), std::to_string(page.offset),
+                std::to_string(page.bytes), std::to_string(page.unpacked_bytes),
+                page.rows > 0 ? std::to_string(page.rows) : "damaged"});
+    }
+  }
+  return grid;
+}
+
+// The least and the greatest size that a bucket counts.
+std::pair<uint64_t, uint64_t> SizesOf(size_t bucket) {
+  const uint64_t end = uint64_t{1} << bucket;
+  return {end / 2, end - 1};
+}
+
+void PrintHistogram(std::string_view noun, const SizeHistogram& sizes, Output& out) {
+  if (sizes.count == 0) return;
+  out.Print("\n{} sizes: from {} to {} bytes, {:.1f} on average\n", noun, sizes.smallest,
+            sizes.largest, static_cast<double>(sizes.sum) / static_cast<double>(sizes.count));
+  const uint64_t most = std::ranges::max(sizes.buckets);
+  Grid grid({{"bytes"}, {fmt::format("{}s", noun)}, Grid::Left("")});
+  for (size_t bucket = 0; bucket < sizes.buckets.size(); ++bucket) {
+    const auto [least, greatest] = SizesOf(bucket);
+    if (greatest < sizes.smallest || least > sizes.largest) continue;
+    const uint64_t count = sizes.buckets[bucket];
+    grid.Add({least == greatest ? std::to_string(least) : fmt::format("{}-{}", least, greatest),
+              std::to_string(count), std::string((count * kLongestBar + most - 1) / most, '#')});
+  }
+  grid.Print(out, "  ");
+}
+
+Json HistogramToJson(const SizeHistogram& sizes) {
+  Json buckets = Json::Array();
+  for (size_t bucket = 0; bucket < sizes.buckets.size(); ++bucket) {
+    if (sizes.buckets[bucket] == 0) continue;
+    const auto [least, greatest] = SizesOf(bucket);
+    buckets.Append(Json::Object(
+        {{"smallest", least}, {"largest", greatest}, {"count", sizes.buckets[bucket]}}));
+  }
+  return Json::Object({{"count", sizes.count},
+                       {"sum", sizes.sum},
+                       {"smallest", sizes.smallest},
+                       {"largest", sizes.largest},
+                       {"buckets", buckets}});
+}
+
+Json ChunkToJson(const ChunkReport& chunk, bool layout, const Notation& notation) {
+  Json json = Json::Object(
+      {{"offset", chunk.offset},
+       {"keys", chunk.keys},
+       {"blocks", chunk.blocks},
+       {"pages", chunk.pages.size()},
+       {"data_bytes", chunk.data_bytes},
+       {"index_bytes", chunk.index_bytes},
+       {"filter_bytes", chunk.filter_bytes},
+       {"filter", NameOf(chunk.filter, kFilterNames)},
+       {"predicted_false_positive_rate", chunk.predicted_false_positive_rate},
+       {"probes", chunk.probes},
+       {"false_positives", chunk.false_positives},
+       {"measured_false_positive_rate", MeasuredRate(chunk.false_positives, chunk.probes)}});
+  notation.Set(json, "first_key", chunk.first_key);
+  if (!layout) return json;
+  Json pages = Json::Array();
+  for (const PageReport& page : chunk.pages) {
+    pages.Append(Json::Object({{"block", page.block},
+                               {"offset", page.offset},
+                               {"bytes", page.bytes},
+                               {"unpacked_bytes", page.unpacked_bytes},
+                               {"rows", page.rows}}));
+  }
+  json.Set("layout", std::move(pages));
+  return json;
+}
+
+}  // namespace
+
+void PrintTable(const TableReport& table, bool layout, const Notation& notation, Output& out) {
+  PropertiesOf(table, notation).Print(out);
+  if (!table.chunks.empty()) {
+    out.Write("\nchunks, with the false positives of their filters:\n");
+    ChunksOf(table, notation).Print(out, "  ");
+    if (layout) {
+      out.Write("\nblocks and pages:\n");
+      PagesOf(table).Print(out, "  ");
+    }
+  }
+  PrintHistogram("key", table.key_sizes, out);
+  PrintHistogram("value", table.value_sizes, out);
+  if (!table.damage.empty()) out.Write("\n");
+  for (const Status& damage : table.damage) out.Print("{}\n", Escape(damage.message()));
+}
+
+Json TableToJson(const TableReport& table, bool layout, const Notation& notation) {
+  Json json = PropertiesOf(table, notation).json();
+  Json chunks = Json::Array();
+  for (const ChunkReport& chunk : table.chunks) chunks.Append(ChunkToJson(chunk, layout, notation));
+  json.Set("chunks", std::move(chunks));
+  json.Set("key_sizes", HistogramToJson(table.key_sizes));
+  json.Set("value_sizes", HistogramToJson(table.value_sizes));
+  Json damage = Json::Array();
+  for (const Status& status : table.damage) damage.Append(status.message());
+  json.Set("damage", std::move(damage));
+  return json;
+}
+
+}  // namespace tamis::tools

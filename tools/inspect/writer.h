@@ -1,0 +1,41 @@
+// What is known of the process that writes a database.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "tamis/inspect_file.h"
+#include "tools/common/grid.h"
+#include "tools/common/json.h"
+#include "tools/common/output.h"
+#include "tools/inspect/figures.h"
+
+namespace tamis::tools {
+
+class WriterView {
+ public:
+  // A status file that is missing or unreadable is no error, as it says nothing about the data.
+  static WriterView OfDatabase(const std::filesystem::path& folder);
+  // Throws a Failure if the file cannot be read.
+  static WriterView OfFile(const std::filesystem::path& file);
+
+  // Whether it runs, and the age of its status.
+  std::string Headline() const;
+  // Options, health, stalls, and the accuracy and paging of filters. Empty without a status.
+  Figures Summary() const;
+  // The metrics that are not zero.
+  Grid Counters() const;
+
+  void Print(Output& out) const;
+  Json ToJson() const;
+
+ private:
+  WriterView(std::optional<bool> running, Result<WriterStatus> status);
+
+  std::optional<bool> running_;  // whether any process now has the database open for writing
+  Result<WriterStatus> status_;
+  WallTime now_;
+};
+
+}  // namespace tamis::tools

@@ -1,0 +1,32 @@
+// What the page says of one family.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tamis/family.h"
+#include "tamis/progress.h"
+#include "tools/common/explanation.h"
+#include "tools/inspect/survey.h"
+
+namespace tamis::tools {
+
+struct KeyFindings {
+  std::string key;
+  ExplainedRead read;
+  std::vector<KeyVersion> history;
+};
+
+struct FamilyFindings {
+  Survey survey;
+  std::optional<KeyFindings> key;
+  // By run: what its filters answered to lookups of made-up keys.
+  std::vector<FileStatistics> measured;
+};
+
+// Throws a Failure if a read fails.
+FamilyFindings ExamineFamily(const Family& family, const std::optional<std::string>& key,
+                             const ProgressCallback& progress);
+
+}  // namespace tamis::tools
