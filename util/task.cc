@@ -23,6 +23,7 @@ void Task::WakeAfter(std::chrono::microseconds delay) {
 
 void Task::Run() {
   queued_ = false;
+  const uint64_t run = ++runs_begun_;
   if (Status status = stopping_ ? Status() : body_(); status.ok()) {
     retry_ = kFirstRetry;
     failing_ = false;
@@ -32,7 +33,7 @@ void Task::Run() {
       last_error_ = std::move(status);
     }
     failing_ = true;
-    ++failures_;
+    last_failed_run_ = run;
     WakeAfter(std::exchange(retry_, std::min(2 * retry_, kLastRetry)));
   }
   --unfinished_;
@@ -44,21 +45,21 @@ Status Task::LastError() {
 }
 
 Status Task::RunUntil(const std::function<bool()>& done) {
-  const uint64_t failures = failures_;
+  const uint64_t earlier = runs_begun_;
   bool reached = false;
   Wake();
   executor_.Await([&] {
     reached = done();
-    return reached || stopping_ || failures_ != failures;
+    return reached || stopping_ || last_failed_run_ > earlier;
   });
   if (stopping_) return Closed();
   return reached ? Status() : LastError();
 }
 
 Status Task::RunUntilIdle() {
-  const uint64_t failures = failures_;
+  const uint64_t earlier = runs_begun_;
   TAMIS_RETURN_IF_ERROR(RunUntil([this] { return !queued_ && unfinished_ == 0; }));
-  return failures_ == failures ? Status() : LastError();
+  return last_failed_run_ > earlier ? LastError() : Status();
 }
 
 }  // namespace tamis::internal

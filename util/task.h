@@ -27,7 +27,8 @@ class Task {
   // Does nothing if a timer is already set.
   void WakeAfter(std::chrono::microseconds delay);
 
-  // These wake the task and wait. They give the error if a run fails first, or "closed".
+  // These wake the task and wait. They give the error if a run fails first, or "closed". A run that
+  // began before the call does not count, since what made it fail may have passed.
   Status RunUntil(const std::function<bool()>& done);
   Status RunUntilIdle();
 
@@ -49,7 +50,8 @@ class Task {
   std::atomic<bool> queued_ = false;
   std::atomic<bool> timer_set_ = false;
   std::atomic<uint32_t> unfinished_ = 0;
-  std::atomic<uint64_t> failures_ = 0;
+  std::atomic<uint64_t> runs_begun_ = 0;
+  std::atomic<uint64_t> last_failed_run_ = 0;  // counted from one
   std::atomic<bool> failing_ = false;
   std::chrono::milliseconds retry_ = kFirstRetry;  // of the lane's thread
   Mutex mutex_;

@@ -10,11 +10,6 @@ namespace {
 // A database that is written less than this never pays for a spare.
 constexpr uint64_t kSpareAfterBytes = uint64_t{256} << 10;
 
-// The other codes promise that nothing was written.
-StatusCode MayHaveLanded(StatusCode code) {
-  return code == StatusCode::kNoSpace ? code : StatusCode::kIoError;
-}
-
 }  // namespace
 
 Result<NewLog> CreateLog(Context& context) {
@@ -50,7 +45,7 @@ Status LogSet::Append(Sequence first, std::string_view batch) {
   const uint64_t before = current_.writer.size();
   if (Status status = current_.writer.Append(first, batch); !status.ok()) [[unlikely]] {
     broken_ = true;
-    return Status(MayHaveLanded(status.code()), status.message());
+    return MayHaveLanded(status);
   }
   context_.counters.Local().Add(Metric::kLogBytes, current_.writer.size() - before);
   if (!spare_requested_ && before >= kSpareAfterBytes) [[unlikely]] {
@@ -60,14 +55,17 @@ Status LogSet::Append(Sequence first, std::string_view batch) {
   return {};
 }
 
+void LogSet::CancelFailedWrites(Edit& edit) const {
+  if (broken_) edit.logs[current_.number] = context_.last_sequence;
+}
+
 Status LogSet::ForceRotate() {
   if (failed_) return Failure();
   TAMIS_RETURN_IF_ERROR(PrepareSpare());
   if (broken_) {
-    // The failed write may lie whole in the file. Its sequences are about to be used again, so the
-    // manifest must first say that it does not count.
+    // The sequences of the failed writes are about to be used again.
     Edit edit;
-    edit.logs[current_.number] = context_.last_sequence;
+    CancelFailedWrites(edit);
     TAMIS_RETURN_IF_ERROR(manifest_.Commit(std::move(edit)));
     broken_ = false;
   }
@@ -118,6 +116,7 @@ void LogSet::PrepareRestart(Edit& edit) const {
 void LogSet::Restart(const Edit& edit) {
   Release(edit);
   janitor_.Discard({FileType::kLog, current_.number});
+  const NewLog old = std::move(current_);  // closing it is I/O, so it outlives the lock
   const MutexLock lock(mutex_);
   current_ = *std::exchange(spare_, std::nullopt);
   current_base_ = synced_ = edit.durable;
@@ -218,7 +217,7 @@ Status LogSet::SyncSealed(Sealed& log) {
 Status LogSet::NoteSync(Status status) {
   context_.counters.Local().Add(Metric::kLogSyncs);
   if (status.ok()) return status;
-  status = Status(MayHaveLanded(status.code()), status.message());
+  status = MayHaveLanded(status);
   context_.Log(LogLevel::kError, status.message());
   {
     const MutexLock lock(mutex_);

@@ -51,6 +51,8 @@ class LogSet {
   void Rotate() TAMIS_EXCLUDES(mutex_);
   // Seals it in any case, which may take I/O.
   Status ForceRotate();
+  // A write whose append failed may lie whole in the file. Has `edit` say that it does not count.
+  void CancelFailedWrites(Edit& edit) const;
   // Nothing more is appended until the manifest has been confirmed.
   void DistrustManifest() { manifest_in_doubt_ = true; }
   // After a failed sync: adds to `edit` the removal of every log but the spare.

@@ -139,9 +139,10 @@ void Memstore::Apply(Sequence sequence, const Operation& operation) {
     return Add(sequence, operation.has_value() ? RowKind::kPut : RowKind::kDelete, operation.key,
                operation.value, operation.expiry);
   }
-  if (operation.key >= operation.value) return;
+  // Even a range of no keys is a write to the family, which a flush must make durable.
   if (empty()) Start(sequence);
-  Account(sequence, range_deletes_.Add({operation.key, operation.value, sequence}, arena_));
+  const RangeDelete range{operation.key, operation.value, sequence};
+  Account(sequence, range.begin < range.end ? range_deletes_.Add(range, arena_) : 0);
 }
 
 void Memstore::Account(Sequence sequence, size_t bytes) {

@@ -109,11 +109,10 @@ Status Catalog::Commit(std::span<const FamilyUpdate> updates, Edit edit) {
   return status;
 }
 
-Status Catalog::Drop(FamilyState& family) {
+Status Catalog::Drop(FamilyState& family, Edit edit) {
   const MutexLock lock(change_mutex_);
   const std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return Closed();
-  Edit edit;
   edit.durable = context_.last_sequence;
   edit.dropped_families.insert(family.id());
   TAMIS_RETURN_IF_ERROR(manifest_.Commit(std::move(edit)));

@@ -62,8 +62,9 @@ class Catalog {
     return Commit({&update, 1}, std::move(edit));
   }
 
-  // These are for the holder of the commit lock. A drop follows a sync of the log.
-  Status Drop(FamilyState& family) TAMIS_EXCLUDES(change_mutex_);
+  // These are for the holder of the commit lock. A drop follows a sync of the log, and is one
+  // commit with `edit`.
+  Status Drop(FamilyState& family, Edit edit) TAMIS_EXCLUDES(change_mutex_);
   void DetachAll() TAMIS_EXCLUDES(change_mutex_);
   // Before that.
   Moment Capture() TAMIS_EXCLUDES(change_mutex_);

@@ -13,6 +13,11 @@ constexpr uint64_t kEditAllowance = uint64_t{16} << 10;
 
 }  // namespace
 
+Status MayHaveLanded(const Status& status) {
+  if (status.ok() || status.code() == StatusCode::kNoSpace) return status;
+  return {StatusCode::kIoError, status.message()};
+}
+
 Result<ManifestContents> ReadManifest(FileSystem& file_system,
                                       const std::filesystem::path& directory) {
   const std::filesystem::path path = directory / kManifestName;
@@ -63,10 +68,10 @@ Status Manifest::Append(RecordWriter writer, const Edit& edit) {
     const Result<uint64_t> size =
         context_.file_system->FileSize(context_.directory / kManifestName);
     in_doubt_ = !size.ok() || *size >= writer.SizeWith(payload);
-    return status;
+    return MayHaveLanded(status);
   }
   in_doubt_ = true;
-  TAMIS_RETURN_IF_ERROR(writer.Sync());
+  TAMIS_RETURN_IF_ERROR(MayHaveLanded(writer.Sync()));
   in_doubt_ = false;
   // The edit stands whether or not its marker can be written.
   marker_synced_ = false;
@@ -89,8 +94,9 @@ Status Manifest::Rewrite(const Edit& state) {
   TAMIS_RETURN_IF_ERROR(writer.Append(records_, state.Encode()));
   TAMIS_RETURN_IF_ERROR(writer.Sync());
   in_doubt_ = true;
-  TAMIS_RETURN_IF_ERROR(file_system.RenameFile(temporary, context_.directory / kManifestName));
-  TAMIS_RETURN_IF_ERROR(file_system.SyncDirectory(context_.directory));
+  TAMIS_RETURN_IF_ERROR(
+      MayHaveLanded(file_system.RenameFile(temporary, context_.directory / kManifestName)));
+  TAMIS_RETURN_IF_ERROR(MayHaveLanded(file_system.SyncDirectory(context_.directory)));
   in_doubt_ = false;
   rewrite_at_ = 2 * writer.size() + kEditAllowance;
   marker_synced_ = true;

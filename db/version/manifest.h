@@ -23,6 +23,10 @@ struct ManifestContents {
 Result<ManifestContents> ReadManifest(FileSystem& file_system,
                                       const std::filesystem::path& directory);
 
+// For a failure after which a change may be on the disk. Most codes promise that nothing was
+// written.
+Status MayHaveLanded(const Status& status);
+
 // Keeps the file MANIFEST: the whole state, then the edits since. It is written afresh, and renamed
 // into place, at the first commit, when the edits outweigh the state, and after any failure. So a
 // file whose write or sync failed is never relied on again. Any thread may call.

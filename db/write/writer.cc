@@ -233,7 +233,9 @@ Status Writer::DropFamily(FamilyState& family) {
   if (!family.live()) return Closed();
   // A drop takes its place in history: rows that were first copied elsewhere must not be lost.
   TAMIS_RETURN_IF_ERROR(logs_.Sync(context_.last_sequence));
-  Status status = catalog_.Drop(family);
+  Edit edit;
+  logs_.CancelFailedWrites(edit);
+  Status status = catalog_.Drop(family, std::move(edit));
   // The drop may be in the manifest's file, and would take later writes to the family with it.
   if (!status.ok()) logs_.DistrustManifest();
   return status;
@@ -248,7 +250,7 @@ Result<bool> Writer::CommitLoad(FamilyState& family, const std::vector<FileRef>&
   // Sequences in the log have no gaps, and the load must not outlast the writes before it.
   Edit edit;
   const Sequence sequence = edit.durable = context_.last_sequence + 1;
-  // A delete with an open end may have left the memstore empty. Replayed, it would cover the load.
+  // Replayed, an earlier delete with an open end would cover the load.
   edit.flushed[family.id()] = sequence;
   std::string record;
   AppendOperation(record, {.kind = Operation::Kind::kLoad, .key = {}, .family = family.id()});

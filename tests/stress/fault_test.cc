@@ -2,11 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <latch>
 #include <memory>
 #include <string>
 #include <thread>
@@ -17,9 +19,12 @@
 #include "table/piece.h"
 #include "tests/stress/world.h"
 #include "tests/support/assertions.h"
+#include "tests/support/blocking.h"
 #include "tests/support/ledger.h"
 #include "tests/support/rows.h"
+#include "tests/support/soundness.h"
 #include "tests/support/test_db.h"
+#include "util/error.h"
 
 namespace tamis::test {
 namespace {
@@ -116,6 +121,30 @@ TEST_F(FaultTest, ATableThatLeftNoRoomForItsCommitIsDeleted) {
   EXPECT_GT(disk_->room(), 1000);
   EXPECT_OK(db().Put(Key(100), Value(100)));
   EXPECT_TRUE(Holds(db().DefaultFamily(), NumberedRows(101)));
+}
+
+TEST_F(FaultTest, AFailedWriteDoesNotComeBackAfterALaterDrop) {
+  ASSERT_OK(WriteEntry(db(), 0));
+  ASSERT_OK(db().OpenFamily("dropped"));
+  writer_.files().Intercept([](const FileCall& call) {
+    return call.Is(FileOp::kAppend, ".log") ? SimulatedFault{Kind::kIoError, Effect::kAll}
+                                            : SimulatedFault();
+  });
+  EXPECT_ERROR(WriteEntry(db(), 1), StatusCode::kIoError);
+  writer_.files().Intercept(nullptr);
+  ASSERT_OK(db().DropFamily("dropped"));
+  ExpectAfterPowerLoss({0});
+  ASSERT_OK(WriteEntry(db(), 2, {.sync = true}));
+  ExpectAfterPowerLoss({0, 2});
+}
+
+TEST_F(FaultTest, AFlushSavesTheWritesBeforeAClearThatFoundNothing) {
+  const Family cleared = Must(db().OpenFamily("cleared"));
+  ASSERT_OK(WriteEntry(db(), 0));
+  ASSERT_OK(cleared.Clear());
+  ASSERT_OK(cleared.Flush());
+  EXPECT_TRUE(Must(cleared.ListFiles()).empty());
+  ExpectAfterPowerLoss({0});
 }
 
 TEST_F(FaultTest, CompactReturnsWhenDeadTablesCannotBeDropped) {
@@ -225,6 +254,198 @@ TEST(ThreadedFaultTest, WritersGoOnWhileLogSyncsFail) {
   EXPECT_GE(syncs, 10);
   EXPECT_EQ(db.files().syncs_retried(), 0);
   EXPECT_EQ(ReadEntries(*db), FirstEntries(kThreads * kEntriesEach + 1));
+}
+
+// A flush has met a full disk, and has yet to say so. There is room again.
+class LateFailureTest : public testing::Test {
+ protected:
+  LateFailureTest() {
+    db_.files().Intercept([this](const FileCall& call) {
+      if (call.Is(FileOp::kSync, ".log") && call.synced_bytes > 0 && fail_log_sync_.exchange(false))
+        return InjectedError(StatusCode::kIoError, call);
+      if (!call.Is(FileOp::kAppend, ".sst") || !full_.exchange(false)) return Status();
+      gate_.Pass();
+      return InjectedError(StatusCode::kNoSpace, call);
+    });
+    Must(db_->Put("large", Value(0, 2 * TinyFamily().memstore_size)));
+    gate_.AwaitArrival();
+  }
+
+  void FailALogSync() {
+    fail_log_sync_ = true;
+    EXPECT_ERROR(db_->Put("failed", "", {.sync = true}), StatusCode::kIoError);
+  }
+
+  Status CallBeforeTheFlushEnds(std::function<Status()> call) {
+    BackgroundCall caller(std::move(call));
+    caller.AwaitBlocked();
+    gate_.Open();
+    return caller.Join();
+  }
+
+  Gate gate_;
+  std::atomic<bool> full_ = true;
+  std::atomic<bool> fail_log_sync_ = false;
+  TestDb db_{{.family = TinyFamily()}, Scheduling::kThreaded};
+};
+
+TEST_F(LateFailureTest, DoesNotFailALaterFlush) {
+  EXPECT_OK(CallBeforeTheFlushEnds([&] { return db_->Flush(); }));
+}
+
+TEST_F(LateFailureTest, DoesNotFailAWriteThatWaitsForANewLog) {
+  FailALogSync();
+  EXPECT_OK(CallBeforeTheFlushEnds([&] { return db_->Put("later", ""); }));
+}
+
+TEST_F(LateFailureTest, DoesNotKeepACloseFromSavingTheMemstores) {
+  EXPECT_OK(db_->Put("unsynced", ""));
+  FailALogSync();
+  EXPECT_OK(CallBeforeTheFlushEnds([&] { return db_->Close(); }));
+  ASSERT_OK(db_.Reopen());
+  EXPECT_TRUE(Must(db_->Contains("unsynced")));
+  EXPECT_FALSE(Must(db_->Contains("failed")));
+}
+
+Status LoadRow(const Family& family, uint64_t number) {
+  BulkLoader loader = family.NewBulkLoader();
+  TAMIS_RETURN_IF_ERROR(loader.Put(Key(number), ""));
+  return loader.Finish();
+}
+
+// Repeats a step, with a number that rises at each success, until the database is closed.
+Status RepeatUntilClosed(const std::function<Status(uint64_t)>& step, uint64_t& successes,
+                         std::latch& under_way) {
+  constexpr uint64_t kLeastSuccesses = 4;
+  for (;;) {
+    const Status status = step(successes);
+    if (status.ok() && ++successes == kLeastSuccesses) under_way.count_down();
+    if (status.ok() || status.code() == StatusCode::kIoError) continue;
+    if (successes < kLeastSuccesses) under_way.count_down();
+    return status;
+  }
+}
+
+TEST(ThreadedFaultTest, EveryKindOfChangeGoesOnThroughFaultsUntilAClose) {
+  // Bounded, because a log is replaced all at once, which may take more calls than lie between two.
+  constexpr uint64_t kMostFaults = 30;
+  for (const uint64_t period : {13U, 61U, 211U}) {
+    SCOPED_TRACE(period);
+    std::atomic<uint64_t> calls = 0;
+    TestDb db({.family = TinyFamily()}, Scheduling::kThreaded);
+    ASSERT_OK(db->OpenFamily(kMirrorFamilyName, TinyFamily()));
+    const Family loaded = Must(db->OpenFamily("loaded"));
+    db.files().Intercept([&](const FileCall& call) {
+      if (!ChangesDisk(call.op) && call.op != FileOp::kClose) return Status();
+      const uint64_t number = ++calls;
+      const bool fails = number % period == 0 && number <= kMostFaults * period;
+      return fails ? InjectedError(StatusCode::kIoError, call) : Status();
+    });
+    const auto steps = std::to_array<std::function<Status(uint64_t)>>({
+        [&](uint64_t n) { return WriteEntry(*db, 2 * n, {.sync = true}); },
+        [&](uint64_t n) { return WriteEntry(*db, 2 * n + 1, {.sync = n % 8 == 0}); },
+        [&](uint64_t n) { return LoadRow(loaded, n); },
+        [&](uint64_t) { return db->Compact(); },
+        [&](uint64_t) {
+          TAMIS_ASSIGN_OR_RETURN(const Family brief, db->OpenFamily("brief", TinyFamily()));
+          TAMIS_RETURN_IF_ERROR(brief.Put("large", Value(0, TinyFamily().memstore_size)));
+          return db->DropFamily("brief");
+        },
+        [&](uint64_t) {
+          const TempDir copy;
+          TAMIS_RETURN_IF_ERROR(db->Checkpoint(copy.path() / "db"));
+          EXPECT_TRUE(FindsNoProblem(VerifyDatabase(copy.path() / "db")));
+          return Status();
+        },
+        [&](uint64_t) {
+          EXPECT_TRUE(FindsNoProblem(VerifyDatabase(db.path())));
+          return db->Health();
+        },
+    });
+    std::vector<uint64_t> successes(steps.size());
+    std::latch under_way(std::ssize(steps));
+    std::vector<BackgroundCall> threads;
+    threads.reserve(steps.size());
+    for (size_t i = 0; i < steps.size(); ++i)
+      threads.emplace_back([&, i] { return RepeatUntilClosed(steps[i], successes[i], under_way); });
+    under_way.wait();
+    const Status closed = db->Close();
+    EXPECT_TRUE(closed.ok() || closed.code() == StatusCode::kIoError) << closed.ToString();
+    for (BackgroundCall& thread : threads) EXPECT_ERROR(thread.Join(), StatusCode::kClosed);
+    db.files().Intercept(nullptr);
+    EXPECT_GT(calls, period);
+    EXPECT_EQ(db.files().syncs_retried(), 0);
+    EXPECT_EQ(db.files().open_files(), 0);
+
+    ASSERT_OK(db.Reopen());
+    EXPECT_TRUE(FindsNoProblem(db->Verify()));
+    // The last step of a thread may have failed and still be there.
+    std::array<uint64_t, 2> entries{};
+    for (const uint64_t number : ReadEntries(*db)) ASSERT_EQ(number / 2, entries.at(number % 2)++);
+    const std::array kept = {entries[0], entries[1], Scan(Must(db->FindFamily("loaded"))).size()};
+    for (size_t i = 0; i < kept.size(); ++i) {
+      EXPECT_GE(kept.at(i), successes[i]);
+      EXPECT_LE(kept.at(i), successes[i] + (closed.ok() ? 0 : 1));
+    }
+  }
+}
+
+// A disk that has failed is often made read-only, and its syncs then say so.
+TEST(FaultCodeTest, AnEditThatMayBeInTheManifestNeverClaimsThatNothingWasWritten) {
+  for (const FileOp op : {FileOp::kAppend, FileOp::kSync}) {
+    TestDb db;
+    const Family family = Must(db->OpenFamily("family"));
+    db.files().Fail(op, "MANIFEST.tmp", StatusCode::kReadOnly);
+    EXPECT_ERROR(LoadRow(family, 0), StatusCode::kIoError, {"MANIFEST"});
+    // The next edit writes a new manifest.
+    db.files().Fail(FileOp::kSyncDirectory, "", StatusCode::kReadOnly);
+    EXPECT_ERROR(db->DropFamily("family"), StatusCode::kIoError);
+  }
+}
+
+// Such a log is longer than its records, so its end moves on while it is read.
+TEST(PrefilledLogTest, AReaderThatIsOvertakenInTheZerosFindsAPrefixAndNoDamage) {
+  constexpr uint64_t kBurst = 32;
+  uint64_t second_readings = 0;
+  for (uint64_t overtaken_at = 0; overtaken_at < 5; ++overtaken_at) {
+    TestDb db;
+    uint64_t written = 0;
+    const auto burst = [&] {
+      for (uint64_t i = 0; i < kBurst; ++i, ++written)
+        Must(db->Put(Key(written), Value(written, 10'000), {.sync = true}));
+    };
+    burst();
+    const std::string log = NamesEndingIn(db.path(), ".log").front();
+    ASSERT_GT(std::filesystem::file_size(db.path() / log), db.metric(Metric::kLogBytes) + 200'000);
+
+    const auto files = std::make_shared<WatchedFileSystem>();
+    uint64_t reads = 0;
+    files->Intercept([&](const FileCall& call) {
+      if (call.Is(FileOp::kRead, log) && reads++ == overtaken_at) burst();
+      return Status();
+    });
+    const Db reader = Must(Db::Open(db.path(), {.read_only = true, .file_system = files}));
+    const Rows rows = Scan(reader.DefaultFamily());
+    ASSERT_GE(rows.size(), kBurst);
+    EXPECT_EQ(rows.rbegin()->first, Key(rows.size() - 1));
+    second_readings += files->calls(FileOp::kOpen, log) - 1;
+  }
+  EXPECT_GT(second_readings, 0);
+}
+
+TEST(TornTailTest, DamageToTheLastSyncedWritePassesForOneOnlyWithoutItsMarker) {
+  constexpr size_t kMarkerSize = 20;
+  TestDb db;
+  for (uint64_t number = 0; number < 3; ++number)
+    ASSERT_OK(WriteEntry(*db, number, {.sync = true}));
+  const std::string log = NamesEndingIn(db.path(), ".log").front();
+  FolderImage image = db.Photograph();
+  std::string& bytes = image.at(log);
+  FlipBit(bytes, bytes.size() - kMarkerSize - 1);
+  EXPECT_ERROR(db.ReopenFrom(image), StatusCode::kCorruption, {log, "offset"});
+  bytes.resize(bytes.size() - kMarkerSize);
+  ASSERT_OK(db.ReopenFrom(image));
+  EXPECT_EQ(ReadEntries(*db), FirstEntries(2));
 }
 
 TEST(DamageMessageTest, RowsOutOfOrderAreBlamedOnTheTableThatHoldsThem) {

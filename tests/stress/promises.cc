@@ -75,13 +75,9 @@ void Promises::Acknowledge(bool synced) {
   Change change = std::move(in_doubt_.back());
   in_doubt_.pop_back();
   ApplyChange(live_, change);
-  if (!change.empty() && std::holds_alternative<Mutation::Drop>(change.front().what)) {
-    // Nothing in doubt reaches a later family of that name.
-    const std::string& dropped = change.front().family;
-    options_in_doubt_.erase(dropped);
-    for (Change& doubt : in_doubt_)
-      std::erase_if(doubt, [&](const Mutation& mutation) { return mutation.family == dropped; });
-  } else if (!change.empty()) {
+  if (!change.empty()) {
+    if (std::holds_alternative<Mutation::Drop>(change.front().what))
+      options_in_doubt_.erase(change.front().family);
     in_doubt_.clear();
     // No write is taken on top of lost ones, so those before it have been saved in some other way.
     exposed_ = false;
