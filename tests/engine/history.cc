@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tests/support/assertions.h"
+#include "tests/support/soundness.h"
 
 namespace tamis::test {
 namespace {
@@ -57,7 +58,9 @@ void History::Run(int steps) {
     try {
       (this->*action.run)();
       if (random_.OneIn(background_odds_)) RunBackgroundWork();
-      if (step + 1 == steps) CheckEverything();
+      if (step + 1 < steps) continue;
+      CheckEverything();
+      ASSERT_TRUE(FindsNoProblem(db_->Verify()));
     } catch (const std::exception& error) {
       FAIL() << error.what();
     }

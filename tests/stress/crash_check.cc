@@ -4,10 +4,12 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "db/file_names.h"
 #include "tests/support/assertions.h"
+#include "tests/support/soundness.h"
 
 namespace tamis::test {
 namespace {
@@ -20,7 +22,7 @@ FolderImage ImageOf(const SimulatedDisk& disk, const std::filesystem::path& fold
 }
 
 // A scan asks no filter, so some keys are also looked up.
-Contents ReadAndVerify(World& world, const Process& process) {
+Contents ReadAndLookUp(World& world, const Process& process) {
   Contents contents = process.ReadAll();
   for (const auto& [name, family] : contents) {
     const Family handle = Must(process.db().FindFamily(name));
@@ -43,10 +45,18 @@ void CheckOneLogAndNoScratch(const SimulatedDirectory& folder) {
   }
 }
 
+void CheckSound(World& world, const std::shared_ptr<SimulatedDisk>& disk,
+                const std::filesystem::path& path, std::string_view when) {
+  const Process process(world, disk);
+  Require(FindsNoProblem(process.Verify(path)) << " (" << when << ")");
+  Require(process.files().changes() == 0, "verifying has changed the disk");
+  ++world.totals.verifications;
+}
+
 void CheckReadOnly(World& world, const Crash& crash) {
   Process process(world, crash.disk);
   Require(IsOk(process.Open(world.path, {.read_only = true})) << " (read-only)");
-  Require(world.promises.Allow(ReadAndVerify(world, process), world.now(), crash.power_lost)
+  Require(world.promises.Allow(ReadAndLookUp(world, process), world.now(), crash.power_lost)
           << " (read-only)");
   Require(process.files().changes() == 0, "a read-only open has changed the disk");
 }
@@ -77,6 +87,7 @@ void CheckCrash(World& world, Crash crash) {
   Random& random = world.random;
   crash.disk->set_capacity(SimulatedDisk::kUnlimited);
   if (world.created && random.OneIn(8)) CheckReadOnly(world, crash);
+  if (world.created && random.OneIn(16)) CheckSound(world, crash.disk, world.path, "after a crash");
   for (uint64_t odds = 8; random.OneIn(odds); odds = 2) {
     if (DieInRecovery(world, crash)) ++world.totals.crashes_in_recovery;
     const bool power_lost = random.OneIn(2);
@@ -87,9 +98,10 @@ void CheckCrash(World& world, Crash crash) {
   Options options = world.inputs.NextOptions();
   options.create_if_missing = !world.created || random.OneIn(2);
   Must(process.Open(world.path, options));
-  Require(world.promises.Allow(ReadAndVerify(world, process), world.now(), crash.power_lost));
+  Require(world.promises.Allow(ReadAndLookUp(world, process), world.now(), crash.power_lost));
   CheckNoStrayTables(world, *crash.disk, process.db());
   CheckOneLogAndNoScratch(*crash.disk->Find(world.path)->directory);
+  if (random.OneIn(16)) CheckSound(world, crash.disk, world.path, "after a recovery");
 
   // After the recovery, which must not harm the tables that it shares with them.
   for (const CheckpointFolder& folder : world.checkpoints) {
@@ -104,9 +116,10 @@ void CheckCheckpoint(World& world, const std::shared_ptr<SimulatedDisk>& disk,
     return;
   }
   disk->set_capacity(SimulatedDisk::kUnlimited);
+  if (world.random.OneIn(16)) CheckSound(world, disk, folder.path, "a checkpoint");
   Process process(world, disk);
   Require(IsOk(process.Open(folder.path, {.create_if_missing = false})) << " (a checkpoint)");
-  const Contents found = ReadAndVerify(world, process);
+  const Contents found = ReadAndLookUp(world, process);
   testing::AssertionResult whole = testing::AssertionFailure();
   for (const Contents& attempt : folder.attempts) {
     if (!whole) whole = Promises(attempt).Allow(found, world.now(), /*power_lost=*/false);
@@ -126,7 +139,11 @@ void CheckLossOfAFile(World& world, const SimulatedDisk& disk) {
            : process.files().CreateFile(world.path / victim, WriteMode::kPlain).status());
   before = ImageOf(*copy, world.path);
 
-  if (const Status opened = process.Open(world.path, {}); opened.ok()) {
+  const VerifyReport report = Must(process.Verify(world.path));
+  const Status opened = process.Open(world.path, {});
+  Require(report.problems.empty() == opened.ok(),
+          "verify and an open disagree on the loss of " + victim);
+  if (opened.ok()) {
     Require(world.promises.Allow(process.ReadAll(), world.now(), /*power_lost=*/false)
             << " (after the loss of " << victim << ")");
   } else {

@@ -20,7 +20,8 @@ void PrintTotals(const StressTotals& totals, uint64_t first_seed, double seconds
             << totals.crashes() << " crashes: " << totals.power_losses << " power losses, "
             << totals.process_deaths << " process deaths; " << totals.crashes_in_recovery
             << " of them during an open\n"
-            << totals.recoveries << " recoveries read whole and checked\n";
+            << totals.recoveries << " recoveries read whole and checked, " << totals.verifications
+            << " databases verified\n";
 }
 
 }  // namespace

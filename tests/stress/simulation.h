@@ -130,10 +130,15 @@ class Simulation {
   void Lookup();
   void LookUpMany();
   void ScanRange();
+  void ExplainScan();
   void Inspect();
+  void Verify();
+  void VerifyBeside();
+  Status Judge(const Result<VerifyReport>& report);
   void TakeOrReleaseSnapshot();
   void NewCursor();
   void MoveCursor();
+  void Interleave(Process& reader, std::function<void()> after_step);
   void OpenReader();
   void EndReader();
   void Checkpoint();

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "tests/stress/simulation.h"
 #include "tests/support/assertions.h"
+#include "tests/support/soundness.h"
 #include "util/error.h"
 
 namespace tamis::test {
@@ -20,7 +22,7 @@ std::optional<std::string> ValueOf(const std::optional<TimedRow>& row) {
 Result<bool> LookupAgrees(uint64_t call, const Family& family, const std::string& key,
                           const ReadOptions& options, const std::optional<TimedRow>& expected,
                           Moment now) {
-  switch (call % 6) {
+  switch (call % 7) {
     case 0: {
       TAMIS_ASSIGN_OR_RETURN(const bool found, family.Contains(key, options));
       return found == expected.has_value();
@@ -43,6 +45,13 @@ Result<bool> LookupAgrees(uint64_t call, const Family& family, const std::string
       if (!timed) return !expected;
       return expected ==
              TimedRow{timed->value, timed->ttl ? std::optional(now + *timed->ttl) : std::nullopt};
+    }
+    case 5: {
+      TAMIS_ASSIGN_OR_RETURN(const auto history, family.GetHistory(key, options));
+      if (history.empty() || history.front().expired ||
+          history.front().write.kind != StoredWrite::Kind::kPut)
+        return !expected;
+      return history.front().write.value == ValueOf(expected);
     }
     default: {
       TAMIS_ASSIGN_OR_RETURN(const auto value, family.Get(key, options));
@@ -113,12 +122,52 @@ void Simulation::ScanRange() {
   });
 }
 
+void Simulation::ExplainScan() {
+  const Reading reading = NextReading();
+  const KeyRange range = inputs_.NextRange();
+  Call(reading.process, [&] {
+    const Result<ScanExplanation> scan = reading.family.ExplainScan(range, reading.options);
+    Require(!scan.ok() || scan->keys == RowsAt(reading.rows, range, world_.now()).size(),
+            "an explained scan counts other rows than the model");
+    return scan.status();
+  });
+}
+
 void Simulation::Inspect() {
   const Reading reading = NextReading();
   Require(Must(reading.family.ListFiles()).size() == reading.family.GetStatistics()[Metric::kFiles],
           "the statistics count other files than are listed");
+  const Db& db = reading.process.db();
+  uint64_t files = 0;
+  for (const std::string& name : Must(db.ListFamilies()))
+    files += Must(db.FindFamily(name)).GetStatistics()[Metric::kFiles];
+  Require(db.GetStatistics()[Metric::kFiles] == files, "the families' statistics do not add up");
   Call(reading.process,
        [&] { return reading.family.ApproximateSize(inputs_.NextRange()).status(); });
+}
+
+void Simulation::Verify() {
+  Process& process = NextReading().process;
+  ProgressCheck progress;
+  Call(process, [&] { return progress.After(Judge(process.db().Verify(progress.callback()))); });
+}
+
+void Simulation::VerifyBeside() {
+  Process process(world_, disk_);
+  Interleave(process, [] {});
+  Call(process, [&] { return Judge(process.Verify(world_.path)); });
+  Require(process.files().changes() == 0, "verifying has changed the disk");
+}
+
+// A file that could not be read fails the call, and so needs a fault to explain it.
+Status Simulation::Judge(const Result<VerifyReport>& report) {
+  if (!report.ok()) return report.status();
+  for (const Problem& problem : report->problems) {
+    if (problem.code != StatusCode::kCorruption) return {problem.code, problem.ToString()};
+  }
+  Require(FindsNoProblem(report));
+  ++world_.totals.verifications;
+  return {};
 }
 
 void Simulation::TakeOrReleaseSnapshot() {
@@ -157,23 +206,31 @@ void Simulation::MoveCursor() {
   if (!moved || random_.OneIn(8)) cursors_.erase(held);
 }
 
-// The writer goes on between the file calls of the open, and the reader may see any of its states.
+// Lets the writer go on between the reader's file calls.
+void Simulation::Interleave(Process& reader, std::function<void()> after_step) {
+  const auto turns = random_.OneOf<uint64_t>({0, 4, 12});
+  const auto odds = random_.OneOf<uint64_t>({2, 8});
+  reader.files().Intercept([this, odds, turns_left = std::make_shared<uint64_t>(turns),
+                            after_step = std::move(after_step)](const FileCall& call) {
+    if (settings_.trace != nullptr) *settings_.trace << "  a reader is at " << call.path << '\n';
+    for (; *turns_left > 0 && random_.OneIn(odds); --*turns_left) {
+      interleaved_ = true;
+      Step(WriterActions());
+      interleaved_ = false;
+      after_step();
+    }
+    return DrawFault(call, /*for_writer=*/false);
+  });
+}
+
+// The reader may see any state that the writer goes through during the open.
 void Simulation::OpenReader() {
   if (readers_.size() == kMostHeld) EndReader();
   auto process = std::make_unique<Process>(world_, disk_);
   std::vector<Promises> states = {world_.promises};
-  uint64_t turns_left = random_.OneOf<uint64_t>({0, 4, 12});
-  const auto odds = random_.OneOf<uint64_t>({2, 8});
-  process->files().Intercept([&](const FileCall& call) {
-    if (settings_.trace != nullptr) *settings_.trace << "  a reader is at " << call.path << '\n';
-    for (; turns_left > 0 && random_.OneIn(odds); --turns_left) {
-      interleaved_ = true;
-      Step(WriterActions());
-      interleaved_ = false;
-      for (Promises& state : states) state.ForeseeFamilies(world_.promises);
-      states.push_back(world_.promises);
-    }
-    return DrawFault(call, /*for_writer=*/false);
+  Interleave(*process, [&] {
+    for (Promises& state : states) state.ForeseeFamilies(world_.promises);
+    states.push_back(world_.promises);
   });
   Options options = inputs_.NextOptions();
   options.read_only = true;

@@ -168,7 +168,9 @@ void Simulation::FeedLoad() {
 
 void Simulation::FinishLoad() {
   if (!load_) return;
-  Write(std::move(load_->rows), /*synced=*/true, [&] { return load_->loader.Finish(); });
+  ProgressCheck progress;
+  Write(std::move(load_->rows), /*synced=*/true,
+        [&] { return progress.After(load_->loader.Finish(progress.callback())); });
   AbandonLoad();
 }
 
@@ -222,7 +224,9 @@ void Simulation::Flush() {
 void Simulation::Compact() {
   const std::string name = NextFamilyName();
   const KeyRange range = inputs_.NextRange();
-  if (Call([&] { return FamilyNamed(name).Compact(range); })) world_.promises.Flushed(name);
+  ProgressCheck progress;
+  if (Call([&] { return progress.After(FamilyNamed(name).Compact(range, progress.callback())); }))
+    world_.promises.Flushed(name);
 }
 
 void Simulation::WaitForIdle() {

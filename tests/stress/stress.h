@@ -33,6 +33,7 @@ struct StressTotals {
   uint64_t process_deaths = 0;
   uint64_t crashes_in_recovery = 0;  // those of both kinds that cut an open short
   uint64_t recoveries = 0;           // opens after which all was read and checked
+  uint64_t verifications = 0;        // of a live database or of what a crash left
 
   uint64_t crashes() const { return power_losses + process_deaths; }
   friend bool operator==(const StressTotals&, const StressTotals&) = default;

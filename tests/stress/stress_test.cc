@@ -20,6 +20,7 @@ TEST(StressTest, RandomHistoriesKeepEveryPromise) {
     RunStressHistory(seed, {}, totals);
   EXPECT_GT(totals.failed_calls, 0);
   EXPECT_GT(totals.crashes_in_recovery, 0);
+  EXPECT_GT(totals.verifications, 0);
 }
 
 TEST(StressTest, ASeedReplaysExactly) {

@@ -43,6 +43,27 @@ class VirtualClock final : public Clock {
   Moment now_{0};
 };
 
+// Holds the reports of one long call to what ProgressCallback promises.
+class ProgressCheck {
+ public:
+  ProgressCallback callback() {
+    return [this](const Progress& next) {
+      orderly_ &= next.done <= next.total && (!last_ || next.done >= last_->done);
+      last_ = next;
+    };
+  }
+  // Passes on the outcome of the call.
+  Status After(Status outcome) const {
+    Require(orderly_, "progress has fallen, or passed its total");
+    Require(!outcome.ok() || (last_ && last_->done == last_->total), "progress has stopped short");
+    return outcome;
+  }
+
+ private:
+  std::optional<Progress> last_;
+  bool orderly_ = true;
+};
+
 // A folder that checkpoints have been aimed at.
 struct CheckpointFolder {
   std::filesystem::path path;
@@ -76,6 +97,10 @@ class Process {
   Status Open(const std::filesystem::path& path, Options options);
   // Everything in the database. An error is thrown.
   Contents ReadAll() const;
+  // It needs no open.
+  Result<VerifyReport> Verify(const std::filesystem::path& path) const {
+    return VerifyDatabase(path, {.file_system = files_});
+  }
 
   const Db& db() const { return *db_; }
   SimulatedFileSystem& files() const { return *files_; }
