@@ -97,7 +97,9 @@ void PrintZshParameter(const Parameter& parameter, Output& out) {
     if (parameter.kind == Parameter::Kind::kSwitch) {
       out.Print(" \\\n    '{}[{}]'", name, help);
     } else {
-      out.Print(" \\\n    '{}=[{}]:{}:{}'", name, help, parameter.placeholder, action);
+      // Only a long flag may be joined to its value by "=".
+      out.Print(" \\\n    '{}{}[{}]:{}:{}'", name, name.starts_with("--") ? '=' : '+', help,
+                parameter.placeholder, action);
     }
   }
 }
