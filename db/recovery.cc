@@ -182,6 +182,11 @@ Result<Recovered> Recover(Context& context, const Options& options) {
   TAMIS_ASSIGN_OR_RETURN(auto runs, OpenTables(context, state));
   TAMIS_ASSIGN_OR_RETURN(const Sequence last, ReplayLogs(context, state, nullptr));
   TAMIS_RETURN_IF_ERROR(CheckNoLaterLog(context, state, folder.files));
+  // A number far beyond those given out is somebody else's, as in 20310101.log.
+  constexpr uint64_t kMostUnrecordedNumbers = 100'000;
+  std::erase_if(folder.files, [&](const NumberedFile& file) {
+    return file.number >= state.next_file_number + kMostUnrecordedNumbers;
+  });
 
   // What a crash left half written goes first, as it may have filled the disk. The sync settles
   // which manifest is the one.

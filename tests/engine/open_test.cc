@@ -68,13 +68,20 @@ TEST(OpenTest, ARelativePathOutlivesAChangeOfDirectory) {
 
 TEST(OpenTest, FilesOfOthersAreLeftAlone) {
   TestDb db;
-  const FolderImage strangers = {
-      {"notes.txt", "1"}, {"backup.sst", "2"}, {"app.log", "3"}, {"000001.log.bak", "4"}};
+  const FolderImage strangers = {{"notes.txt", "1"},
+                                 {"backup.sst", "2"},
+                                 {"app.log", "3"},
+                                 {"000001.log.bak", "4"},
+                                 {"20310101.log", "a log of somebody's, named by its date"},
+                                 {"4611686018427387000.tmp", "6"},
+                                 {"18446744073709551615.sst", "7"}};
   for (const auto& [name, bytes] : strangers) WriteFile(db.path() / name, bytes);
   PutAndFlush(db->DefaultFamily(), NumberedRows(10));
   ASSERT_OK(db.Reopen());
   ASSERT_OK(db->Compact());
   ASSERT_OK(db->WaitForIdle());
+  ASSERT_OK(db.Reopen());
+  EXPECT_TRUE(Must(db->Verify()).problems.empty());
   for (const auto& [name, bytes] : strangers) EXPECT_EQ(ReadFile(db.path() / name), bytes);
 }
 
