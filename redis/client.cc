@@ -175,7 +175,7 @@ Result<std::vector<bool>> RedisClient::Ask(const RedisRequest& request, size_t k
 
 Result<std::vector<bool>> RedisClient::Add(std::span<const BloomKey> keys) {
   const MutexLock lock(mutex_);
-  const RedisHeader& header = header_;
+  const RedisHeader header = header_;
   const std::string& key = connection_.options().key;
   RedisRequest request;
   ForEachCommand(keys, [&](std::span<const BloomKey> some) {
@@ -191,7 +191,7 @@ Result<std::vector<bool>> RedisClient::Add(std::span<const BloomKey> keys) {
 
 Result<std::vector<bool>> RedisClient::MayContain(std::span<const BloomKey> keys) {
   const MutexLock lock(mutex_);
-  const RedisHeader& header = header_;
+  const RedisHeader header = header_;
   const std::string& key = connection_.options().key;
   RedisRequest request;
   const auto get = [&request](std::string_view type, uint64_t offset) {

@@ -27,6 +27,7 @@ class ScanTrace::Watched final : public Cursor {
   }
   const Row* Prev() override { return Note(rows_->Prev()); }
   Status status() const override { return rows_->status(); }
+  Status DamagedRow(std::string_view what) const override { return rows_->DamagedRow(what); }
 
  private:
   const Row* Note(const Row* row) {

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -39,8 +38,12 @@ void PrintUsage(const std::string& words, const Syntax& syntax, Output& out) {
 void PrintSection(const Syntax& syntax, Output& out) {
   out.Print("{}.\n", Roff(syntax.summary));
   if (!syntax.details.empty()) out.Print("{}\n", Roff(syntax.details));
-  std::vector<Parameter> parameters = syntax.parameters;
-  std::ranges::stable_partition(parameters, &Parameter::positional);
+  std::vector<Parameter> parameters;
+  for (const bool positional : {true, false}) {
+    for (const Parameter& parameter : syntax.parameters) {
+      if (parameter.positional() == positional) parameters.push_back(parameter);
+    }
+  }
   for (const Parameter& parameter : parameters) {
     out.Print(".TP\n\\fB{}\\fR", Roff(parameter.name));
     if (!parameter.placeholder.empty()) out.Print(" \\fI{}\\fR", Roff(parameter.placeholder));
