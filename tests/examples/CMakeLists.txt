@@ -7,3 +7,7 @@ foreach(example cache_guard signup_service)
     set_tests_properties(Example.${example} PROPERTIES TIMEOUT 300)
   endif()
 endforeach()
+if(TARGET signup_service)
+  set_tests_properties(Example.signup_service PROPERTIES ENVIRONMENT_MODIFICATION
+    "TSAN_OPTIONS=string_append: suppressions=${CMAKE_CURRENT_SOURCE_DIR}/tsan_suppressions.txt")
+endif()
