@@ -125,7 +125,7 @@ TEST(ConditionTest, SyncedWritesAreJudgedAgainstThoseAheadInTheirGroup) {
     return Status();
   });
   std::list<BackgroundCall> calls;
-  const auto queue = [&](const std::string& key, std::optional<std::string> expected,
+  const auto queue = [&](const std::string& key, const std::optional<std::string>& expected,
                          bool clears = false) {
     WriteBatch batch;
     batch.Expect(key, expected);

@@ -67,10 +67,10 @@ TEST(ApproximateSizeTest, IsNearTheTruthWithNoDataRead) {
     ASSERT_OK(db->Flush());
   }
   EXPECT_EQ(Must(db->ApproximateSize()).bytes, db.metric(Metric::kFileBytes));
-  EXPECT_NEAR(
-      static_cast<double>(Must(db->ApproximateSize(KeyRange::Before(Key(kKeys / 4)))).bytes) /
-          static_cast<double>(db.metric(Metric::kFileBytes)),
-      0.25, 0.01);
+  const KeyRange quarter = KeyRange::Before(Key(kKeys / 4));
+  EXPECT_NEAR(static_cast<double>(Must(db->ApproximateSize(quarter)).bytes) /
+                  static_cast<double>(db.metric(Metric::kFileBytes)),
+              0.25, 0.01);
 
   ASSERT_OK(db->DeleteRange(KeyRange::Between(Key(1000), Key(51'000))));
   EXPECT_NEAR(keys_in({}), 10'000, 200);

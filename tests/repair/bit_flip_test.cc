@@ -56,7 +56,7 @@ class Examiner {
   }
 
   template <class Position>
-  void Follow(Iterator& it, void (Iterator::*step)(), Position row, Position end) {
+  void Follow(Iterator& it, void (Iterator::*step)(), Position row, const Position& end) {
     for (; it.Valid(); (it.*step)(), ++row) {
       ASSERT_TRUE(row != end && it.key() == row->first && it.value() == row->second) << it.key();
     }
@@ -129,7 +129,8 @@ TEST(BitFlipTest, NoFlipGivesAWrongAnswer) {
       SCOPED_TRACE("flip " + std::to_string(flip) + ": " + file + " at " + std::to_string(offset) +
                    " of " + std::to_string(image[file].size()));
       ++outcomes[KindOf(file) + ": " + TryFlip(specimen, image, file)];
-    } while (++flip % kFlipsForEachSpecimen != 0 && flip < flips && !HasFailure());
+      ++flip;
+    } while (flip % kFlipsForEachSpecimen != 0 && flip < flips && !HasFailure());
   }
   for (const auto& [outcome, count] : outcomes) std::cout << outcome << ": " << count << '\n';
   for (const char* outcome :
