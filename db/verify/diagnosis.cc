@@ -21,9 +21,10 @@ namespace {
 
 // A live writer may begin a log, cancel a failed write or make a family just after the manifest was
 // read. What then looks like damage is none.
-bool HasMovedOn(const Context& context, const Edit& state) {
+Result<bool> HasMovedOn(const Context& context, const Edit& state) {
   Problems ignored(context.directory);
   const Edit later = ReadManifestRemains(context, ignored).state;
+  TAMIS_RETURN_IF_ERROR(ignored.Obstacle());
   return ignored.size() == 0 &&
          (later.logs != state.logs || later.next_family_id != state.next_family_id);
 }
@@ -73,11 +74,13 @@ Result<Diagnosis> CheckManifestAndLogs(Context& context) {
   manifest = ReadManifestRemains(context, found.problems);
   TAMIS_ASSIGN_OR_RETURN(found.files, ListNumberedFiles(*context.file_system, context.directory));
   std::ranges::sort(found.files, {}, &NumberedFile::number);
-  const auto doubt_manifest = [&](const Status& end) {
-    if (!end.ok() && !HasMovedOn(context, manifest.state))
-      manifest.whole = found.problems.Check(end, path);
+  const auto doubt_manifest = [&](const Status& end) -> Status {
+    if (end.ok()) return {};
+    TAMIS_ASSIGN_OR_RETURN(const bool moved, HasMovedOn(context, manifest.state));
+    if (!moved) manifest.whole = found.problems.Check(end, path);
+    return {};
   };
-  if (manifest.whole) doubt_manifest(CheckManifestEnd(context, found));
+  if (manifest.whole) TAMIS_RETURN_IF_ERROR(doubt_manifest(CheckManifestEnd(context, found)));
 
   Status replayed;
   if (manifest.whole) {
@@ -85,7 +88,7 @@ Result<Diagnosis> CheckManifestAndLogs(Context& context) {
     found.logs_replay = replayed.ok();
     if (replayed.ok()) return found;
     if (replayed.code() == StatusCode::kCorruption)
-      doubt_manifest(CheckLoggedFamilies(context, manifest.state));
+      TAMIS_RETURN_IF_ERROR(doubt_manifest(CheckLoggedFamilies(context, manifest.state)));
   }
   if (!manifest.whole) DeduceLogs(context, found.files, manifest, found.problems);
   const size_t before = found.problems.size();
@@ -100,9 +103,9 @@ Result<Diagnosis> CheckUntilSteady(Context& context) {
   constexpr int kMostAttempts = 100;
   for (int attempt = 1;; ++attempt) {
     TAMIS_ASSIGN_OR_RETURN(Diagnosis found, CheckManifestAndLogs(context));
-    if (found.logs_replay || !found.manifest.whole || attempt == kMostAttempts ||
-        !HasMovedOn(context, found.manifest.state))
-      return found;
+    if (found.logs_replay || !found.manifest.whole || attempt == kMostAttempts) return found;
+    TAMIS_ASSIGN_OR_RETURN(const bool moved, HasMovedOn(context, found.manifest.state));
+    if (!moved) return found;
   }
 }
 

@@ -132,6 +132,30 @@ TEST(VerifyTest, FindsNoProblemWhenTheWriterMovesOnBeforeAnyOfItsCalls) {
   }
 }
 
+TEST(VerifyTest, AFailedCallBesideAMovingWriterIsNotTakenForDamage) {
+  for (uint64_t later = 0; later < 30; ++later) {
+    TestDb db({.map_log = false});
+    ASSERT_OK(db->Put("key", "old"));
+    const auto files = std::make_shared<WatchedFileSystem>();
+    uint64_t calls = 0;  // since the writer moved, just after the manifest was read
+    files->Intercept([&](const FileCall& call) {
+      if (calls > 0) return calls++ == later ? Status(StatusCode::kIoError, "injected") : Status();
+      if (!call.Is(FileOp::kListDirectory) || files->calls(FileOp::kRead) == 0) return Status();
+      calls = 1;
+      Must(db.Reopen());
+      return db->Put("key", "new");
+    });
+    const Result<VerifyReport> report = VerifyDatabase(db.path(), {.file_system = files});
+    ASSERT_GT(calls, 0);
+    if (!report.ok()) {
+      EXPECT_ERROR(report, StatusCode::kIoError, {"injected"});
+      continue;
+    }
+    for (const Problem& problem : report->problems)
+      EXPECT_EQ(problem.code, StatusCode::kIoError) << later << ": " << problem.ToString();
+  }
+}
+
 TEST(VerifyTest, NamesEveryProblemOfADatabaseThatWillNotOpen) {
   TestDb db({.family = ManualFamily(), .map_log = false});
   FlushOverlappingRuns(db->DefaultFamily(), 3, 200);
