@@ -3,7 +3,6 @@
 #include <array>
 #include <mutex>
 #include <shared_mutex>
-#include <tuple>
 #include <utility>
 
 #include "db/checkpoint.h"
@@ -165,9 +164,8 @@ Status Engine::Health() {
 Status Engine::Close() {
   const MutexLock lock(close_mutex_);
   if (std::exchange(closed_, true)) return close_status_;
-  // The memstores may have the only sound copy of some writes. If this fails, so does the log's
-  // close.
-  if (upkeep_) std::ignore = upkeep_->writer.AwaitSoundLog();
+  // The memstores may have the only sound copy of some writes.
+  const Status sound = upkeep_ ? upkeep_->writer.AwaitSoundLog() : Status();
   context_->closing = true;
   context_->executor->Notify();
   const std::unique_lock still(context_->file_work);
@@ -176,6 +174,11 @@ Status Engine::Close() {
     upkeep_->status_keeper.BeforeClose();
     upkeep_->compactor.Close();
     close_status_ = upkeep_->writer.Close();
+    // The log repeats its old failure. What the caller can mend is why it was not replaced.
+    if (!close_status_.ok() && !sound.ok()) {
+      close_status_ = Error(sound.code(), close_status_.message(),
+                            "; replacing the log failed: ", sound.message());
+    }
   } else {
     catalog_.DetachAll();
   }

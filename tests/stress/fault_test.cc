@@ -104,8 +104,8 @@ TEST_F(FaultTest, ACloseSavesWhatAFailedLogSyncLost) {
 TEST_F(FaultTest, ACloseThatCannotSaveItSaysSo) {
   FailALogSync();
   disk_->set_capacity(disk_->used());
-  EXPECT_ERROR(db().Close(), StatusCode::kIoError, {".log"});
-  EXPECT_ERROR(db().Close(), StatusCode::kIoError, {".log"});
+  for (int i = 0; i < 2; ++i)
+    EXPECT_ERROR(db().Close(), StatusCode::kNoSpace, {".log: Input/output error", "No space"});
 }
 
 TEST_F(FaultTest, ATableThatLeftNoRoomForItsCommitIsDeleted) {
