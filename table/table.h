@@ -67,6 +67,7 @@ class Table {
     return std::max<size_t>(separators_.CountUpTo(key), 1) - 1;
   }
 
+  void PrefetchChunk(size_t chunk) const { Prefetch(&chunks_[chunk]); }
   // Null if the chunk is not resident or has no filter.
   const FilterChunk* ResidentFilter(size_t chunk) const { return chunks_[chunk].filter.Find(); }
   // For the writer, so that a new table's chunks need not be read back.

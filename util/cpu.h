@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace tamis::internal {
 
@@ -14,6 +15,16 @@ inline bool HasAvx2() { return static_cast<bool>(__builtin_cpu_supports("avx2"))
 inline void Prefetch(const void* start, size_t size = 1) {
   for (size_t offset = 0; offset < size; offset += kCacheLineSize) {
     __builtin_prefetch(static_cast<const char*>(start) + offset);
+  }
+}
+
+// For small writes that follow each other from `end` on. A store that misses the cache would hold
+// up the next lock. The lines need not be mapped, as a prefetch never faults.
+inline void PrefetchForAppends(const char* end) {
+  const auto address = reinterpret_cast<uintptr_t>(end);
+  for (size_t line = 4; line < 7; ++line) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end of the object
+    __builtin_prefetch(reinterpret_cast<const void*>(address + line * kCacheLineSize), 1);
   }
 }
 

@@ -29,7 +29,9 @@ struct NodePlace {
 // key sent here shares. A node on an edge of the tree is `open`: its prefix is that of its own
 // keys, and a search must check it.
 struct alignas(kCacheLineSize) BTree::Node {
-  explicit Node(bool is_leaf) : leaf(is_leaf) { Truncate(0); }
+  explicit Node(int height) : level(static_cast<uint8_t>(height)) { Truncate(0); }
+
+  bool leaf() const { return level == 0; }
 
   uint32_t StableVersion() const {
     for (;; std::this_thread::yield()) {
@@ -116,13 +118,25 @@ struct alignas(kCacheLineSize) BTree::Node {
   NodeWord<uint32_t> count;
   NodeWord<uint32_t> prefix;
   NodeWord<bool> open;
-  const bool leaf;
+  const uint8_t level;                              // above the leaves
   std::array<NodeWord<uint64_t>, kNodeKeys> heads;  // UINT64_MAX from `count` on
   std::array<NodeWord<const MemEntry*>, kNodeKeys> keys;
 };
 
 struct BTree::Inner : Node {
-  Inner() : Node(false) {}
+  using Node::Node;
+
+  // Starts to fetch all of it, so that its lines miss the cache together.
+  Node* Child(size_t slot) const {
+    Node* child = children[slot].get();
+    if (level == 1) {
+      Prefetch(child, sizeof(Node));
+    } else {
+      Prefetch(child, sizeof(Inner));
+    }
+    return child;
+  }
+
   std::array<NodeWord<Node*>, kNodeKeys + 1> children;
 };
 
@@ -132,18 +146,18 @@ struct BTree::Fences {
   const MemEntry* high = nullptr;
 };
 
-BTree::Node& BTree::NewNode(bool leaf) {
-  const size_t size = leaf ? sizeof(Node) : sizeof(Inner);
+BTree::Node& BTree::NewNode(int level) {
+  const size_t size = level == 0 ? sizeof(Node) : sizeof(Inner);
   node_bytes_ += size;
   char* memory = arena_.Allocate(size, alignof(Node));
-  Node& node = leaf ? *new (memory) Node(true) : *new (memory) Inner;
+  Node& node = level == 0 ? *new (memory) Node(0) : *new (memory) Inner(level);
   node.open.set(true);
   return node;
 }
 
 void BTree::Insert(MemEntry& entry) {
   const std::string_view key = entry.key();
-  if (root_.load() == nullptr) root_.store(&NewNode(/*leaf=*/true));
+  if (root_.load() == nullptr) root_.store(&NewNode(0));
   // A full node is split on the way down, so its parent always has room.
   for (;;) {
     Inner* parent = nullptr;
@@ -152,7 +166,7 @@ void BTree::Insert(MemEntry& entry) {
     Node* node = root_.load();
     while (node->count.get() < kNodeKeys) {
       const NodePlace place = node->Search(key);
-      if (node->leaf) {
+      if (node->leaf()) {
         if (place.equal) {
           entry.older = node->keys[place.index].get();
           node->keys[place.index].set(&entry);
@@ -165,8 +179,7 @@ void BTree::Insert(MemEntry& entry) {
       }
       parent = static_cast<Inner*>(node);
       slot = place.index + (place.equal ? 1 : 0);
-      node = parent->children[slot].get();
-      Prefetch(node, sizeof(Node));
+      node = parent->Child(slot);
       if (slot > 0) fences.low = parent->keys[slot - 1].get();
       if (slot < parent->count.get()) fences.high = parent->keys[slot].get();
     }
@@ -181,13 +194,13 @@ void BTree::Split(Inner* parent, size_t slot, Node& node, const Fences& fences,
   const size_t middle = appending ? kNodeKeys - 2 : kNodeKeys / 2;
   const MemEntry& separator = *node.keys[middle].get();
 
-  Node& right = NewNode(node.leaf);
-  const size_t first = node.leaf ? middle : middle + 1;
+  Node& right = NewNode(node.level);
+  const size_t first = node.leaf() ? middle : middle + 1;
   for (size_t i = first; i < kNodeKeys; ++i) {
     right.heads[i - first].set(node.heads[i].get());
     right.keys[i - first].set(node.keys[i].get());
   }
-  for (size_t i = first; !node.leaf && i <= kNodeKeys; ++i) {
+  for (size_t i = first; !node.leaf() && i <= kNodeKeys; ++i) {
     static_cast<Inner&>(right).children[i - first].set(static_cast<Inner&>(node).children[i].get());
   }
   right.count.set(static_cast<uint32_t>(kNodeKeys - first));
@@ -195,7 +208,7 @@ void BTree::Split(Inner* parent, size_t slot, Node& node, const Fences& fences,
   right.open.set(node.open.get());
   right.Narrow(&separator, fences.high);
 
-  Inner& above = parent != nullptr ? *parent : static_cast<Inner&>(NewNode(/*leaf=*/false));
+  Inner& above = parent != nullptr ? *parent : static_cast<Inner&>(NewNode(node.level + 1));
   above.Tick();
   node.Tick();
   for (size_t i = above.count.get(); i > slot; --i)
@@ -220,10 +233,9 @@ void BTree::ReadLeaf(Choose choose, Read read) const {
     uint32_t version = node->StableVersion();
     bool whole = root_.load() == node;
     const MemEntry* next = nullptr;
-    while (whole && !node->leaf) {
+    while (whole && !node->leaf()) {
       const size_t slot = choose(*node);
-      const Node* child = static_cast<const Inner*>(node)->children[slot].get();
-      Prefetch(child, sizeof(Node));
+      const Node* child = static_cast<const Inner*>(node)->Child(slot);
       if (slot < node->count.get()) next = node->keys[slot].get();
       const uint32_t child_version = child->StableVersion();
       whole = node->version.get() == version;
@@ -251,6 +263,13 @@ void Copy(const BTree::Node& leaf, size_t position, const MemEntry* next, BTree:
 }
 
 }  // namespace
+
+// It checks no version, since a wrong turn only fetches the wrong leaf.
+void BTree::PrefetchLeafOf(std::string_view key) const {
+  const Node* node = root_.load();
+  for (int level = node != nullptr ? node->level : 0; level > 0; --level)
+    node = static_cast<const Inner*>(node)->Child(ChildOf(*node, key));
+}
 
 const MemEntry* BTree::Find(std::string_view key) const {
   const MemEntry* found = nullptr;
@@ -282,13 +301,13 @@ void BTree::CopyLeafBefore(std::optional<std::string_view> key, LeafCopy& copy) 
 uint64_t BTree::KeysUnder(const Node& node, std::optional<std::string_view> begin,
                           std::optional<std::string_view> end) {
   const auto place = [&](std::string_view key) {
-    return node.leaf ? node.Search(key).index : ChildOf(node, key);
+    return node.leaf() ? node.Search(key).index : ChildOf(node, key);
   };
   const size_t first = begin ? place(*begin) : 0;
   const size_t last = std::max<size_t>(first, end ? place(*end) : node.count.get());
-  if (node.leaf) return last - first;
+  if (node.leaf()) return last - first;
   const auto& children = static_cast<const Inner&>(node).children;
-  if (const Node& sample = *children[last / 2].get(); sample.leaf && !begin && !end)
+  if (const Node& sample = *children[last / 2].get(); sample.leaf() && !begin && !end)
     return (last + 1) * sample.count.get();
   uint64_t keys = 0;
   for (size_t i = first; i <= last; ++i) {

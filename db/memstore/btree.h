@@ -65,6 +65,8 @@ class BTree {
   void Insert(MemEntry& entry);
   size_t node_bytes() const { return node_bytes_; }  // for the writer
 
+  // For an insert that is soon to come. It does not wait for the leaf.
+  void PrefetchLeafOf(std::string_view key) const;
   // The newest version of `key`, or null.
   const MemEntry* Find(std::string_view key) const;
   // The leaf in which `key` belongs.
@@ -83,7 +85,7 @@ class BTree {
 
   template <class Choose, class Read>
   void ReadLeaf(Choose choose, Read read) const;
-  Node& NewNode(bool leaf);
+  Node& NewNode(int level);
   static uint64_t KeysUnder(const Node& node, std::optional<std::string_view> begin,
                             std::optional<std::string_view> end);
   void Split(Inner* parent, size_t slot, Node& node, const Fences& fences, std::string_view key);

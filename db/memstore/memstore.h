@@ -54,6 +54,7 @@ class Memstore {
     if (const Word* filter = filter_.load(std::memory_order_acquire))
       Prefetch(&filter[WordOf(hash)]);
   }
+  void PrefetchForWrite(std::string_view key) const { tree_.PrefetchLeafOf(key); }
   bool MayContain(uint64_t hash) const {
     const Word* filter = filter_.load(std::memory_order_acquire);
     return filter != nullptr &&

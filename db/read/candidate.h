@@ -3,27 +3,50 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "db/version/view.h"
 #include "table/query.h"
 #include "table/table.h"
 #include "util/counters.h"
+#include "util/cpu.h"
 #include "util/error.h"
 
 namespace tamis::internal {
 
 // The one place in a run where a key can be. It needs an epoch guard.
 struct Candidate {
-  // Also starts to fetch the part of the filter that the key needs.
-  static Candidate Locate(const Run& run, std::string_view key, uint64_t hash) {
-    const FileRef* file = run.FileOf(key);
-    if (file == nullptr || file->table->chunk_count() == 0) return {file, 0, nullptr};
-    const size_t chunk = file->table->ChunkOf(key);
-    const FilterChunk* filter = file->table->ResidentFilter(chunk);
-    if (filter != nullptr) filter->Prefetch(hash);
-    return {file, chunk, filter};
+  struct Question {
+    const Run& run;
+    std::string_view key;
+    uint64_t hash;
+  };
+
+  // Fills in `candidates`, where `ask(i)` gives the run, key and hash of each, and starts to fetch
+  // the parts of the filters that they need. Each step may miss the cache, so all candidates take
+  // one before any takes the next.
+  template <class Ask>
+  [[gnu::always_inline]] static void Locate(std::span<Candidate> candidates, Ask ask) {
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      const auto [run, key, hash] = ask(i);
+      Candidate& candidate = candidates[i] = {run.FileOf(key), 0, nullptr};
+      if (!candidate.has_rows()) continue;
+      candidate.chunk = candidate.file->table->ChunkOf(key);
+      candidate.file->table->PrefetchChunk(candidate.chunk);
+    }
+    for (Candidate& candidate : candidates) {
+      if (!candidate.has_rows()) continue;
+      candidate.filter = candidate.file->table->ResidentFilter(candidate.chunk);
+      if (candidate.filter != nullptr)
+        Prefetch(candidate.filter, sizeof(FilterChunk) + kCacheLineSize - 1);
+    }
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      if (candidates[i].filter != nullptr) candidates[i].filter->Prefetch(ask(i).hash);
+    }
   }
+
+  bool has_rows() const { return file != nullptr && file->table->chunk_count() > 0; }
 
   // Before the rows are asked.
   void NoteRangeDeletes(Query& query) const {

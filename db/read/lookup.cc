@@ -101,10 +101,12 @@ Result<bool> Read(Context& context, FamilyState& family, const LookupRequest& re
   std::array<Candidate, kRunsAtOnce> candidates;  // NOLINT(*-member-init): filled before each use
   const auto locate_from = [&](size_t first) {
     const size_t count = std::min(kRunsAtOnce, runs.size() - first);
-    for (size_t i = 0; i < count; ++i)
-      candidates[i] = Candidate::Locate(*runs[first + i], query.key, hash);
+    Candidate::Locate({candidates.data(), count}, [&](size_t i) {
+      return Candidate::Question{*runs[first + i], query.key, hash};
+    });
   };
   locate_from(0);
+  if (request.before_write) view->memstores.front()->PrefetchForWrite(request.key);
   Match match = AskMemstores(*view, query, trace);
   for (size_t run = 0; run < runs.size() && !IsAnswer(match); ++run) {
     if (run % kRunsAtOnce == 0 && run > 0) locate_from(run);

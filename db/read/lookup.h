@@ -21,6 +21,8 @@ struct LookupRequest {
   std::string* value = nullptr;                             // receives the value, unless null
   std::optional<std::chrono::milliseconds>* ttl = nullptr;  // likewise
   bool filters_only = false;  // take a "maybe" for a yes, and read no data
+  // The key will probably be written next, so its place in the memstore is fetched meanwhile.
+  bool before_write = false;
 };
 
 // Whether the key is present. If resident filters reject it, this takes no lock, allocates nothing

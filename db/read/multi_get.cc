@@ -66,39 +66,45 @@ class BatchRead {
     std::erase_if(open_, [](const Open& open) { return open.index == kAnswered; });
   }
 
-  // Calls `prepare` and then `act` on each open key, a window at a time.
+  // Calls `prepare` on a window of the open keys, and then `act` on each of those.
   template <class Prepare, class Act>
   void InWindows(Prepare prepare, Act act) {
     for (size_t first = 0; first < open_.size(); first += kKeysAtOnce) {
       const size_t count = std::min(kKeysAtOnce, open_.size() - first);
-      for (size_t i = 0; i < count; ++i) prepare(open_[first + i], i);
+      prepare(std::span<const Open>(open_).subspan(first, count));
       for (size_t i = 0; i < count; ++i) act(open_[first + i], i);
     }
   }
 
   void AskMemstore(const Memstore& memstore) {
-    InWindows([&](const Open& open, size_t) { memstore.PrefetchFilter(open.hash); },
-              [&](Open& open, size_t) {
-                const bool maybe = memstore.MayContain(open.hash);
-                if (!maybe && memstore.range_deletes().empty()) return;
-                Query query = QueryOf(open);
-                query.range_deleted = memstore.range_deletes().NewestOver(query.key, sequence_);
-                const Match match = query.Conclude(maybe ? memstore.Find(query) : Match::kNone);
-                if (IsAnswer(match)) counters_.Add(Metric::kMemstoreHits);
-                Record(open, match);
-              });
+    InWindows(
+        [&](std::span<const Open> some) {
+          for (const Open& open : some) memstore.PrefetchFilter(open.hash);
+        },
+        [&](Open& open, size_t) {
+          const bool maybe = memstore.MayContain(open.hash);
+          if (!maybe && memstore.range_deletes().empty()) return;
+          Query query = QueryOf(open);
+          query.range_deleted = memstore.range_deletes().NewestOver(query.key, sequence_);
+          const Match match = query.Conclude(maybe ? memstore.Find(query) : Match::kNone);
+          if (IsAnswer(match)) counters_.Add(Metric::kMemstoreHits);
+          Record(open, match);
+        });
     DropAnswered();
   }
 
   void AskFilters(const internal::Run& run) {
     std::array<Candidate, kKeysAtOnce> window;  // NOLINT(*-member-init): filled before each use
-    InWindows([&](const Open& open,
-                  size_t i) { window[i] = Candidate::Locate(run, keys_[open.index], open.hash); },
-              [&](Open& open, size_t i) {
-                if (window[i].file == nullptr || window[i].RejectedAtOnce(open.hash, counters_))
-                  return;
-                maybes_.push_back({keys_[open.index], &open, window[i]});
-              });
+    InWindows(
+        [&](std::span<const Open> some) {
+          Candidate::Locate({window.data(), some.size()}, [&](size_t i) {
+            return Candidate::Question{run, keys_[some[i].index], some[i].hash};
+          });
+        },
+        [&](Open& open, size_t i) {
+          if (window[i].file == nullptr || window[i].RejectedAtOnce(open.hash, counters_)) return;
+          maybes_.push_back({keys_[open.index], &open, window[i]});
+        });
   }
 
   Status AskData() {

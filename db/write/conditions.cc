@@ -15,10 +15,13 @@ Status JudgeConditions(Context& context, const Batch& batch) {
   for (Decoder in(batch.conditions); !in.done(); ++number) {
     const Operation expected = DecodeOperation(in);
     FamilyState& family = batch.FamilyOf(expected.family);
-    TAMIS_ASSIGN_OR_RETURN(
-        const bool present,
-        Lookup(context, family,
-               {.key = expected.key, .value = expected.has_value() ? &value : nullptr}));
+    // For a key that should be absent, a page is read only on a false positive.
+    TAMIS_ASSIGN_OR_RETURN(const bool present,
+                           Lookup(context, family,
+                                  {.key = expected.key,
+                                   .fill_cache = expected.has_value(),
+                                   .value = expected.has_value() ? &value : nullptr,
+                                   .before_write = true}));
     if (present == expected.has_value() && (!present || value == expected.value)) continue;
     family.counters().Local().Add(Metric::kConflicts);
     const std::string_view found = !present               ? "is absent"

@@ -14,6 +14,7 @@
 #include <tuple>
 #include <utility>
 
+#include "util/cpu.h"
 #include "util/error.h"
 
 namespace tamis::internal {
@@ -65,7 +66,9 @@ class LogFile final : public WritableFile {
   Status Append(std::string_view bytes) override {
     if (may_map_ && size_ >= plain_until_ && bytes.size() < kLargeRecord &&
         (Covers(bytes.size()) || MapWindow())) {
-      std::memcpy(window_ + (size_ - window_offset_), bytes.data(), bytes.size());
+      char* const start = window_ + (size_ - window_offset_);
+      PrefetchForAppends(start + bytes.size());
+      std::memcpy(start, bytes.data(), bytes.size());
     } else if (Status status = WriteAtEnd(file_, size_, bytes); !status.ok()) {
       Unmap();  // the window now lies past the end of the file
       zeros_until_ = 0;
