@@ -69,6 +69,14 @@ Edit ForReplay(Edit state, const std::optional<LogPosition>& end) {
   return state;
 }
 
+// A load whose commit failed may stand in a manifest that the writer then replaces, before it takes
+// another write. That looks the same as a load that has been merged away.
+bool HasLostALoad(const Edit& state, const Edit& later) {
+  return std::ranges::any_of(state.tables, [&](const auto& table) {
+    return table.second.load_sequence != 0 && !later.tables.contains(table.first);
+  });
+}
+
 // False if the logs have run ahead of the manifest. It then sets `end`, and is never false again.
 Result<bool> LoadState(Context& context, FrozenState& frozen, std::optional<LogPosition>& end) {
   const Edit& state = frozen.state;
@@ -97,7 +105,7 @@ Result<bool> LoadState(Context& context, FrozenState& frozen, std::optional<LogP
   context.time.AdvanceTo(state.time);
   if (end) return true;
   TAMIS_ASSIGN_OR_RETURN(const Edit later, ReadState(context));
-  if (!ahead && later.families == state.families) return true;
+  if (!ahead && later.families == state.families && !HasLostALoad(state, later)) return true;
   end = reached;
   return false;
 }

@@ -198,6 +198,22 @@ TEST_F(FaultTest, AReaderHasEveryBulkLoadBeforeTheWritesThatItSees) {
     EXPECT_TRUE(found.at("loaded").rows.contains(key));
 }
 
+TEST_F(FaultTest, AReaderDoesNotPairAFailedBulkLoadWithLaterWrites) {
+  BulkLoader loader = db().NewBulkLoader();
+  ASSERT_OK(loader.Put("loaded", "never"));
+  writer_.files().Intercept([](const FileCall& call) {
+    const bool edit = call.op == FileOp::kAppend && call.path.stem() == "MANIFEST";
+    return edit ? SimulatedFault{Kind::kIoError, Effect::kAll} : SimulatedFault();
+  });
+  ASSERT_ERROR(loader.Finish(), StatusCode::kIoError);
+  writer_.files().Intercept(nullptr);
+  ASSERT_TRUE(ReadBeside([] {}).at("default").rows.contains("loaded"));  // it is in doubt
+
+  const TimedRows rows = ReadBeside([&] { Must(db().Put("later", "yes")); }).at("default").rows;
+  EXPECT_TRUE(rows.contains("later"));
+  EXPECT_FALSE(rows.contains("loaded"));
+}
+
 TEST_F(FaultTest, AReaderOpensBesideAWriterThatKeepsReplacingFamilies) {
   uint64_t number = 0;
   ASSERT_OK(db().OpenFamily(Key(number)));
