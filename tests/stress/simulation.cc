@@ -246,6 +246,7 @@ bool Simulation::TryToOpen() {
   if (!world_.created || random_.OneIn(4)) {
     options.family = inputs_.NextFamilyOptions();
     world_.promises.AttemptOptions(name, *options.family);
+    options_asked_.emplace_back(name, *options.family);
   }
   const bool opened = Call([&] {
     opening_ = true;

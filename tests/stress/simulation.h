@@ -158,9 +158,11 @@ class Simulation {
 
   uint64_t step_ = 0;
   std::string place_ = "the first open";
-  bool calm_ = false;            // no call fails, and the writer does not die
-  bool opening_ = false;         // the writer is
-  bool interleaved_ = false;     // the writer acts between two file calls of a reader
+  bool calm_ = false;         // no call fails, and the writer does not die
+  bool opening_ = false;      // the writer is
+  bool interleaved_ = false;  // the writer acts between two file calls of a reader
+  // Since a reader last began to open.
+  std::vector<std::pair<std::string, FamilyOptions>> options_asked_;
   bool removal_failed_ = false;  // since the writer's open
   std::vector<std::pair<Crash, FileCall>> unchecked_;
 

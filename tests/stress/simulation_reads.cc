@@ -228,8 +228,13 @@ void Simulation::OpenReader() {
   if (readers_.size() == kMostHeld) EndReader();
   auto process = std::make_unique<Process>(world_, disk_);
   std::vector<Promises> states = {world_.promises};
+  options_asked_.clear();
   Interleave(*process, [&] {
-    for (Promises& state : states) state.ForeseeFamilies(world_.promises);
+    for (Promises& state : states) {
+      state.ForeseeFamilies(world_.promises);
+      // One step may store options, crash, and replace them at the next open.
+      for (const auto& [name, asked] : options_asked_) state.AttemptOptions(name, asked);
+    }
     states.push_back(world_.promises);
   });
   Options options = inputs_.NextOptions();

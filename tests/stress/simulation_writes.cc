@@ -189,6 +189,7 @@ void Simulation::OpenFamily() {
                                 : known != world_.promises.live().end() ? known->second.options
                                                                         : FamilyOptions();
   world_.promises.AttemptOptions(name, options);
+  options_asked_.emplace_back(name, options);
   const Db& db = writer_->db();
   if (Call([&] { return (given ? db.OpenFamily(name, options) : db.OpenFamily(name)).status(); }))
     world_.promises.AcknowledgeOptions(name, options);
