@@ -17,6 +17,8 @@ target_link_libraries(tamis PUBLIC Threads::Threads PRIVATE PkgConfig::TAMIS_SNA
 # Static and shared libraries are made of the same objects, so a switch compiles nothing.
 set_target_properties(tamis PROPERTIES POSITION_INDEPENDENT_CODE ON DEFINE_SYMBOL "")
 target_compile_options(tamis PRIVATE -fno-semantic-interposition)
+# GCC would copy a struct with wide loads just after narrow stores have filled it, which stalls.
+target_compile_options(tamis PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
 # A minor release may add members to public structs, so it has a soname of its own.
 set_target_properties(tamis PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}

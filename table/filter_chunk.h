@@ -58,6 +58,10 @@ class FilterChunk final : public Cached {
     if (ribbon_) return ribbon_->Prefetch(data(), hash);
     internal::Prefetch(&LineOf(hash));
   }
+  // What more a key needs that is there.
+  void PrefetchRest(uint64_t hash) const {
+    if (ribbon_) ribbon_->PrefetchRest(data(), hash);
+  }
   bool MayContain(uint64_t hash) const {
     return ribbon_ ? ribbon_->MayContain(data(), hash)
                    : BloomMayContain(LineOf(hash), hash, probes_);

@@ -54,16 +54,25 @@ class PageIndex final : public Cached {
   // Where the page was last put in the PageRing.
   std::atomic<uint64_t>& cached(size_t page) const { return entries_[page].cached; }
 
+  // Counts a read of one page from the file. True for the `nth` alone.
+  bool CountRead(uint64_t nth) const {
+    // Relaxed: only a hint. Looking first keeps the line shared among readers.
+    return reads_.load(std::memory_order_relaxed) < nth &&
+           reads_.fetch_add(1, std::memory_order_relaxed) + 1 == nth;
+  }
+
+  // Starts to fetch what PagesOf needs.
+  void PrefetchPagesOf(std::string_view key) const {
+    separators_.PrefetchGroupOf(
+        key, [this](size_t page, size_t count) { PrefetchEntries(page, count); });
+  }
   // The pages that may hold versions of a key. Nearly always there is one.
   struct Span {
     size_t first;
     size_t last;
   };
   Span PagesOf(std::string_view key) const {
-    const auto fetch = [this](size_t page, size_t count) {
-      Prefetch(&entries_[page],
-               std::min(count * sizeof(Entry) + kCacheLineSize, 6 * kCacheLineSize));
-    };
+    const auto fetch = [this](size_t page, size_t count) { PrefetchEntries(page, count); };
     const size_t last = std::max<size_t>(separators_.CountUpTo(key, fetch), 1) - 1;
     size_t first = last;
     while (first > 0 && (entries_[first].shape & 1) != 0 && separators_.KeyEquals(first, key))
@@ -77,6 +86,11 @@ class PageIndex final : public Cached {
     mutable std::atomic<uint64_t> cached = PageRing::kNowhere;
   };
 
+  void PrefetchEntries(size_t page, size_t count) const {
+    Prefetch(&entries_[page], std::min(count * sizeof(Entry) + kCacheLineSize, 6 * kCacheLineSize));
+  }
+
+  mutable std::atomic<uint64_t> reads_ = 0;
   std::pmr::vector<Entry> entries_;
   KeyIndex separators_;
 };

@@ -110,38 +110,6 @@ Result<const PageIndex*> Table::Index(size_t chunk, Counters& counters, bool fil
   return holder.get();
 }
 
-Result<std::string_view> Table::FetchPage(const PageIndex& index, size_t page, Counters& counters,
-                                          bool fill_cache, Scratch& scratch) const {
-  Cache& cache = context_.cache;
-  counters.Add(Metric::kDataReads);
-  // Acquire and release: whoever sees a position also sees the bytes that were put there.
-  std::atomic<uint64_t>& cached = index.cached(page);
-  const uint64_t position = cached.load(std::memory_order_acquire);
-  if (const std::string_view bytes = cache.pages().Find(position); !bytes.empty()) {
-    counters.Add(Metric::kCacheHits);
-    if (fill_cache && cache.pages().IsAging(position)) {
-      if (const PageRing::Space space = cache.AllocatePage(bytes.size()); space.data != nullptr) {
-        std::ranges::copy(bytes, space.data);
-        cached.store(space.position, std::memory_order_release);
-      }
-    }
-    return bytes;
-  }
-
-  counters.Add(Metric::kPagesRead);
-  const uint64_t offset = index.offset(page);
-  Scratch stored_scratch;
-  const std::span<char> stored = stored_scratch.Reset(index.stored_size(page));
-  TAMIS_RETURN_IF_ERROR(file_.Read(offset, stored, counters));
-  const std::optional<Piece> piece = Piece::Check({stored.data(), stored.size()}, file_id_, offset);
-  if (!piece) return DamagedPage(offset);
-  const PageRing::Space space = fill_cache ? cache.AllocatePage(piece->size()) : PageRing::Space{};
-  char* bytes = space.data != nullptr ? space.data : scratch.Reset(piece->size()).data();
-  if (!piece->Unpack(bytes)) return DamagedPage(offset);
-  if (space.data != nullptr) cached.store(space.position, std::memory_order_release);
-  return std::string_view(bytes, piece->size());
-}
-
 Result<double> Table::ShareBefore(std::string_view key, Counters& counters) const {
   if (chunks_.empty() || key <= properties_.smallest_key) return 0.0;
   if (key > properties_.largest_key) return 1.0;

@@ -86,6 +86,14 @@ class Table {
   Result<std::string_view> FetchPage(const PageIndex& index, size_t page, Counters& counters,
                                      bool fill_cache, Scratch& scratch) const;
 
+  // Hints, which start to fetch from memory. The first gives null unless the index is resident.
+  const PageIndex* PrefetchIndex(size_t chunk) const {
+    const PageIndex* index = chunks_[chunk].index.Peek();
+    if (index != nullptr) Prefetch(index, sizeof(PageIndex));
+    return index;
+  }
+  void PrefetchPage(const PageIndex& index, size_t page, size_t bytes) const;
+
   // For reading whole blocks past the cache.
   Status ReadStored(uint64_t offset, std::span<char> stored, Counters& counters) const {
     return file_.Read(offset, stored, counters);
@@ -93,14 +101,18 @@ class Table {
   Status DamagedPage(uint64_t offset) const;
 
  private:
-  struct Chunk {
+  struct alignas(kCacheLineSize) Chunk {
+    // What a lookup needs of both slots lies in the first line.
     mutable CacheSlot<FilterChunk> filter;
-    mutable std::atomic<bool> filter_unusable = false;
     mutable CacheSlot<PageIndex> index;
+    mutable std::atomic<bool> filter_unusable = false;
     ChunkLayout layout;
   };
 
   Result<std::shared_ptr<FilterChunk>> ReadFilter(size_t chunk, Counters& counters) const;
+  Result<std::string_view> ReadPage(const PageIndex& index, size_t page, Counters& counters,
+                                    bool fill_cache, Scratch& scratch) const;
+  void ReadAheadIfBusy(const PageIndex& index) const;
 
   KeyIndex separators_;
   std::vector<Chunk> chunks_;

@@ -109,7 +109,7 @@ Result<std::string_view> TableCursor::FetchSingly(size_t page) {
                                            options_.fill_cache, page_bytes_));
   // A cursor may rest for long, so it keeps a copy rather than hold on to the cache's memory.
   char* own = page_bytes_.Reset(bytes.size()).data();
-  if (own != bytes.data()) std::ranges::copy(bytes, own);
+  if (own != bytes.data()) StoreBytes(own, bytes);
   return std::string_view(own, bytes.size());
 }
 

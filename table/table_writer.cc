@@ -20,9 +20,11 @@ Result<std::unique_ptr<TableWriter>> TableWriter::Create(TableContext& context,
                                                          const std::filesystem::path& path,
                                                          const FamilyOptions& options,
                                                          const FilterPlan& filter, uint64_t file_id,
-                                                         TableOrigin origin) {
-  TAMIS_ASSIGN_OR_RETURN(auto file, context.file_system->CreateFile(path, WriteMode::kPlain));
+                                                         TableOrigin origin, bool durable) {
+  TAMIS_ASSIGN_OR_RETURN(auto file, context.file_system->CreateFile(
+                                        path, durable ? WriteMode::kTable : WriteMode::kPlain));
   auto writer = std::make_unique<TableWriter>(context, path, std::move(file), options, filter);
+  writer->durable_ = durable;
   writer->metadata_.file_id = file_id;
   writer->metadata_.properties.origin = std::move(origin);
   return writer;
@@ -178,12 +180,12 @@ Status TableWriter::WritePending() {
   return {};
 }
 
-Result<std::shared_ptr<Table>> TableWriter::Finish(bool sync) {
+Result<std::shared_ptr<Table>> TableWriter::Finish() {
   if (chunk_.keys > 0) EndChunk();
   for (const auto& [left, group] : expiring_) metadata_.properties.expiring.push_back(group);
   AppendMetadata(pending_, metadata_);
   TAMIS_RETURN_IF_ERROR(WritePending());
-  if (sync) TAMIS_RETURN_IF_ERROR(file_->Sync());
+  if (durable_) TAMIS_RETURN_IF_ERROR(file_->Sync());
   TAMIS_RETURN_IF_ERROR(file_->Close());
   buffers_.Resize(0);
   auto table = std::make_shared<Table>(context_, path_, written_, std::move(metadata_));

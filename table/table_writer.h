@@ -27,11 +27,12 @@ inline constexpr size_t kMaxChunkKeys = 2 * kChunkKeys;
 // Writes one table from rows in order. After an error the caller removes the file.
 class TableWriter {
  public:
+  // A table that is not `durable` is scratch, and is never synced.
   static Result<std::unique_ptr<TableWriter>> Create(TableContext& context,
                                                      const std::filesystem::path& path,
                                                      const FamilyOptions& options,
                                                      const FilterPlan& filter, uint64_t file_id,
-                                                     TableOrigin origin);
+                                                     TableOrigin origin, bool durable = true);
   TableWriter(TableContext& context, std::filesystem::path path, std::unique_ptr<WritableFile> file,
               const FamilyOptions& options, const FilterPlan& filter);
 
@@ -46,9 +47,9 @@ class TableWriter {
   // About how large the file would be if it ended now.
   uint64_t size() const { return offset() + page_.size(); }
 
-  // Syncs, if asked, and closes the file, which has a row or a range delete. The table's chunks are
+  // Syncs and closes the file, which has a row or a range delete. The table's chunks are
   // resident, up to a quarter of the memory budget.
-  Result<std::shared_ptr<Table>> Finish(bool sync = true);
+  Result<std::shared_ptr<Table>> Finish();
 
  private:
   uint64_t offset() const { return written_ + pending_.size(); }
@@ -65,6 +66,7 @@ class TableWriter {
   TableContext& context_;
   const std::filesystem::path path_;
   const std::unique_ptr<WritableFile> file_;
+  bool durable_ = true;
   const FamilyOptions options_;
   const FilterPlan filter_;
   const size_t page_size_;

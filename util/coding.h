@@ -1,6 +1,7 @@
 // The integers, strings and tagged fields that every file format is made of.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -22,6 +23,11 @@ T Load(const char* bytes) {
 template <class T>
 void Store(char* bytes, T value) {
   std::memcpy(bytes, &value, sizeof(value));
+}
+
+// Returns the end. For bytes, GCC makes a slow loop of std::ranges::copy.
+inline char* StoreBytes(char* out, std::string_view bytes) {
+  return std::copy(bytes.begin(), bytes.end(), out);
 }
 
 template <class T>

@@ -15,6 +15,8 @@ inline bool HasAvx2() { return static_cast<bool>(__builtin_cpu_supports("avx2"))
 inline void Prefetch(const void* start, size_t size = 1) {
   for (size_t offset = 0; offset < size; offset += kCacheLineSize) {
     __builtin_prefetch(static_cast<const char*>(start) + offset);
+    // GCC takes a function that only prefetches for one without effect, and drops its calls.
+    asm volatile("");
   }
 }
 

@@ -60,13 +60,18 @@ CachedFile::~CachedFile() {
   evicted = cache_.Remove(*this);
 }
 
+DescriptorCache::Descriptor CachedFile::Use() const {
+  const MutexLock lock(mutex_);
+  used_ = true;
+  return descriptor_;
+}
+
+void CachedFile::WillRead(uint64_t offset, uint64_t size) const {
+  if (const DescriptorCache::Descriptor descriptor = Use()) descriptor->WillRead(offset, size);
+}
+
 Status CachedFile::Read(uint64_t offset, std::span<char> buffer, Counters& counters) const {
-  DescriptorCache::Descriptor descriptor;
-  {
-    const MutexLock lock(mutex_);
-    used_ = true;
-    descriptor = descriptor_;
-  }
+  DescriptorCache::Descriptor descriptor = Use();
   if (descriptor == nullptr) {
     TAMIS_ASSIGN_OR_RETURN(descriptor, cache_.Open(*this));
     counters.Add(Metric::kFilesOpened);

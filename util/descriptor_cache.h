@@ -56,9 +56,14 @@ class CachedFile {
 
   // Fills all of `buffer`; a file that is too short for that is damaged.
   Status Read(uint64_t offset, std::span<char> buffer, Counters& counters) const;
+  // Passes the hint on, if the file is open.
+  void WillRead(uint64_t offset, uint64_t size) const;
 
  private:
   friend class DescriptorCache;
+
+  // Null if the file is not open.
+  DescriptorCache::Descriptor Use() const TAMIS_EXCLUDES(mutex_);
 
   DescriptorCache& cache_;
   const std::filesystem::path path_;

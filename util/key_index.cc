@@ -5,6 +5,7 @@ namespace tamis::internal {
 KeyIndex::KeyIndex(std::span<const std::string_view> keys, std::string_view prefix,
                    std::pmr::memory_resource* memory)
     : prefix_(prefix), heads_(memory), offsets_(memory), suffixes_(memory) {
+  group_heads_.fill(UINT64_MAX);
   if (keys.empty()) return;
   const size_t shared = SharedPrefixSize(keys.front(), keys.back());
   prefix_ += keys.front().substr(0, shared);

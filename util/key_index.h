@@ -39,19 +39,22 @@ class KeyIndex {
     const int order = CompareToPrefix(key, prefix_);
     if (order != 0) return order < 0 ? 0 : size();
     const uint64_t head = KeyHead(key, prefix_.size());
-    size_t count = PartitionPoint(group_count_, [&](size_t i) { return group_heads_[i] <= head; });
+    size_t count = GroupsUpTo(head);
     if (count == 0) return 0;
     uint64_t last = group_heads_[count - 1];
     if (group_size_ > 1) {
       const size_t first = (count - 1) * group_size_;
-      const size_t members = std::min(group_size_, size() - first);
-      Prefetch(&heads_[first],
-               std::min(members * sizeof(uint64_t) + kCacheLineSize, 4 * kCacheLineSize));
-      narrowed(first, members);
+      const size_t members = PrefetchGroup(first, narrowed);
       count = first + PartitionPoint(members, [&](size_t i) { return heads_[first + i] <= head; });
       last = heads_[count - 1];
     }
     return last != head ? count : BreakTie(key.substr(prefix_.size()), count);
+  }
+  // The part of that which does not wait for the group.
+  template <class Narrowed>
+  void PrefetchGroupOf(std::string_view key, Narrowed narrowed) const {
+    if (const size_t count = GroupsUpTo(KeyHead(key, prefix_.size())); count > 0)
+      PrefetchGroup((count - 1) * group_size_, narrowed);
   }
 
   bool KeyEquals(size_t i, std::string_view key) const {
@@ -60,6 +63,21 @@ class KeyIndex {
   std::string Key(size_t i) const { return std::string(prefix_).append(Suffix(i)); }
 
  private:
+  static constexpr size_t kGroups = 32;
+
+  size_t GroupsUpTo(uint64_t head) const {
+    return std::min(group_count_, PartitionPointOfFew<kGroups>(
+                                      [&](size_t i) { return group_heads_[i] <= head; }));
+  }
+  // Returns how many members it has.
+  template <class Narrowed>
+  size_t PrefetchGroup(size_t first, Narrowed narrowed) const {
+    const size_t members = std::min(group_size_, size() - first);
+    Prefetch(&heads_[first],
+             std::min(members * sizeof(uint64_t) + kCacheLineSize, 4 * kCacheLineSize));
+    narrowed(first, members);
+    return members;
+  }
   size_t BreakTie(std::string_view suffix, size_t count) const;
   std::string_view Suffix(size_t i) const {
     return {suffixes_.data() + offsets_[i], offsets_[i + 1] - offsets_[i]};
@@ -69,8 +87,8 @@ class KeyIndex {
   std::pmr::vector<uint64_t> heads_;
   size_t group_size_ = 1;
   size_t group_count_ = 0;
-  std::array<uint64_t, 32> group_heads_{};  // the first of each group
-  std::pmr::vector<size_t> offsets_;        // in suffixes_, with one more for the end
+  std::array<uint64_t, kGroups> group_heads_{};  // the first of each group, then UINT64_MAX
+  std::pmr::vector<size_t> offsets_;             // in suffixes_, with one more for the end
   std::pmr::string suffixes_;
 };
 

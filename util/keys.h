@@ -75,4 +75,16 @@ size_t PartitionPoint(size_t count, Predicate before) {
   return base + static_cast<size_t>(before(base));
 }
 
+// The same for a fixed count, of 31 or 32. It asks more often than a binary search, but in two
+// rounds whose questions do not wait for each other.
+template <size_t kCount, class Predicate>
+[[gnu::always_inline]] inline size_t PartitionPointOfFew(Predicate before) {
+  static_assert(kCount == 31 || kCount == 32);
+  size_t first = 0;
+  for (size_t last = 7; last < 24; last += 8) first += 8 * static_cast<size_t>(before(last));
+  size_t count = first;
+  for (size_t i = 0; i < kCount - 24; ++i) count += static_cast<size_t>(before(first + i));
+  return count;
+}
+
 }  // namespace tamis::internal

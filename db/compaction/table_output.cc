@@ -106,7 +106,8 @@ class Output {
     TAMIS_ASSIGN_OR_RETURN(
         writer_,
         TableWriter::Create(context_, context_.PathOf(spec_.type, number), spec_.family.options,
-                            spec_.filter, context_.executor->Random(), std::move(origin)));
+                            spec_.filter, context_.executor->Random(), std::move(origin),
+                            /*durable=*/spec_.type == FileType::kTable));
     return {};
   }
 
@@ -123,8 +124,7 @@ class Output {
     }
     if (writer_ == nullptr) return {};
     if (spec_.lineage) writer_->SetLineage(spec_.lineage(end));
-    TAMIS_ASSIGN_OR_RETURN(files_.back().table,
-                           writer_->Finish(/*sync=*/spec_.type == FileType::kTable));
+    TAMIS_ASSIGN_OR_RETURN(files_.back().table, writer_->Finish());
     writer_.reset();
     begin_ = end.value_or("");
     return {};

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "util/coding.h"
 #include "util/cpu.h"
 #include "util/keys.h"
 
@@ -46,7 +47,7 @@ void SortBuffer::Add(std::string_view key, std::string_view value, uint64_t expi
   const Stored* const row =
       new (memory) Stored{index_.size(), expiry, static_cast<uint32_t>(key.size()),
                           static_cast<uint32_t>(value.size())};
-  std::ranges::copy(value, std::ranges::copy(key, memory + sizeof(Stored)).out);
+  StoreBytes(StoreBytes(memory + sizeof(Stored), key), value);
   shared_ = index_.empty() ? key.size()
                            : SharedPrefixSize(key.substr(0, shared_), index_.front().row->key());
   const size_t capacity = index_.capacity();

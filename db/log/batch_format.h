@@ -5,7 +5,6 @@
 // Each operation takes the next sequence, starting with the record's number.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -46,9 +45,9 @@ inline size_t MaxEncodedSize(const Operation& operation) {
 inline char* Encode(const Operation& operation, char* out) {
   *out++ = static_cast<char>(operation.kind);
   out = StoreVarint(StoreVarint(out, operation.family), operation.key.size());
-  out = std::ranges::copy(operation.key, out).out;
+  out = StoreBytes(out, operation.key);
   if (!operation.has_value()) return out;
-  out = std::ranges::copy(operation.value, StoreVarint(out, operation.value.size())).out;
+  out = StoreBytes(StoreVarint(out, operation.value.size()), operation.value);
   return operation.kind == Operation::Kind::kExpiringPut ? StoreVarint(out, operation.expiry) : out;
 }
 
@@ -59,7 +58,7 @@ inline void AppendOperation(std::string& out, const Operation& operation) {
 }
 
 // Fails the decoder if the operation is malformed.
-inline Operation DecodeOperation(Decoder& in) {
+[[gnu::always_inline]] inline Operation DecodeOperation(Decoder& in) {
   Operation operation;
   operation.kind =
       static_cast<Operation::Kind>(in.VarintUpTo(static_cast<uint8_t>(Operation::Kind::kLoad)));

@@ -64,7 +64,7 @@ Status RecordWriter::Write(Record::Type type, uint64_t number, std::string_view 
   Store(record + 8, number);
   Store(record + 16, Checksum(payload, seed));
   if (size <= sizeof(record) - kHeaderSize) {
-    std::ranges::copy(payload, record + kHeaderSize);
+    StoreBytes(record + kHeaderSize, payload);
     TAMIS_RETURN_IF_ERROR(file_->Append({record, kHeaderSize + size}));
   } else {
     TAMIS_RETURN_IF_ERROR(file_->Append({record, kHeaderSize}));

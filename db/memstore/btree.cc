@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 #include <thread>
+#include <utility>
 
 #include "util/cpu.h"
 #include "util/keys.h"
@@ -50,12 +51,16 @@ struct alignas(kCacheLineSize) BTree::Node {
       if (order != 0) return {order < 0 ? 0 : size, false};
     }
     const uint64_t head = KeyHead(key, skip);
-    size_t index = 0;
-    for (size_t step = (kNodeKeys + 1) / 2; step > 0; step /= 2) {
-      index += step & -static_cast<size_t>(heads[index + step - 1].get() < head);
-    }
+    const size_t index =
+        PartitionPointOfFew<kNodeKeys>([&](size_t i) { return heads[i].get() < head; });
     if (index >= size) return {size, false};
     return heads[index].get() != head ? NodePlace{index, false} : BreakTie(key, head, index, size);
+  }
+
+  // Of an inner node.
+  [[gnu::always_inline]] size_t ChildOf(std::string_view key) const {
+    const NodePlace place = Search(key);
+    return place.index + (place.equal ? 1 : 0);
   }
 
   NodePlace BreakTie(std::string_view key, uint64_t head, size_t low, size_t size) const {
@@ -146,18 +151,47 @@ struct BTree::Fences {
   const MemEntry* high = nullptr;
 };
 
+char* BTree::Slabs::Allocate(size_t size, Arena& arena) {
+  if (free_.empty()) {
+    const size_t bytes = size * std::clamp<size_t>(count_ / 8, 1, 64);
+    free_ = {arena.Allocate(bytes, alignof(Node)), bytes};
+  }
+  ++count_;
+  return std::exchange(free_, free_.subspan(size)).data();
+}
+
 BTree::Node& BTree::NewNode(int level) {
   const size_t size = level == 0 ? sizeof(Node) : sizeof(Inner);
   node_bytes_ += size;
-  char* memory = arena_.Allocate(size, alignof(Node));
+  char* memory = (level == 0 ? leaves_ : inner_nodes_).Allocate(size, arena_);
   Node& node = level == 0 ? *new (memory) Node(0) : *new (memory) Inner(level);
   node.open.set(true);
   return node;
 }
 
-void BTree::Insert(MemEntry& entry) {
-  const std::string_view key = entry.key();
-  if (root_.load() == nullptr) root_.store(&NewNode(0));
+BTree::Node* BTree::LeafToWrite(std::string_view key) const {
+  const bool last = appending_ && CompareKeys(key, last_leaf_->keys[0].get()->key()) >= 0;
+  return last ? last_leaf_ : GuessLeafOf(key);
+}
+
+void BTree::Insert(MemEntry& entry, Spot spot) {
+  const bool usable =
+      spot.leaf != nullptr && spot.node_bytes == node_bytes_ && spot.leaf->count.get() < kNodeKeys;
+  Node& leaf = usable ? *spot.leaf : LeafWithRoom(entry.key());
+  appending_ = &leaf == last_leaf_;
+  const NodePlace place = leaf.Search(entry.key());
+  if (place.equal) {
+    entry.older = leaf.keys[place.index].get();
+    leaf.keys[place.index].set(&entry);
+  } else {
+    leaf.Tick();
+    leaf.InsertKey(place.index, entry);
+    leaf.Tick();
+  }
+}
+
+BTree::Node& BTree::LeafWithRoom(std::string_view key) {
+  if (root_.load() == nullptr) root_.store(last_leaf_ = &NewNode(0));
   // A full node is split on the way down, so its parent always has room.
   for (;;) {
     Inner* parent = nullptr;
@@ -165,20 +199,9 @@ void BTree::Insert(MemEntry& entry) {
     Fences fences;
     Node* node = root_.load();
     while (node->count.get() < kNodeKeys) {
-      const NodePlace place = node->Search(key);
-      if (node->leaf()) {
-        if (place.equal) {
-          entry.older = node->keys[place.index].get();
-          node->keys[place.index].set(&entry);
-        } else {
-          node->Tick();
-          node->InsertKey(place.index, entry);
-          node->Tick();
-        }
-        return;
-      }
+      if (node->leaf()) return *node;
       parent = static_cast<Inner*>(node);
-      slot = place.index + (place.equal ? 1 : 0);
+      slot = parent->ChildOf(key);
       node = parent->Child(slot);
       if (slot > 0) fences.low = parent->keys[slot - 1].get();
       if (slot < parent->count.get()) fences.high = parent->keys[slot].get();
@@ -195,6 +218,7 @@ void BTree::Split(Inner* parent, size_t slot, Node& node, const Fences& fences,
   const MemEntry& separator = *node.keys[middle].get();
 
   Node& right = NewNode(node.level);
+  if (&node == last_leaf_) last_leaf_ = &right;
   const size_t first = node.leaf() ? middle : middle + 1;
   for (size_t i = first; i < kNodeKeys; ++i) {
     right.heads[i - first].set(node.heads[i].get());
@@ -250,11 +274,6 @@ void BTree::ReadLeaf(Choose choose, Read read) const {
 
 namespace {
 
-size_t ChildOf(const BTree::Node& node, std::string_view key) {
-  const NodePlace place = node.Search(key);
-  return place.index + (place.equal ? 1 : 0);
-}
-
 void Copy(const BTree::Node& leaf, size_t position, const MemEntry* next, BTree::LeafCopy& copy) {
   copy.count = leaf.count.get();
   for (size_t i = 0; i < copy.count; ++i) copy.entries[i] = leaf.keys[i].get();
@@ -264,16 +283,17 @@ void Copy(const BTree::Node& leaf, size_t position, const MemEntry* next, BTree:
 
 }  // namespace
 
-// It checks no version, since a wrong turn only fetches the wrong leaf.
-void BTree::PrefetchLeafOf(std::string_view key) const {
-  const Node* node = root_.load();
+// It checks no version, so only for the writer is it sure to be right.
+BTree::Node* BTree::GuessLeafOf(std::string_view key) const {
+  Node* node = root_.load();
   for (int level = node != nullptr ? node->level : 0; level > 0; --level)
-    node = static_cast<const Inner*>(node)->Child(ChildOf(*node, key));
+    node = static_cast<const Inner*>(node)->Child(node->ChildOf(key));
+  return node;
 }
 
 const MemEntry* BTree::Find(std::string_view key) const {
   const MemEntry* found = nullptr;
-  ReadLeaf([&](const Node& node) { return ChildOf(node, key); },
+  ReadLeaf([&](const Node& node) { return node.ChildOf(key); },
            [&](const Node& leaf, const MemEntry*) {
              const NodePlace place = leaf.Search(key);
              found = place.equal ? leaf.keys[place.index].get() : nullptr;
@@ -282,7 +302,7 @@ const MemEntry* BTree::Find(std::string_view key) const {
 }
 
 void BTree::CopyLeafOf(std::string_view key, LeafCopy& copy) const {
-  ReadLeaf([&](const Node& node) { return ChildOf(node, key); },
+  ReadLeaf([&](const Node& node) { return node.ChildOf(key); },
            [&](const Node& leaf, const MemEntry* next) {
              Copy(leaf, leaf.Search(key).index, next, copy);
            });
@@ -301,7 +321,7 @@ void BTree::CopyLeafBefore(std::optional<std::string_view> key, LeafCopy& copy) 
 uint64_t BTree::KeysUnder(const Node& node, std::optional<std::string_view> begin,
                           std::optional<std::string_view> end) {
   const auto place = [&](std::string_view key) {
-    return node.leaf() ? node.Search(key).index : ChildOf(node, key);
+    return node.leaf() ? node.Search(key).index : node.ChildOf(key);
   };
   const size_t first = begin ? place(*begin) : 0;
   const size_t last = std::max<size_t>(first, end ? place(*end) : node.count.get());

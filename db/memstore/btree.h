@@ -18,10 +18,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "table/row.h"
 #include "util/coding.h"
+#include "util/cpu.h"
 #include "util/memory/arena.h"
 
 namespace tamis::internal {
@@ -61,12 +63,21 @@ class BTree {
 
   explicit BTree(Arena& arena) : arena_(arena) {}
 
+  struct Node;
+
+  // Where the writer expects to insert a key. A later split only makes it useless.
+  struct Spot {
+    Node* leaf;  // null while the tree is empty
+    size_t node_bytes;
+  };
+  // It starts to fetch the leaf, and does not wait for it.
+  Spot SpotOf(std::string_view key) const { return {LeafToWrite(key), node_bytes_}; }
   // Makes `entry` the newest version of its key, and links it to the one before.
-  void Insert(MemEntry& entry);
+  void Insert(MemEntry& entry, Spot spot);
   size_t node_bytes() const { return node_bytes_; }  // for the writer
 
-  // For an insert that is soon to come. It does not wait for the leaf.
-  void PrefetchLeafOf(std::string_view key) const;
+  // Like SpotOf, for a thread that is not yet the writer.
+  void PrefetchLeafOf(std::string_view key) const { GuessLeafOf(key); }
   // The newest version of `key`, or null.
   const MemEntry* Find(std::string_view key) const;
   // The leaf in which `key` belongs.
@@ -77,14 +88,26 @@ class BTree {
   // About how many keys lie in [begin, end). It visits only the leaves near those two.
   uint64_t EstimateKeys(std::string_view begin, std::optional<std::string_view> end) const;
 
-  struct Node;
-
  private:
   struct Inner;
   struct Fences;
 
+  // Nodes lie together, and not each among rows on a page of its own, so that a search misses the
+  // TLB less often.
+  class Slabs {
+   public:
+    char* Allocate(size_t size, Arena& arena);
+
+   private:
+    std::span<char> free_;
+    size_t count_ = 0;
+  };
+
   template <class Choose, class Read>
   void ReadLeaf(Choose choose, Read read) const;
+  Node* GuessLeafOf(std::string_view key) const;
+  Node* LeafToWrite(std::string_view key) const;
+  Node& LeafWithRoom(std::string_view key);
   Node& NewNode(int level);
   static uint64_t KeysUnder(const Node& node, std::optional<std::string_view> begin,
                             std::optional<std::string_view> end);
@@ -92,7 +115,12 @@ class BTree {
 
   Arena& arena_;
   std::atomic<Node*> root_ = nullptr;
-  size_t node_bytes_ = 0;
+  // The writer's alone, on a line that readers do not need.
+  alignas(kCacheLineSize) size_t node_bytes_ = 0;
+  Slabs leaves_;
+  Slabs inner_nodes_;
+  Node* last_leaf_ = nullptr;
+  bool appending_ = false;  // the last insert went there
 };
 
 }  // namespace tamis::internal

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <new>
 
-#include "util/hash.h"
-
 namespace tamis::internal {
 namespace {
 
@@ -12,6 +10,9 @@ namespace {
 constexpr size_t kBytesForEachFilterWord = 512;
 // The filter is cleared at the first row, however few follow.
 constexpr size_t kMostFilterWords = size_t{2} << 20;
+
+// More would overflow the processor's queue of cache misses.
+constexpr size_t kEntriesAhead = 5;
 
 const MemEntry* VisibleAt(const MemEntry* entry, Sequence sequence) {
   while (entry != nullptr && entry->sequence() > sequence) entry = entry->older;
@@ -29,6 +30,7 @@ class MemstoreCursor final : public Cursor {
 
   const Row* Seek(std::string_view key) override {
     tree_.CopyLeafOf(key, leaf_);
+    fetched_ = leaf_.position;
     return Forward();
   }
 
@@ -48,7 +50,7 @@ class MemstoreCursor final : public Cursor {
       if (leaf_.position == 0) {
         tree_.CopyLeafBefore(leaf_.entries[0]->key(), leaf_);
         if (leaf_.position == 0) return nullptr;
-        PrefetchLeaf();
+        for (size_t i = leaf_.position; i-- > 0;) Fetch(leaf_.entries[i]);
       }
       if (const MemEntry* entry = VisibleAt(leaf_.entries[--leaf_.position], sequence_))
         return Land(*entry);
@@ -61,16 +63,21 @@ class MemstoreCursor final : public Cursor {
       if (leaf_.position == leaf_.count) {
         if (leaf_.next == nullptr) return nullptr;
         tree_.CopyLeafOf(leaf_.next->key(), leaf_);
-        PrefetchLeaf();
+        fetched_ = leaf_.position;
+        FetchAhead(kEntriesAhead);
       }
+      FetchAhead(2);
       if (const MemEntry* entry = VisibleAt(leaf_.entries[leaf_.position++], sequence_))
         return Land(*entry);
     }
   }
 
   // Entries lie in the order of their writing, so each would be a cache miss of its own.
-  void PrefetchLeaf() const {
-    for (size_t i = 0; i < leaf_.count; ++i) Prefetch(leaf_.entries[i], 3 * kCacheLineSize);
+  static void Fetch(const MemEntry* entry) { Prefetch(entry, 4 * kCacheLineSize); }
+  void FetchAhead(size_t most) {
+    const size_t end = std::min(fetched_ + most, leaf_.position + kEntriesAhead);
+    for (; fetched_ < end && fetched_ < leaf_.count; ++fetched_) Fetch(leaf_.entries[fetched_]);
+    if (fetched_ == leaf_.count && leaf_.next != nullptr) Prefetch(leaf_.next);
   }
 
   const Row* Land(const MemEntry& entry, bool older = false) {
@@ -82,6 +89,7 @@ class MemstoreCursor final : public Cursor {
   const BTree& tree_;
   const Sequence sequence_;
   BTree::LeafCopy leaf_{};
+  size_t fetched_ = 0;  // going forward, how many of its entries are on their way
   const MemEntry* entry_ = nullptr;
   Row row_;
 };
@@ -101,14 +109,11 @@ Memstore::Word* Memstore::Start(Sequence sequence) {
   return filter;
 }
 
-void Memstore::Add(Sequence sequence, RowKind kind, std::string_view key, std::string_view value,
-                   uint64_t expiry) {
+void Memstore::AddRow(const Row& row, const Outlook& outlook) {
+  const auto& [key, value, sequence, expiry, kind, older] = row;
   Word* filter = filter_.load(std::memory_order_relaxed);
   if (filter == nullptr) [[unlikely]]
     filter = Start(sequence);
-  const uint64_t hash = HashKey(key);
-  Word& word = filter[WordOf(hash)];
-  Prefetch(&word);
 
   const size_t size =
       sizeof(MemEntry) + key.size() + value.size() + (expiry != 0 ? sizeof(expiry) : 0);
@@ -117,16 +122,17 @@ void Memstore::Add(Sequence sequence, RowKind kind, std::string_view key, std::s
   MemEntry& entry = *new (memory) MemEntry{
       nullptr, sequence << 8 | (expiry != 0 ? MemEntry::kExpires : 0) | static_cast<uint8_t>(kind),
       static_cast<uint32_t>(key.size()), static_cast<uint32_t>(value.size())};
-  char* const end =
-      std::ranges::copy(value, std::ranges::copy(key, memory + sizeof(MemEntry)).out).out;
+  char* const end = StoreBytes(StoreBytes(memory + sizeof(MemEntry), key), value);
   if (expiry != 0) {
     Store(end, expiry);
     first_expiry_.store(std::min(first_expiry(), expiry), std::memory_order_relaxed);
     expiring_bytes_.store(expiring_bytes() + size, std::memory_order_relaxed);
   }
-  tree_.Insert(entry);
+  tree_.Insert(entry, outlook.spot);
 
-  word.store(word.load(std::memory_order_relaxed) | BitsOf(hash), std::memory_order_relaxed);
+  Word& word = filter[WordOf(outlook.hash)];
+  word.store(word.load(std::memory_order_relaxed) | BitsOf(outlook.hash),
+             std::memory_order_relaxed);
 
   std::atomic<uint64_t>& count = entry.older == nullptr ? keys_ : overwrites_;
   count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
@@ -135,10 +141,10 @@ void Memstore::Add(Sequence sequence, RowKind kind, std::string_view key, std::s
   Account(sequence, size);
 }
 
-void Memstore::Apply(Sequence sequence, const Operation& operation) {
+void Memstore::Apply(Sequence sequence, const Operation& operation, const Outlook& outlook) {
   if (operation.names_one_key()) [[likely]] {
-    return Add(sequence, operation.has_value() ? RowKind::kPut : RowKind::kDelete, operation.key,
-               operation.value, operation.expiry);
+    const RowKind kind = operation.has_value() ? RowKind::kPut : RowKind::kDelete;
+    return AddRow({operation.key, operation.value, sequence, operation.expiry, kind}, outlook);
   }
   // Even a range of no keys is a write to the family, which a flush must make durable.
   if (empty()) Start(sequence);

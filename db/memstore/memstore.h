@@ -16,6 +16,7 @@
 #include "table/query.h"
 #include "table/row.h"
 #include "util/cpu.h"
+#include "util/hash.h"
 #include "util/memory/arena.h"
 
 namespace tamis::internal {
@@ -28,10 +29,27 @@ class Memstore {
   // `expected_bytes` sizes the filter. No memory is taken before the first row.
   Memstore(MemoryBudget& budget, size_t expected_bytes);
 
+  // For the writer: starts to fetch what adding `key` will touch, so that other work can go on
+  // meanwhile. It is good only for this memstore.
+  struct Outlook {
+    uint64_t hash;
+    BTree::Spot spot;
+  };
+  Outlook Foresee(std::string_view key) const {
+    const uint64_t hash = HashKey(key);
+    PrefetchFilter(hash);
+    return {hash, tree_.SpotOf(key)};
+  }
+
   void Add(Sequence sequence, RowKind kind, std::string_view key, std::string_view value,
-           uint64_t expiry = 0);
+           uint64_t expiry = 0) {
+    AddRow({key, value, sequence, expiry, kind}, Foresee(key));
+  }
   // An operation that deletes from a key on must have been given an end, as its value.
-  void Apply(Sequence sequence, const Operation& operation);
+  void Apply(Sequence sequence, const Operation& operation) {
+    Apply(sequence, operation, Foresee(operation.key));
+  }
+  void Apply(Sequence sequence, const Operation& operation, const Outlook& outlook);
 
   bool empty() const { return filter_.load(std::memory_order_acquire) == nullptr; }
   // Above every sequence while it is empty.
@@ -80,6 +98,7 @@ class Memstore {
     const auto bit = [hash](int shift) { return uint64_t{1} << ((hash >> shift) & 63); };
     return bit(0) | bit(6) | bit(12) | bit(18) | bit(24);
   }
+  void AddRow(const Row& row, const Outlook& outlook);
   Word* Start(Sequence sequence);
   void Account(Sequence sequence, size_t bytes);
 

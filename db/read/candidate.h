@@ -25,25 +25,52 @@ struct Candidate {
 
   // Fills in `candidates`, where `ask(i)` gives the run, key and hash of each, and starts to fetch
   // the parts of the filters that they need. Each step may miss the cache, so all candidates take
-  // one before any takes the next.
+  // one before any takes the next. Those from `likely` on probably have their keys, so the way to
+  // their pages is fetched beside their filters.
   template <class Ask>
-  [[gnu::always_inline]] static void Locate(std::span<Candidate> candidates, Ask ask) {
+  [[gnu::always_inline]] static void Locate(std::span<Candidate> candidates, Ask ask,
+                                            size_t likely = SIZE_MAX) {
+    for (size_t i = 0; i < candidates.size(); ++i) candidates[i] = In(ask(i).run, ask(i).key);
     for (size_t i = 0; i < candidates.size(); ++i) {
-      const auto [run, key, hash] = ask(i);
-      Candidate& candidate = candidates[i] = {run.FileOf(key), 0, nullptr};
-      if (!candidate.has_rows()) continue;
-      candidate.chunk = candidate.file->table->ChunkOf(key);
-      candidate.file->table->PrefetchChunk(candidate.chunk);
-    }
-    for (Candidate& candidate : candidates) {
+      Candidate& candidate = candidates[i];
       if (!candidate.has_rows()) continue;
       candidate.filter = candidate.file->table->ResidentFilter(candidate.chunk);
       if (candidate.filter != nullptr)
         Prefetch(candidate.filter, sizeof(FilterChunk) + kCacheLineSize - 1);
+      if (i >= likely) candidate.index = candidate.file->table->PrefetchIndex(candidate.chunk);
     }
     for (size_t i = 0; i < candidates.size(); ++i) {
       if (candidates[i].filter != nullptr) candidates[i].filter->Prefetch(ask(i).hash);
     }
+    for (size_t i = likely; i < candidates.size(); ++i) {
+      if (candidates[i].filter != nullptr) candidates[i].filter->PrefetchRest(ask(i).hash);
+      if (candidates[i].index != nullptr) candidates[i].index->PrefetchPagesOf(ask(i).key);
+    }
+  }
+
+  // In the same way, fetches the first `bytes` of the cached pages that are about to be searched.
+  template <class KeyOf>
+  static void PrefetchPages(std::span<Candidate> candidates, KeyOf key_of, size_t bytes) {
+    for (Candidate& candidate : candidates) {
+      if (candidate.has_rows())
+        candidate.index = candidate.file->table->PrefetchIndex(candidate.chunk);
+    }
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      if (candidates[i].index != nullptr) candidates[i].index->PrefetchPagesOf(key_of(i));
+    }
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      if (const PageIndex* index = candidates[i].index)
+        candidates[i].file->table->PrefetchPage(*index, index->PagesOf(key_of(i)).first, bytes);
+    }
+  }
+
+  [[gnu::always_inline]] static Candidate In(const Run& run, std::string_view key) {
+    Candidate candidate{run.FileOf(key), 0, nullptr, nullptr};
+    if (candidate.has_rows()) {
+      candidate.chunk = candidate.file->table->ChunkOf(key);
+      candidate.file->table->PrefetchChunk(candidate.chunk);
+    }
+    return candidate;
   }
 
   bool has_rows() const { return file != nullptr && file->table->chunk_count() > 0; }
@@ -88,6 +115,7 @@ struct Candidate {
   const FileRef* file;  // null if no file's key range holds the key
   size_t chunk;
   const FilterChunk* filter;  // null unless resident
+  const PageIndex* index;     // null unless resident and prefetched
 };
 
 }  // namespace tamis::internal

@@ -17,6 +17,10 @@ using Outcome = ReadStep::Outcome;
 // The filters of this many runs are fetched from memory at once.
 constexpr size_t kRunsAtOnce = 8;
 
+// A bit for each of this thread's last four lookups: whether it went past the filter of the oldest
+// run, which has most keys. Only a hint of what to prefetch.
+constinit thread_local uint8_t recent_finds = 0;
+
 Outcome OutcomeOf(Match match) {
   switch (match) {
     case Match::kNone:
@@ -101,11 +105,13 @@ Result<bool> Read(Context& context, FamilyState& family, const LookupRequest& re
   std::array<Candidate, kRunsAtOnce> candidates;  // NOLINT(*-member-init): filled before each use
   const auto locate_from = [&](size_t first) {
     const size_t count = std::min(kRunsAtOnce, runs.size() - first);
-    Candidate::Locate({candidates.data(), count}, [&](size_t i) {
-      return Candidate::Question{*runs[first + i], query.key, hash};
-    });
+    const size_t likely = recent_finds != 0 ? runs.size() - 1 - first : count;
+    Candidate::Locate(
+        {candidates.data(), count},
+        [&](size_t i) { return Candidate::Question{*runs[first + i], query.key, hash}; }, likely);
   };
   locate_from(0);
+  recent_finds >>= 1;
   if (request.before_write) view->memstores.front()->PrefetchForWrite(request.key);
   Match match = AskMemstores(*view, query, trace);
   for (size_t run = 0; run < runs.size() && !IsAnswer(match); ++run) {
@@ -118,6 +124,7 @@ Result<bool> Read(Context& context, FamilyState& family, const LookupRequest& re
       match = PassTable(candidate, query, trace);
     } else {
       TAMIS_ASSIGN_OR_RETURN(match, AskTable(candidate, query, request.filters_only, trace));
+      if (run + 1 == runs.size()) recent_finds |= 8;
     }
   }
   if (request.ttl != nullptr) *request.ttl = TimeLeft(query.expiry, query.now);

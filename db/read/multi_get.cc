@@ -14,6 +14,8 @@ namespace {
 
 // The filters of this many keys are fetched from memory at once.
 constexpr size_t kKeysAtOnce = 32;
+// And the pages of this many.
+constexpr size_t kPagesAtOnce = 8;
 
 class BatchRead {
  public:
@@ -107,9 +109,19 @@ class BatchRead {
         });
   }
 
+  static void PrefetchPages(std::span<const Maybe> next) {
+    std::array<Candidate, kPagesAtOnce> window;  // NOLINT(*-member-init): filled before use
+    const size_t count = std::min(kPagesAtOnce, next.size());
+    for (size_t i = 0; i < count; ++i) window[i] = next[i].candidate;
+    Candidate::PrefetchPages(
+        {window.data(), count}, [&](size_t i) { return next[i].key; }, PageRing::kSearchedBytes);
+  }
+
   Status AskData() {
     std::ranges::sort(maybes_, {}, &Maybe::key);
-    for (const auto& [key, open, candidate] : maybes_) {
+    for (size_t i = 0; i < maybes_.size(); ++i) {
+      if (i % kPagesAtOnce == 0) PrefetchPages(std::span(maybes_).subspan(i));
+      const auto& [key, open, candidate] = maybes_[i];
       TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict, candidate.Decide(open->hash, counters_));
       if (verdict == Table::Verdict::kNo) continue;
       Query query = QueryOf(*open);

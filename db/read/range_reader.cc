@@ -1,9 +1,11 @@
 #include "db/read/range_reader.h"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <utility>
 
+#include "db/read/candidate.h"
 #include "db/read/mask.h"
 #include "db/read/prefix_filter.h"
 #include "db/read/run_cursor.h"
@@ -66,10 +68,22 @@ bool RangeReader::BeginSeek() {
   return status_.ok();
 }
 
+// The cursors seek one after the other, and each would wait for its own cache misses.
+void RangeReader::PrefetchTarget() const {
+  if (view_ == nullptr) return;
+  std::array<Candidate, 8> candidates;  // NOLINT(*-member-init): filled before use
+  const size_t count = std::min(candidates.size(), view_->runs.size());
+  const Epochs::Guard guard(context_->epochs);
+  for (size_t i = 0; i < count; ++i) candidates[i] = Candidate::In(*view_->runs[i], target_);
+  Candidate::PrefetchPages(
+      {candidates.data(), count}, [this](size_t) { return std::string_view(target_); }, kPageSize);
+}
+
 // A seek copies its key, which may be the present row's and would change as the cursors move.
 void RangeReader::Seek(std::string_view key) {
-  if (!BeginSeek()) return;
   target_ = std::max<std::string_view>(key, range_.begin_key());
+  PrefetchTarget();
+  if (!BeginSeek()) return;
   merger_.Seek(target_);
   Settle();
 }
@@ -80,7 +94,10 @@ void RangeReader::SeekBefore(std::optional<std::string_view> key) {
   if (end && (!key || *end < *key)) key = *end;
   // With no key, the limit of the runs stands for the start of a crawl.
   target_ = key.value_or(KeyLimit(view_->runs));
-  if (key) key = target_;
+  if (key) {
+    key = target_;
+    PrefetchTarget();
+  }
   merger_.SeekBefore(key);
   Settle();
 }

@@ -51,6 +51,7 @@ class RangeReader {
 
  private:
   bool BeginSeek();
+  void PrefetchTarget() const;
   Status AddCursors();
   void Turn();
   void Settle();

@@ -19,6 +19,25 @@ constexpr size_t kLargeWritesInBudget = 64;
 // ends with their range delete, it leaps them.
 constexpr uint64_t kManyDeadRows = 16384;
 
+// It can only hide keys that are there, so an open end becomes a key above them all. Nothing past
+// the log then needs to know of open ends.
+void ApplyRangeDelete(FamilyState& family, Sequence sequence, Operation operation) {
+  std::string limit;
+  if (operation.kind == Operation::Kind::kDeleteFrom) {
+    const std::shared_ptr<const View> view = family.PinView();
+    limit = KeyLimit(view->runs);
+    for (const auto& memstore : view->memstores) limit = std::max(limit, memstore->KeyLimit());
+    operation.value = limit;
+  }
+  Memstore& memstore = family.memstore();
+  memstore.Apply(sequence, operation);
+  if (!family.wants_seal &&
+      memstore.EstimateKeys(operation.key, operation.value) >= kManyDeadRows) {
+    family.wants_seal = true;
+    family.review_at = std::min(family.review_at, memstore.bytes() - 1);
+  }
+}
+
 }  // namespace
 
 Writer::Writer(Context& context, Catalog& catalog, LogSet& logs)
@@ -50,8 +69,9 @@ inline Status Writer::AdmitAndCommit(const Batch& batch, bool sync) {
   const CommitLock::Guard lock(commit_lock_);
   TAMIS_RETURN_IF_ERROR(Check(batch, judged_at));
   if (batch.count == 0) return {};
+  Lookahead operations(batch);
   TAMIS_RETURN_IF_ERROR(logs_.Append(context_.last_sequence + 1, batch.operations));
-  Apply(batch);
+  Apply(operations);
   ReviewIfDue(batch);
   return {};
 }
@@ -110,47 +130,29 @@ size_t Writer::CommitSome(std::span<Waiter* const> group) noexcept {
   }
   if (!status.ok()) return taken;
   // A review may seal the log, so all that it holds is applied first.
-  for (const Batch* batch : accepted) Apply(*batch);
+  for (const Batch* batch : accepted) {
+    if (batch->count == 0) continue;
+    Lookahead operations(*batch);
+    Apply(operations);
+  }
   for (const Batch* batch : accepted) ReviewIfDue(*batch);
   return taken;
 }
 
 // Running out of memory half-way ends the process: the log has the batch, and the memstores cannot
 // give it back.
-void Writer::Apply(const Batch& batch) noexcept {
+void Writer::Apply(Lookahead& operations) noexcept {
   Sequence sequence = context_.last_sequence;
-  FamilyState* family = batch.families.front();
-  for (Decoder in(batch.operations); !in.done();) {
-    const Operation operation = DecodeOperation(in);
-    if (operation.family != family->id()) family = &batch.FamilyOf(operation.family);
-    if (operation.names_one_key()) [[likely]] {
-      family->memstore().Apply(++sequence, operation);
+  operations.ForEach([&](const Lookahead::Step& step) {
+    if (step.operation.names_one_key()) [[likely]] {
+      step.family->memstore().Apply(++sequence, step.operation, step.outlook);
     } else {
-      ApplyRangeDelete(*family, ++sequence, operation);
+      ApplyRangeDelete(*step.family, ++sequence, step.operation);
     }
-    family->counters().Local().Add(Metric::kKeysWritten);
-  }
+    step.family->counters().Local().Add(Metric::kKeysWritten);
+  });
   // Release: a reader that sees the sequence sees the rows. Nothing here waits on a reader.
   context_.last_sequence.store(sequence, std::memory_order_release);
-}
-
-// It can only hide keys that are there, so an open end becomes a key above them all. Nothing past
-// the log then needs to know of open ends.
-void Writer::ApplyRangeDelete(FamilyState& family, Sequence sequence, Operation operation) {
-  std::string limit;
-  if (operation.kind == Operation::Kind::kDeleteFrom) {
-    const std::shared_ptr<const View> view = family.PinView();
-    limit = KeyLimit(view->runs);
-    for (const auto& memstore : view->memstores) limit = std::max(limit, memstore->KeyLimit());
-    operation.value = limit;
-  }
-  Memstore& memstore = family.memstore();
-  memstore.Apply(sequence, operation);
-  if (!family.wants_seal &&
-      memstore.EstimateKeys(operation.key, operation.value) >= kManyDeadRows) {
-    family.wants_seal = true;
-    family.review_at = std::min(family.review_at, memstore.bytes() - 1);
-  }
 }
 
 void Writer::ReviewIfDue(const Batch& batch) {

@@ -22,6 +22,7 @@
 #include "db/version/family_state.h"
 #include "db/write/batch.h"
 #include "db/write/commit_lock.h"
+#include "db/write/lookahead.h"
 #include "db/write/throttle.h"
 #include "util/mutex.h"
 
@@ -73,9 +74,7 @@ class Writer {
   Status WriteSynced(const Batch& batch, Sequence judged_at)
       TAMIS_EXCLUDES(commit_lock_, queue_mutex_);
   size_t CommitSome(std::span<Waiter* const> group) noexcept TAMIS_REQUIRES(commit_lock_);
-  void Apply(const Batch& batch) noexcept TAMIS_REQUIRES(commit_lock_);
-  void ApplyRangeDelete(FamilyState& family, Sequence sequence, Operation operation)
-      TAMIS_REQUIRES(commit_lock_);
+  void Apply(Lookahead& operations) noexcept TAMIS_REQUIRES(commit_lock_);
   void ReviewIfDue(const Batch& batch) TAMIS_REQUIRES(commit_lock_);
   void Review(FamilyState& family) TAMIS_REQUIRES(commit_lock_);
   void SealLocked(FamilyState& family) TAMIS_REQUIRES(commit_lock_);

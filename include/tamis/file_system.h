@@ -24,6 +24,8 @@ class ReadableFile {
   virtual Result<size_t> Read(uint64_t offset, std::span<char> buffer) const = 0;
   // Of the file that was opened, even if its name has since passed to another.
   virtual Result<uint64_t> Size() const = 0;
+  // A hint that many small reads of this range are likely. It should not wait for the bytes.
+  virtual void WillRead(uint64_t /*offset*/, uint64_t /*size*/) const {}
 };
 
 // One thread calls at a time. The destructor closes a file that is still open.
@@ -62,6 +64,7 @@ class FilePins {
 
 enum class WriteMode : uint8_t {
   kPlain,
+  kTable,  // large appends and one sync at the end, so they may as well start for the disk at once
   // Many small appends, with syncs between. The file may end in zeros until it is closed.
   kLog,
   kMappedLog,  // as kLog, and the file may be mapped

@@ -74,6 +74,29 @@ TEST_P(MemstoreTest, MatchesAMapAtAnEarlierSequence) {
   }
 }
 
+TEST_P(MemstoreTest, AnOutlookStaysGoodWhateverIsAddedBeforeItsKey) {
+  std::map<std::string, std::string> model;
+  for (uint64_t first = 1, end = 0; first <= kRows; first = end) {
+    end = first + 1 + Scramble(first) % 50;
+    // Another shape now and then, so that a run of appends is broken.
+    const auto key_of = [&](uint64_t i) { return KeyOf(i % 100 == 0 ? 2 : GetParam(), i); };
+    std::vector<Memstore::Outlook> outlooks;
+    for (uint64_t i = first; i < end; ++i) outlooks.push_back(memstore_.Foresee(key_of(i)));
+    for (uint64_t i = first; i < end; ++i) {
+      const std::string& value = model[key_of(i)] = std::to_string(i);
+      memstore_.Apply(i, {Operation::Kind::kPut, key_of(i), value}, outlooks[i - first]);
+    }
+  }
+  const std::unique_ptr<Cursor> cursor = memstore_.NewCursor(kMaxSequence);
+  const Row* row = cursor->Seek("");
+  for (const auto& [key, value] : model) {
+    ASSERT_TRUE(row != nullptr && row->key == key && row->value == value);
+    ASSERT_EQ(Get(memstore_, key, kMaxSequence), value);
+    row = cursor->Next();
+  }
+  EXPECT_EQ(row, nullptr);
+}
+
 TEST_P(MemstoreTest, ReadersMissNothingWhileNodesSplit) {
   std::atomic<Sequence> published = 0;
   std::thread writer([&] {

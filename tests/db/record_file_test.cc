@@ -39,7 +39,8 @@ TEST_F(RecordFileTest, MappedAndPlainFilesHaveTheSameBytes) {
   };
   constexpr uint64_t kRecords = 12'000;
   std::vector<std::string> contents;
-  for (const WriteMode mode : {WriteMode::kPlain, WriteMode::kLog, WriteMode::kMappedLog}) {
+  for (const WriteMode mode :
+       {WriteMode::kPlain, WriteMode::kTable, WriteMode::kLog, WriteMode::kMappedLog}) {
     RecordWriter writer = Create(mode);
     for (uint64_t i = 1; i <= kRecords; ++i) {
       ASSERT_OK(writer.Append(i, payload(i)));
@@ -56,7 +57,7 @@ TEST_F(RecordFileTest, MappedAndPlainFilesHaveTheSameBytes) {
     ASSERT_OK(writer.Close());
     contents.push_back(Bytes());
   }
-  EXPECT_TRUE(contents[0] == contents[1] && contents[0] == contents[2]);
+  for (const std::string& content : contents) EXPECT_TRUE(content == contents[0]);
 }
 
 TEST_F(RecordFileTest, ALogThatIsSyncedOftenSeldomGrows) {

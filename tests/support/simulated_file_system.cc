@@ -121,7 +121,8 @@ class SimulatedFileSystem::Writable final : public WritableFile, Handle {
       if (kind == FaultKind::kNone) kind = FaultKind::kNoSpace;
     }
     bytes().Append(data.substr(0, count));
-    if (mode_ != WriteMode::kPlain && count > 0 && bytes().size() == bytes().cached().size())
+    if ((mode_ == WriteMode::kLog || mode_ == WriteMode::kMappedLog) && count > 0 &&
+        bytes().size() == bytes().cached().size())
       bytes().Preallocate(bytes().size() + owner_.random_.Below(kMostPreallocated));
     return owner_.Report(kind, call);
   }

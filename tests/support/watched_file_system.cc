@@ -40,6 +40,12 @@ class WatchedFileSystem::Readable final : public ReadableFile {
     return owner_.Forward({FileOp::kSize, path_}, [&] { return file_->Size(); });
   }
 
+  // It cannot fail, so it is not a call for an interceptor.
+  void WillRead(uint64_t offset, uint64_t size) const override {
+    owner_.CountBytes(FileOp::kWillRead, path_, size);
+    file_->WillRead(offset, size);
+  }
+
  private:
   WatchedFileSystem& owner_;
   const std::filesystem::path path_;

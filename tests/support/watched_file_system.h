@@ -35,6 +35,7 @@ enum class FileOp : uint8_t {
   kLink,
   kRemoveDirectory,
   kOpenPins,
+  kWillRead,
 };
 
 struct FileCall {
@@ -66,7 +67,7 @@ class WatchedFileSystem final : public FileSystem {
   // Since the last ResetCounts(), failed calls included.
   uint64_t calls() const;
   uint64_t calls(FileOp op, std::string_view suffix = "") const;
-  // Those that reads returned or appends wrote.
+  // Those that reads returned, appends wrote or hints named.
   uint64_t bytes(FileOp op, std::string_view suffix = "") const;
   // Syncs of a file whose earlier sync had failed.
   uint64_t syncs_retried() const;

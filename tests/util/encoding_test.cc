@@ -84,6 +84,18 @@ TEST(Keys, CompareAsMemcmpDoes) {
   }
 }
 
+TEST(KeyIndex, TellsTheHighestHeadFromItsPadding) {
+  const std::string high(8, '\xFF');
+  for (size_t count = 1; count < 100; ++count) {
+    std::vector<std::string_view> keys(count, high);
+    keys.front() = "";
+    const KeyIndex index(keys);
+    EXPECT_EQ(index.CountUpTo(high), count);
+    EXPECT_EQ(index.CountUpTo(high + "a"), count);
+    EXPECT_EQ(index.CountUpTo(high.substr(1)), 1U);
+  }
+}
+
 TEST(KeyIndex, CountsAsABinarySearchDoes) {
   std::mt19937_64 random(2);
   for (size_t round = 0; round < 300; ++round) {

@@ -74,8 +74,8 @@ TEST(Ribbon, TheFormatIsFrozen) {
   std::vector<char> bytes(1250);
   const std::optional<Ribbon> ribbon = Ribbon::Build(hashes, bytes);
   ASSERT_TRUE(ribbon);
-  EXPECT_EQ(ribbon->parameter(), 8U << 8);
-  EXPECT_EQ(HashKey({bytes.data(), ribbon->size()}), 2322070996054392843U);
+  EXPECT_EQ(ribbon->parameter(), 8U << 8 | 2);
+  EXPECT_EQ(HashKey({bytes.data(), ribbon->size()}), 13697474505256039601U);
 }
 
 }  // namespace

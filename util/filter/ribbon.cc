@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "util/coding.h"
@@ -16,7 +17,8 @@ __extension__ using Bits = unsigned __int128;
 
 constexpr size_t kWidth = 128;
 constexpr size_t kFrontColumns = 4;
-constexpr uint32_t kSeeds = 16;
+constexpr uint32_t kAttempts = 16;
+constexpr uint32_t kSeedsForEachAttempt = 4;
 
 uint64_t Low(Bits bits) { return static_cast<uint64_t>(bits); }
 uint64_t High(Bits bits) { return static_cast<uint64_t>(bits >> 64); }
@@ -128,12 +130,12 @@ std::optional<Ribbon> Ribbon::Build(std::span<const uint64_t> hashes, std::span<
   // Under 2% of spare rows usually give a solution. Every second failure adds a block.
   const size_t least_blocks =
       std::max<size_t>(2, (hashes.size() + hashes.size() / 100 + 8 + kWidth - 1) / kWidth);
-  for (uint32_t seed = 0; seed < kSeeds; ++seed) {
-    const size_t blocks = least_blocks + seed / 2;
+  for (uint32_t attempt = 0; attempt < kAttempts; ++attempt) {
+    const size_t blocks = least_blocks + attempt / 2;
     const size_t size = std::min(bytes.size() / kWordSize, blocks * kMaxColumns) * kWordSize;
-    const std::optional<Ribbon> ribbon =
-        FromParameter(static_cast<uint32_t>(blocks << 8) | seed, size);
+    std::optional<Ribbon> ribbon = FromParameter(static_cast<uint32_t>(blocks << 8), size);
     if (!ribbon) break;
+    ribbon->seed_ = ribbon->BestSeed(hashes, attempt * kSeedsForEachAttempt);
     System system(blocks * kWidth);
     if (std::ranges::all_of(hashes,
                             [&](uint64_t hash) { return system.Add(ribbon->EquationOf(hash)); })) {
@@ -144,6 +146,25 @@ std::optional<Ribbon> Ribbon::Build(std::span<const uint64_t> hashes, std::span<
   return std::nullopt;
 }
 
+// Equations queue for rows as in linear probing. The work of solving grows with the queue, and one
+// of 128 has no solution. Counting starts is far cheaper, and tells how long it would be.
+uint32_t Ribbon::BestSeed(std::span<const uint64_t> hashes, uint32_t first) const {
+  constexpr uint64_t kRows = 16;  // that are counted together
+  std::pair<uint64_t, uint32_t> best(UINT64_MAX, first);
+  for (uint32_t seed = first; seed < first + kSeedsForEachAttempt; ++seed) {
+    std::vector<uint32_t> starts(blocks_ * kWidth / kRows);
+    for (const uint64_t hash : hashes) ++starts[StartOf(Mix(hash, seed)) / kRows];
+    uint64_t queue = 0;
+    uint64_t work = 0;
+    for (const uint32_t count : starts) {
+      queue = std::max(queue + count, kRows) - kRows;
+      work += queue;
+    }
+    best = std::min(best, {work, seed});
+  }
+  return best.second;
+}
+
 double Ribbon::FalsePositiveRate() const {
   const double narrow_share =
       static_cast<double>(std::min(narrow_blocks_, blocks_ - 1)) / (blocks_ - 1);
@@ -152,6 +173,14 @@ double Ribbon::FalsePositiveRate() const {
 
 void Ribbon::Prefetch(const char* bytes, uint64_t hash) const {
   internal::Prefetch(bytes + WordOffset(StartOf(Mix(hash, seed_)) / kWidth, 0), 2 * kCacheLineSize);
+}
+
+void Ribbon::PrefetchRest(const char* bytes, uint64_t hash) const {
+  if (columns_ <= kFrontColumns) return;
+  const size_t block = StartOf(Mix(hash, seed_)) / kWidth;
+  const size_t begin = WordOffset(block, kFrontColumns) & ~(kCacheLineSize - 1);
+  internal::Prefetch(bytes + begin,
+                     WordOffset(block + 1, ColumnsOf(block) - 1) + kWordSize - begin);
 }
 
 bool Ribbon::MayContain(const char* bytes, uint64_t hash) const {

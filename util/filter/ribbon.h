@@ -37,7 +37,9 @@ class Ribbon {
   }
   double FalsePositiveRate() const;
 
+  // The lines that reject most absent keys, and the others.
   void Prefetch(const char* bytes, uint64_t hash) const;
+  void PrefetchRest(const char* bytes, uint64_t hash) const;
   bool MayContain(const char* bytes, uint64_t hash) const;
 
  private:
@@ -45,6 +47,7 @@ class Ribbon {
   class System;
 
   Ribbon() = default;
+  uint32_t BestSeed(std::span<const uint64_t> hashes, uint32_t first) const;
   size_t StartOf(uint64_t mixed) const;
   Equation EquationOf(uint64_t hash) const;
   size_t ColumnsOf(size_t block) const { return columns_ + (block >= narrow_blocks_ ? 1 : 0); }

@@ -25,7 +25,9 @@ char* Arena::AllocateElsewhere(size_t size, size_t alignment) {
   }
   if (use_block) {
     reserved_bytes_ += next_size;
-    next_ = blocks_.emplace_back(budget, heap_charge_.use()).data();
+    const Block& block = blocks_.emplace_back(budget, heap_charge_.use());
+    block.Prepare();
+    next_ = block.data();
   } else {
     next_ = FromHeap(next_size);
   }

@@ -41,16 +41,12 @@ void MemoryBudget::ClosePool() {
 }
 
 MappedMemory MemoryBudget::TakeFromPool() {
-  {
-    const MutexLock lock(mutex_);
-    if (!pool_.empty()) {
-      MappedMemory memory = std::move(pool_.back());
-      pool_.pop_back();
-      MarkInUse(memory.get(), block_size_);
-      return memory;
-    }
-  }
-  return MapMemory(block_size_);
+  const MutexLock lock(mutex_);
+  if (pool_.empty()) return {nullptr, Unmapper{0}};
+  MappedMemory memory = std::move(pool_.back());
+  pool_.pop_back();
+  MarkInUse(memory.get(), block_size_);
+  return memory;
 }
 
 void MemoryBudget::ReturnToPool(MappedMemory memory) {
@@ -73,6 +69,13 @@ void Charge::MoveTo(MemoryUse use) {
   Resize(0);
   use_ = use;
   Resize(bytes);
+}
+
+Block::Block(MemoryBudget& budget, MemoryUse use)
+    : charge_(budget, use, budget.block_size()),
+      memory_(budget.TakeFromPool()),
+      fresh_(memory_ == nullptr) {
+  if (fresh_) memory_ = MapMemory(budget.block_size());
 }
 
 Block::~Block() {

@@ -51,7 +51,7 @@ class MemoryBudget {
   friend class Block;
   static constexpr size_t kUseCount = static_cast<size_t>(MemoryUse::kRetired) + 1;
 
-  MappedMemory TakeFromPool() TAMIS_EXCLUDES(mutex_);
+  MappedMemory TakeFromPool() TAMIS_EXCLUDES(mutex_);  // null if it is empty
   void ReturnToPool(MappedMemory memory) TAMIS_EXCLUDES(mutex_);
 
   const size_t limit_;
@@ -88,18 +88,22 @@ class Charge {
 // budget.block_size() bytes, aligned to a page, with unknown contents.
 class Block {
  public:
-  Block(MemoryBudget& budget, MemoryUse use)
-      : charge_(budget, use, budget.block_size()), memory_(budget.TakeFromPool()) {}
+  Block(MemoryBudget& budget, MemoryUse use);
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
   ~Block();
 
   char* data() const { return memory_.get(); }
   Charge& charge() { return charge_; }
+  // For a block that will be filled. It takes a while, and others may use the block meanwhile.
+  void Prepare() const {
+    if (fresh_) Populate(memory_);
+  }
 
  private:
   Charge charge_;
   MappedMemory memory_;
+  const bool fresh_;  // from the kernel, not the pool
 };
 
 }  // namespace tamis::internal

@@ -35,15 +35,20 @@ bool Cache::GrowPages(size_t size) {
   const auto over_target = [&] { return budget_.live() + budget_.block_size() > target_; };
   if (budget_.used(MemoryUse::kPages) == 0 && over_target()) return false;
   epochs_.Reclaim();
-  const MutexLock lock(mutex_);
-  if (pages_.HasRoom(size)) return true;
-  while (over_target()) {
-    if (!EvictPages()) return false;
+  const Block* block = nullptr;  // which the caller's epoch guard keeps
+  {
+    const MutexLock lock(mutex_);
+    if (pages_.HasRoom(size)) return true;
+    while (over_target()) {
+      if (!EvictPages()) return false;
+    }
+    if (budget_.total() + budget_.block_size() > budget_.limit()) return false;
+    const size_t target = target_;
+    block = &pages_.AddBlock((target - std::min(target, budget_.live() + budget_.block_size())) /
+                             budget_.block_size());
   }
-  if (budget_.total() + budget_.block_size() > budget_.limit()) return false;
-  const size_t target = target_;
-  pages_.AddBlock((target - std::min(target, budget_.live() + budget_.block_size())) /
-                  budget_.block_size());
+  // A program that reads only a few pages should not pay for a whole block.
+  if (budget_.used(MemoryUse::kPages) > budget_.block_size()) block->Prepare();
   return true;
 }
 

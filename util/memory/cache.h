@@ -38,6 +38,7 @@ class CacheSlotBase {
     if (!used_.load(std::memory_order_relaxed)) used_.store(true, std::memory_order_relaxed);
     return object_.load();
   }
+  const Cached* Peek() const { return object_.load(); }
 
  private:
   friend class Cache;
@@ -53,6 +54,8 @@ class CacheSlot : public CacheSlotBase {
  public:
   // Null if not resident. It needs an epoch guard, and the object lasts as long as that does.
   const T* Find() const { return static_cast<const T*>(CacheSlotBase::Find()); }
+  // The same, but it does not count as a use.
+  const T* Peek() const { return static_cast<const T*>(CacheSlotBase::Peek()); }
 };
 
 // Under pressure data pages go first, then page indexes, and filter chunks last, since a chunk

@@ -24,6 +24,12 @@ MappedMemory MapMemory(size_t size) {
   return {static_cast<char*>(memory), Unmapper{size}};
 }
 
+void Populate([[maybe_unused]] const MappedMemory& memory) {
+#ifdef MADV_POPULATE_WRITE
+  madvise(memory.get(), memory.get_deleter().size, MADV_POPULATE_WRITE);
+#endif
+}
+
 void MarkFree(const char* memory, size_t size) { ASAN_POISON_MEMORY_REGION(memory, size); }
 void MarkInUse(const char* memory, size_t size) { ASAN_UNPOISON_MEMORY_REGION(memory, size); }
 

@@ -28,15 +28,17 @@ PageRing::Space PageRing::TryAllocate(size_t size) {
   return {start + kHeaderSize, position};
 }
 
-void PageRing::AddBlock(size_t spare_blocks) {
+const Block& PageRing::AddBlock(size_t spare_blocks) {
   assert(blocks_.size() < places_.size());
   const uint64_t number = oldest_.load() + blocks_.size();
   blocks_.push_back(std::make_shared<Block>(budget_, MemoryUse::kPages));
   places_[number & (places_.size() - 1)].store(blocks_.back()->data());
   next_.store(number << shift_);
+  full_.store(spare_blocks == 0);
   // The pages that will be evicted within a quarter of a turn.
   const size_t quarter = (blocks_.size() + spare_blocks) / 4;
   aging_before_.store(oldest_.load() + quarter - std::min(quarter, spare_blocks));
+  return *blocks_.back();
 }
 
 std::shared_ptr<Block> PageRing::EvictBlock() {

@@ -26,6 +26,8 @@ namespace tamis::internal {
 class PageRing {
  public:
   static constexpr uint64_t kNowhere = 0;
+  // At the start of a page: the heads and offsets of its rows.
+  static constexpr size_t kSearchedBytes = 3 * kCacheLineSize;
 
   struct Space {
     char* data = nullptr;  // null if there was no room
@@ -38,10 +40,15 @@ class PageRing {
   std::string_view Find(uint64_t position) const {
     const char* start = Address(position);
     if (start == nullptr) return {};
-    Prefetch(start, 3 * kCacheLineSize);  // the heads and offsets of the rows
+    internal::Prefetch(start, kSearchedBytes);
     return {start + kHeaderSize, Load<uint32_t>(start)};
   }
+  void Prefetch(uint64_t position, size_t size) const {
+    if (const char* start = Address(position)) internal::Prefetch(start, size);
+  }
 
+  // Whether the next block will take the place of an old one. Relaxed: only a hint.
+  bool full() const { return full_.load(std::memory_order_relaxed); }
   bool IsAging(uint64_t position) const {
     // Relaxed: only a hint.
     return position >> shift_ < aging_before_.load(std::memory_order_relaxed);
@@ -53,7 +60,7 @@ class PageRing {
 
   bool HasRoom(size_t size) const { return Fits(next_.load(), size); }
   // `spare_blocks` more could follow it before one has to be evicted.
-  void AddBlock(size_t spare_blocks);
+  const Block& AddBlock(size_t spare_blocks);
   // The evicted block, which the caller retires; null if there is none.
   std::shared_ptr<Block> EvictBlock();
 
@@ -78,6 +85,7 @@ class PageRing {
   std::vector<std::atomic<char*>> places_;  // by block number, modulo a power of two
   std::atomic<uint64_t> oldest_ = 1;        // block 0 never exists, so kNowhere is never found
   std::atomic<uint64_t> aging_before_ = 0;
+  std::atomic<bool> full_ = false;
   std::deque<std::shared_ptr<Block>> blocks_;
   alignas(kCacheLineSize) std::atomic<uint64_t> next_ = kNowhere;
 };

@@ -43,6 +43,11 @@ class PosixReadableFile final : public ReadableFile {
     return static_cast<uint64_t>(info.st_size);
   }
 
+  void WillRead(uint64_t offset, uint64_t size) const override {
+    posix_fadvise(file_.fd(), static_cast<off_t>(offset), static_cast<off_t>(size),
+                  POSIX_FADV_WILLNEED);
+  }
+
  private:
   Descriptor file_;
 };

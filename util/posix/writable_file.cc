@@ -33,18 +33,29 @@ Status WriteAtEnd(const Descriptor& file, uint64_t end, std::string_view bytes) 
 
 class PlainFile final : public WritableFile {
  public:
-  explicit PlainFile(Descriptor file) : file_(std::move(file)) {}
+  PlainFile(Descriptor file, bool write_early)
+      : file_(std::move(file)), write_early_(write_early) {}
 
   Status Append(std::string_view bytes) override {
     TAMIS_RETURN_IF_ERROR(WriteAtEnd(file_, size_, bytes));
+    const uint64_t begin = size_ / kEarlyStride * kEarlyStride;
     size_ += bytes.size();
+    const uint64_t end = size_ / kEarlyStride * kEarlyStride;
+    // This does not wait for the disk, so it leaves any error of the disk's for the sync to report.
+    if (write_early_ && end > begin) {
+      sync_file_range(file_.fd(), static_cast<off_t>(begin), static_cast<off_t>(end - begin),
+                      SYNC_FILE_RANGE_WRITE);
+    }
     return {};
   }
   Status Sync() override { return SyncData(file_); }
   Status Close() override { return file_.Close(); }
 
  private:
+  static constexpr uint64_t kEarlyStride = uint64_t{2} << 20;
+
   Descriptor file_;
+  const bool write_early_;
   uint64_t size_ = 0;
 };
 
@@ -64,8 +75,10 @@ class LogFile final : public WritableFile {
   ~LogFile() override { Unmap(); }
 
   Status Append(std::string_view bytes) override {
-    if (may_map_ && size_ >= plain_until_ && bytes.size() < kLargeRecord &&
-        (Covers(bytes.size()) || MapWindow())) {
+    // The header of the next large record is not worth a window.
+    if (bytes.size() >= kLargeRecord)
+      plain_until_ = std::max(plain_until_, size_ + bytes.size() + 1);
+    if (may_map_ && size_ >= plain_until_ && (Covers(bytes.size()) || MapWindow())) {
       char* const start = window_ + (size_ - window_offset_);
       PrefetchForAppends(start + bytes.size());
       std::memcpy(start, bytes.data(), bytes.size());
@@ -170,7 +183,8 @@ bool StoresCannotRunOutOfSpace(const Descriptor& file) {
 }  // namespace
 
 std::unique_ptr<WritableFile> NewPosixWritableFile(Descriptor descriptor, WriteMode mode) {
-  if (mode == WriteMode::kPlain) return std::make_unique<PlainFile>(std::move(descriptor));
+  if (mode == WriteMode::kPlain || mode == WriteMode::kTable)
+    return std::make_unique<PlainFile>(std::move(descriptor), mode == WriteMode::kTable);
   const bool may_map = mode == WriteMode::kMappedLog && StoresCannotRunOutOfSpace(descriptor);
   return std::make_unique<LogFile>(std::move(descriptor), may_map);
 }

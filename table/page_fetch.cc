@@ -1,0 +1,79 @@
+// How a Table gets a data page: from the cache, or from the file and perhaps into the cache.
+#include <algorithm>
+#include <atomic>
+#include <optional>
+
+#include "table/piece.h"
+#include "table/table.h"
+#include "util/coding.h"
+#include "util/error.h"
+#include "util/hash.h"
+
+namespace tamis::internal {
+namespace {
+
+// A full cache takes one page in this many, by chance. Writing a page into cold memory is a good
+// part of a miss, and it would mostly push out one that is as useful. A hot page is soon in.
+constexpr uint64_t kMissesForEachAdmission = 8;
+// A read that goes to the disk takes about as long as this many more bytes in the same read.
+constexpr uint64_t kBytesForEachRead = uint64_t{128} << 10;
+
+}  // namespace
+
+void Table::PrefetchPage(const PageIndex& index, size_t page, size_t bytes) const {
+  // Relaxed: the bytes are not read.
+  context_.cache.pages().Prefetch(index.cached(page).load(std::memory_order_relaxed), bytes);
+}
+
+Result<std::string_view> Table::FetchPage(const PageIndex& index, size_t page, Counters& counters,
+                                          bool fill_cache, Scratch& scratch) const {
+  Cache& cache = context_.cache;
+  counters.Add(Metric::kDataReads);
+  // Acquire and release: whoever sees a position also sees the bytes that were put there.
+  std::atomic<uint64_t>& cached = index.cached(page);
+  const uint64_t position = cached.load(std::memory_order_acquire);
+  const std::string_view bytes = cache.pages().Find(position);
+  if (bytes.empty()) return ReadPage(index, page, counters, fill_cache, scratch);
+
+  counters.Add(Metric::kCacheHits);
+  if (fill_cache && cache.pages().IsAging(position)) {
+    if (const PageRing::Space space = cache.AllocatePage(bytes.size()); space.data != nullptr) {
+      StoreBytes(space.data, bytes);
+      cached.store(space.position, std::memory_order_release);
+    }
+  }
+  return bytes;
+}
+
+Result<std::string_view> Table::ReadPage(const PageIndex& index, size_t page, Counters& counters,
+                                         bool fill_cache, Scratch& scratch) const {
+  Cache& cache = context_.cache;
+  counters.Add(Metric::kPagesRead);
+  const uint64_t offset = index.offset(page);
+  Scratch stored_scratch;
+  const std::span<char> stored = stored_scratch.Reset(index.stored_size(page));
+  TAMIS_RETURN_IF_ERROR(file_.Read(offset, stored, counters));
+  if (fill_cache) ReadAheadIfBusy(index);
+  const std::optional<Piece> piece = Piece::Check({stored.data(), stored.size()}, file_id_, offset);
+  if (!piece) return DamagedPage(offset);
+
+  const bool admit =
+      fill_cache && (!cache.pages().full() ||
+                     Scramble(counters.Get(Metric::kPagesRead)) % kMissesForEachAdmission == 0);
+  const PageRing::Space space = admit ? cache.AllocatePage(piece->size()) : PageRing::Space{};
+  char* bytes = space.data != nullptr ? space.data : scratch.Reset(piece->size()).data();
+  if (!piece->Unpack(bytes)) return DamagedPage(offset);
+  if (space.data != nullptr) index.cached(page).store(space.position, std::memory_order_release);
+  return std::string_view(bytes, piece->size());
+}
+
+// Once the single reads of a chunk have cost as much as reading all of it would, the rest is asked
+// for. If they were its last, that at most doubles their cost.
+void Table::ReadAheadIfBusy(const PageIndex& index) const {
+  const uint64_t begin = index.offset(0);
+  const uint64_t size = index.offset(index.count()) - begin;
+  if (index.CountRead(std::max<uint64_t>(size / kBytesForEachRead + 1, 2)))
+    file_.WillRead(begin, size);
+}
+
+}  // namespace tamis::internal
