@@ -30,6 +30,8 @@ if(NOT TAMIS_SANITIZE)
     target_sources(tamis_bench PRIVATE engines/rocksdb_engine.cc)
     target_compile_definitions(tamis_bench PRIVATE TAMIS_BENCH_ROCKSDB)
     target_link_libraries(tamis_bench PRIVATE RocksDB::rocksdb-shared)
+    # A newer release may need a newer C++ library than the compiler's. It brings that at run time.
+    target_link_options(tamis_bench INTERFACE LINKER:--allow-shlib-undefined)
   endif()
 endif()
 list(JOIN engines "," engines)
