@@ -2,6 +2,8 @@
 
 #include <cmath>
 #include <cstring>
+#include <memory_resource>
+#include <new>
 
 namespace tamis::internal {
 namespace {
@@ -11,18 +13,30 @@ constexpr size_t kFewestRibbonKeys = 384;
 
 }  // namespace
 
-FilterChunk::FilterChunk(size_t size, MemoryBudget& budget)
-    : Cached(budget, MemoryUse::kFilters),
-      lines_((size + sizeof(BloomLine) - 1) / sizeof(BloomLine), &budget.heap()) {
-  SetMemoryBytes(sizeof(FilterChunk) + lines_.size() * sizeof(BloomLine));
+FilterChunk::FilterChunk(std::span<BloomLine> lines, MemoryBudget& budget)
+    : Cached(budget, MemoryUse::kFilters), lines_(lines) {
+  SetMemoryBytes(sizeof(FilterChunk) + lines_.size_bytes());
+}
+
+std::shared_ptr<FilterChunk> FilterChunk::New(size_t size, MemoryBudget& budget) {
+  const size_t count = (size + sizeof(BloomLine) - 1) / sizeof(BloomLine);
+  const size_t bytes = sizeof(FilterChunk) + count * sizeof(BloomLine);
+  std::pmr::memory_resource& heap = budget.heap();
+  auto* memory = static_cast<char*>(heap.allocate(bytes, alignof(FilterChunk)));
+  auto* lines = reinterpret_cast<BloomLine*>(memory + sizeof(FilterChunk));
+  std::uninitialized_value_construct_n(lines, count);
+  return {new (memory) FilterChunk({lines, count}, budget), [&heap, bytes](FilterChunk* chunk) {
+            std::destroy_at(chunk);
+            heap.deallocate(chunk, bytes, alignof(FilterChunk));
+          }};
 }
 
 std::shared_ptr<FilterChunk> FilterChunk::Build(std::span<const uint64_t> hashes,
                                                 const FilterPlan& plan, MemoryBudget& budget) {
   const auto size =
       static_cast<size_t>(std::ceil(static_cast<double>(hashes.size()) * plan.bits_per_key / 8));
-  auto chunk = std::make_shared<FilterChunk>(size, budget);
-  std::pmr::vector<BloomLine>& lines = chunk->lines_;
+  std::shared_ptr<FilterChunk> chunk = New(size, budget);
+  const std::span<BloomLine> lines = chunk->lines_;
   if (plan.kind == ChunkKind::kRibbon && hashes.size() >= kFewestRibbonKeys) {
     chunk->ribbon_ = Ribbon::Build(hashes, {reinterpret_cast<char*>(lines.data()), size});
     if (chunk->ribbon_) return chunk;
@@ -35,7 +49,7 @@ std::shared_ptr<FilterChunk> FilterChunk::Build(std::span<const uint64_t> hashes
 
 std::shared_ptr<FilterChunk> FilterChunk::Parse(std::string_view bytes, FilterShape shape,
                                                 MemoryBudget& budget) {
-  auto chunk = std::make_shared<FilterChunk>(bytes.size(), budget);
+  std::shared_ptr<FilterChunk> chunk = New(bytes.size(), budget);
   if (shape.kind == ChunkKind::kRibbon) {
     chunk->ribbon_ = Ribbon::FromParameter(shape.parameter, bytes.size());
   } else if (shape.kind == ChunkKind::kBloom && shape.parameter <= kMaxBloomProbes &&

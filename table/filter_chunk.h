@@ -3,11 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <memory_resource>
 #include <optional>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "util/cpu.h"
 #include "util/filter/bloom.h"
@@ -36,8 +34,9 @@ struct FilterShape {
 // A prefix enters the same chunk as the keys, under a hash that the equal key does not have.
 inline uint64_t HashPrefix(std::string_view prefix) { return Scramble(~HashKey(prefix)); }
 
-// The filter of the keys in a run of data blocks, sized to their number.
-class FilterChunk final : public Cached {
+// The filter of the keys in a run of data blocks, sized to their number. Its lines follow it in
+// memory, so a lookup can fetch them and it together.
+class alignas(BloomLine) FilterChunk final : public Cached {
  public:
   // Bloom stands in for a Ribbon that would be tiny or will not solve.
   static std::shared_ptr<FilterChunk> Build(std::span<const uint64_t> hashes,
@@ -45,18 +44,22 @@ class FilterChunk final : public Cached {
   // Null if the shape is unknown or the bytes do not fit it.
   static std::shared_ptr<FilterChunk> Parse(std::string_view bytes, FilterShape shape,
                                             MemoryBudget& budget);
-  FilterChunk(size_t size, MemoryBudget& budget);
 
   FilterShape shape() const;
   std::string_view bytes() const {
-    return {data(), ribbon_ ? ribbon_->size() : lines_.size() * sizeof(BloomLine)};
+    return {data(), ribbon_ ? ribbon_->size() : lines_.size_bytes()};
   }
   // What theory expects, given how many hashes it was built from.
   double FalsePositiveRate(size_t hash_count) const;
 
-  void Prefetch(uint64_t hash) const {
-    if (ribbon_) return ribbon_->Prefetch(data(), hash);
-    internal::Prefetch(&LineOf(hash));
+  // Starts to fetch what rejects most absent keys. It reads nothing of `chunk`, so it is told the
+  // shape and the size of the bytes.
+  static void Prefetch(const FilterChunk* chunk, FilterShape shape, size_t size, uint64_t hash) {
+    internal::Prefetch(chunk, sizeof(FilterChunk));
+    if (shape.kind == ChunkKind::kRibbon)
+      return Ribbon::Prefetch(chunk->data(), shape.parameter, hash);
+    internal::Prefetch(chunk->data() +
+                       BloomLineOf(hash, size / sizeof(BloomLine)) * sizeof(BloomLine));
   }
   // What more a key needs that is there.
   void PrefetchRest(uint64_t hash) const {
@@ -64,14 +67,16 @@ class FilterChunk final : public Cached {
   }
   bool MayContain(uint64_t hash) const {
     return ribbon_ ? ribbon_->MayContain(data(), hash)
-                   : BloomMayContain(LineOf(hash), hash, probes_);
+                   : BloomMayContain(lines_[BloomLineOf(hash, lines_.size())], hash, probes_);
   }
 
  private:
-  const char* data() const { return reinterpret_cast<const char*>(lines_.data()); }
-  const BloomLine& LineOf(uint64_t hash) const { return lines_[BloomLineOf(hash, lines_.size())]; }
+  // With `size` bytes of zeros.
+  static std::shared_ptr<FilterChunk> New(size_t size, MemoryBudget& budget);
+  FilterChunk(std::span<BloomLine> lines, MemoryBudget& budget);
+  const char* data() const { return reinterpret_cast<const char*>(this + 1); }
 
-  std::pmr::vector<BloomLine> lines_;  // for a Ribbon, just aligned bytes
+  const std::span<BloomLine> lines_;  // for a Ribbon, just aligned bytes
   std::optional<Ribbon> ribbon_;
   uint32_t probes_ = 0;
 };

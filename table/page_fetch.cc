@@ -70,10 +70,8 @@ Result<std::string_view> Table::ReadPage(const PageIndex& index, size_t page, Co
 // Once the single reads of a chunk have cost as much as reading all of it would, the rest is asked
 // for. If they were its last, that at most doubles their cost.
 void Table::ReadAheadIfBusy(const PageIndex& index) const {
-  const uint64_t begin = index.offset(0);
-  const uint64_t size = index.offset(index.count()) - begin;
-  if (index.CountRead(std::max<uint64_t>(size / kBytesForEachRead + 1, 2)))
-    file_.WillRead(begin, size);
+  if (index.CountRead(std::max<uint64_t>(index.data_size() / kBytesForEachRead + 1, 2)))
+    file_.WillRead(index.offset(0), index.data_size());
 }
 
 }  // namespace tamis::internal

@@ -49,6 +49,7 @@ std::shared_ptr<PageIndex> PageIndex::Parse(std::string_view bytes, uint64_t dat
 PageIndex::PageIndex(std::string_view prefix, std::span<const std::string_view> suffixes,
                      std::span<const uint64_t> shapes, MemoryBudget& budget)
     : Cached(budget, MemoryUse::kIndexes),
+      data_size_((shapes.back() >> 2) - (shapes.front() >> 2)),
       entries_(shapes.size(), &budget.heap()),
       separators_(suffixes, prefix, &budget.heap()) {
   for (size_t i = 0; i < shapes.size(); ++i) entries_[i].shape = shapes[i];

@@ -54,6 +54,7 @@ class PageIndex final : public Cached {
   // Where the page was last put in the PageRing.
   std::atomic<uint64_t>& cached(size_t page) const { return entries_[page].cached; }
 
+  uint64_t data_size() const { return data_size_; }
   // Counts a read of one page from the file. True for the `nth` alone.
   bool CountRead(uint64_t nth) const {
     // Relaxed: only a hint. Looking first keeps the line shared among readers.
@@ -90,6 +91,7 @@ class PageIndex final : public Cached {
     Prefetch(&entries_[page], std::min(count * sizeof(Entry) + kCacheLineSize, 6 * kCacheLineSize));
   }
 
+  const uint64_t data_size_;
   mutable std::atomic<uint64_t> reads_ = 0;
   std::pmr::vector<Entry> entries_;
   KeyIndex separators_;

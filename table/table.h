@@ -67,9 +67,16 @@ class Table {
     return std::max<size_t>(separators_.CountUpTo(key), 1) - 1;
   }
 
-  void PrefetchChunk(size_t chunk) const { Prefetch(&chunks_[chunk]); }
+  void PrefetchChunk(size_t chunk) const { Prefetch(&chunks_[chunk], sizeof(Chunk)); }
   // Null if the chunk is not resident or has no filter.
   const FilterChunk* ResidentFilter(size_t chunk) const { return chunks_[chunk].filter.Find(); }
+  // The same, and it starts to fetch what a probe for `hash` needs.
+  const FilterChunk* PrefetchFilter(size_t chunk, uint64_t hash) const {
+    const FilterChunk* filter = ResidentFilter(chunk);
+    if (filter != nullptr)
+      FilterChunk::Prefetch(filter, layout(chunk).filter, layout(chunk).filter_size, hash);
+    return filter;
+  }
   // For the writer, so that a new table's chunks need not be read back.
   void OfferFilter(size_t chunk, std::shared_ptr<FilterChunk> filter) const;
 
@@ -102,11 +109,10 @@ class Table {
 
  private:
   struct alignas(kCacheLineSize) Chunk {
-    // What a lookup needs of both slots lies in the first line.
     mutable CacheSlot<FilterChunk> filter;
     mutable CacheSlot<PageIndex> index;
+    [[no_unique_address]] ChunkLayout layout;  // which lets the flag lie in its padding
     mutable std::atomic<bool> filter_unusable = false;
-    ChunkLayout layout;
   };
 
   Result<std::shared_ptr<FilterChunk>> ReadFilter(size_t chunk, Counters& counters) const;

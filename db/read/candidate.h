@@ -34,13 +34,8 @@ struct Candidate {
     for (size_t i = 0; i < candidates.size(); ++i) {
       Candidate& candidate = candidates[i];
       if (!candidate.has_rows()) continue;
-      candidate.filter = candidate.file->table->ResidentFilter(candidate.chunk);
-      if (candidate.filter != nullptr)
-        Prefetch(candidate.filter, sizeof(FilterChunk) + kCacheLineSize - 1);
+      candidate.filter = candidate.file->table->PrefetchFilter(candidate.chunk, ask(i).hash);
       if (i >= likely) candidate.index = candidate.file->table->PrefetchIndex(candidate.chunk);
-    }
-    for (size_t i = 0; i < candidates.size(); ++i) {
-      if (candidates[i].filter != nullptr) candidates[i].filter->Prefetch(ask(i).hash);
     }
     for (size_t i = likely; i < candidates.size(); ++i) {
       if (candidates[i].filter != nullptr) candidates[i].filter->PrefetchRest(ask(i).hash);

@@ -171,8 +171,12 @@ double Ribbon::FalsePositiveRate() const {
   return std::ldexp((1 + narrow_share) / 2, -static_cast<int>(columns_));
 }
 
-void Ribbon::Prefetch(const char* bytes, uint64_t hash) const {
-  internal::Prefetch(bytes + WordOffset(StartOf(Mix(hash, seed_)) / kWidth, 0), 2 * kCacheLineSize);
+// With under four columns it fetches the wrong lines, but such a filter is small.
+void Ribbon::Prefetch(const char* bytes, uint32_t parameter, uint64_t hash) {
+  Ribbon ribbon;
+  ribbon.blocks_ = parameter >> 8;
+  const size_t block = ribbon.StartOf(Mix(hash, parameter & 0xFF)) / kWidth;
+  internal::Prefetch(bytes + block * kFrontColumns * kWordSize, 2 * kCacheLineSize);
 }
 
 void Ribbon::PrefetchRest(const char* bytes, uint64_t hash) const {

@@ -38,7 +38,7 @@ class Ribbon {
   double FalsePositiveRate() const;
 
   // The lines that reject most absent keys, and the others.
-  void Prefetch(const char* bytes, uint64_t hash) const;
+  static void Prefetch(const char* bytes, uint32_t parameter, uint64_t hash);
   void PrefetchRest(const char* bytes, uint64_t hash) const;
   bool MayContain(const char* bytes, uint64_t hash) const;
 
