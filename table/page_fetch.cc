@@ -17,6 +17,8 @@ namespace {
 constexpr uint64_t kMissesForEachAdmission = 8;
 // A read that goes to the disk takes about as long as this many more bytes in the same read.
 constexpr uint64_t kBytesForEachRead = uint64_t{128} << 10;
+// Asking for more would hold up the read that asks. Only very large rows or blocks come to this.
+constexpr uint64_t kLongestReadAhead = uint64_t{16} << 20;
 
 }  // namespace
 
@@ -70,7 +72,8 @@ Result<std::string_view> Table::ReadPage(const PageIndex& index, size_t page, Co
 // Once the single reads of a chunk have cost as much as reading all of it would, the rest is asked
 // for. If they were its last, that at most doubles their cost.
 void Table::ReadAheadIfBusy(const PageIndex& index) const {
-  if (index.CountRead(std::max<uint64_t>(index.data_size() / kBytesForEachRead + 1, 2)))
+  if (index.data_size() <= kLongestReadAhead &&
+      index.CountRead(std::max<uint64_t>(index.data_size() / kBytesForEachRead + 1, 2)))
     file_.WillRead(index.offset(0), index.data_size());
 }
 

@@ -47,8 +47,8 @@ class TableWriter {
   // About how large the file would be if it ended now.
   uint64_t size() const { return offset() + page_.size(); }
 
-  // Syncs and closes the file, which has a row or a range delete. The table's chunks are
-  // resident, up to a quarter of the memory budget.
+  // Syncs, if durable, and closes the file, which has a row or a range delete. The table's chunks
+  // are resident, up to a quarter of the memory budget.
   Result<std::shared_ptr<Table>> Finish();
 
  private:

@@ -34,12 +34,13 @@ class Lookahead {
  private:
   Step Foresee() {
     const Operation operation = DecodeOperation(in_);
-    FamilyState& family = batch_.FamilyOf(operation.family);
-    return {operation, &family, family.memstore().Foresee(operation.key)};
+    if (operation.family != family_->id()) family_ = &batch_.FamilyOf(operation.family);
+    return {operation, family_, family_->memstore().Foresee(operation.key)};
   }
 
   const Batch& batch_;
   Decoder in_;
+  FamilyState* family_ = batch_.families.front();  // of the last operation
   Step next_;
 };
 

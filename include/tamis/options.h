@@ -92,7 +92,8 @@ struct WriteOptions {
 struct ReadOptions {
   // Read the database as it was then. The snapshot need only outlive the call it is passed to.
   const Snapshot* snapshot = nullptr;
-  // Keep the data pages that this read fetches in the cache.
+  // Lets the data pages that this read fetches into the cache, which takes only some once it is
+  // full, and lets the kernel read ahead where many such reads fall together.
   bool fill_cache = true;
 };
 

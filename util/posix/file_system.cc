@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
@@ -43,9 +44,13 @@ class PosixReadableFile final : public ReadableFile {
     return static_cast<uint64_t>(info.st_size);
   }
 
+  // In parts, since the kernel cuts each short at what the device takes in one request.
   void WillRead(uint64_t offset, uint64_t size) const override {
-    posix_fadvise(file_.fd(), static_cast<off_t>(offset), static_cast<off_t>(size),
-                  POSIX_FADV_WILLNEED);
+    constexpr uint64_t kPart = uint64_t{512} << 10;
+    for (uint64_t done = 0; done < size; done += kPart) {
+      posix_fadvise(file_.fd(), static_cast<off_t>(offset + done),
+                    static_cast<off_t>(std::min(kPart, size - done)), POSIX_FADV_WILLNEED);
+    }
   }
 
  private:
