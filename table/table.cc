@@ -72,6 +72,8 @@ Result<Table::Verdict> Table::Probe(size_t chunk, uint64_t hash, Counters& count
 // Null if the chunk cannot be used.
 Result<std::shared_ptr<FilterChunk>> Table::ReadFilter(size_t chunk, Counters& counters) const {
   const ChunkLayout& place = layout(chunk);
+  // The page index follows, and would otherwise be a second wait for the disk.
+  file_.WillRead(place.filter_offset(), place.end() - place.filter_offset());
   Buffer stored;
   TAMIS_RETURN_IF_ERROR(
       file_.Read(place.filter_offset(), stored.Reset(place.filter_size), counters));

@@ -24,7 +24,7 @@ class ReadableFile {
   virtual Result<size_t> Read(uint64_t offset, std::span<char> buffer) const = 0;
   // Of the file that was opened, even if its name has since passed to another.
   virtual Result<uint64_t> Size() const = 0;
-  // A hint that many small reads of this range are likely. It should not wait for the bytes.
+  // A hint that several reads of this range are likely. It should not wait for the bytes.
   virtual void WillRead(uint64_t /*offset*/, uint64_t /*size*/) const {}
 };
 

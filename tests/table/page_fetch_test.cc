@@ -63,8 +63,8 @@ TEST_F(PageFetchTest, ACacheWithRoomTakesEveryPage) {
 
 TEST_F(PageFetchTest, AFullCacheTakesHotPagesAndOutlastsASweep) {
   constexpr int kFilled = kRows / 3;
- HitsAmong(0, kFilled);
- ASSERT_TRUE(context_.cache.pages().full());
+  HitsAmong(0, kFilled);
+  ASSERT_TRUE(context_.cache.pages().full());
   constexpr int kHot = kRows - 50 * kRowsApart;
   for (int pass = 0; pass < 60; ++pass) HitsAmong(kHot, kRows);
   EXPECT_EQ(HitsAmong(kHot, kRows), 50);
@@ -79,6 +79,14 @@ TEST_F(PageFetchTest, OnlyAChunkThatIsReadOftenIsReadAheadAndOnlyOnce) {
   EXPECT_EQ(hinted_bytes(), 0U);
   HitsAmong(0, 100 * kRowsApart);
   EXPECT_EQ(hinted_bytes(), table_->layout(0).data_size);
+}
+
+TEST_F(PageFetchTest, AFilterChunkBringsItsPageIndexFromTheDisk) {
+  table_ = Table::Open(context_, table_->path(), table_->size()).value();
+  Get(0);  // opens the file
+  const Epochs::Guard guard(context_.epochs);
+  for (int probes = 0; probes < 2; ++probes) ASSERT_OK(table_->Probe(1, 7, counters_));
+  EXPECT_EQ(hinted_bytes(), table_->layout(1).filter_size + table_->layout(1).index_size);
 }
 
 }  // namespace
