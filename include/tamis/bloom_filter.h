@@ -5,6 +5,8 @@
 //   if (!taken.MayContain("grace")) { /* certainly never added */ }
 #pragma once
 
+#include "tamis/require_cxx20.h"
+
 #include <concepts>
 #include <cstddef>
 #include <cstdint>

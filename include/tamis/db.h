@@ -6,6 +6,8 @@
 //   tamis::Result<std::optional<std::string>> year = db->Get("ada");
 #pragma once
 
+#include "tamis/require_cxx20.h"
+
 #include <filesystem>
 #include <memory>
 #include <optional>

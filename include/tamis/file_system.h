@@ -2,6 +2,8 @@
 // redirect file access. No call may throw, and an error's message should name the path.
 #pragma once
 
+#include "tamis/require_cxx20.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>

@@ -1,6 +1,8 @@
 // What a family reports of its reads, its keys and its files.
 #pragma once
 
+#include "tamis/require_cxx20.h"
+
 #include <chrono>
 #include <cstdint>
 #include <optional>

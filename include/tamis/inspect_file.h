@@ -2,6 +2,8 @@
 // changed. The views and references that a callback gets last for that call.
 #pragma once
 
+#include "tamis/require_cxx20.h"
+
 #include <array>
 #include <cstddef>
 #include <cstdint>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "tamis/require_cxx20.h"
+
 #include <chrono>
 #include <cstddef>
 #include <iterator>

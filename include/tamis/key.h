@@ -7,6 +7,8 @@
 //       DecodeKey<uint64_t, std::string, double>(key);
 #pragma once
 
+#include "tamis/require_cxx20.h"
+
 #include <concepts>
 #include <cstddef>
 #include <cstdint>

@@ -1,6 +1,8 @@
 // Limits and options. A value outside its stated range is refused, never clamped.
 #pragma once
 
+#include "tamis/require_cxx20.h"
+
 #include <chrono>
 #include <cstddef>
 #include <cstdint>

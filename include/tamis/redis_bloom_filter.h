@@ -2,6 +2,8 @@
 // share. Link tamis::redis. docs/filters.md has recipes.
 #pragma once
 
+#include "tamis/require_cxx20.h"
+
 #include <chrono>
 #include <cstdint>
 #include <memory>

@@ -1,6 +1,8 @@
 // Makes a damaged database usable again, at the price of what cannot be read.
 #pragma once
 
+#include "tamis/require_cxx20.h"
+
 #include <filesystem>
 #include <string>
 #include <vector>

@@ -2,6 +2,8 @@
 // value, not an error.
 #pragma once
 
+#include "tamis/require_cxx20.h"
+
 #include <cstdint>
 #include <memory>
 #include <optional>

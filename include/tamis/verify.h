@@ -1,6 +1,8 @@
 // Checks a whole database.
 #pragma once
 
+#include "tamis/require_cxx20.h"
+
 #include <cstdint>
 #include <filesystem>
 #include <string>
