@@ -7,7 +7,7 @@
 #include <system_error>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tamis/file_system.h"
 #include "tools/common/program.h"

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/common/json.h"
 #include "tools/common/text.h"

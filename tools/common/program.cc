@@ -6,7 +6,7 @@
 #include <exception>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <cstddef>
 #include <string_view>
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstddef>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tamis::tools {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <ctime>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tamis::tools {
 

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/common/program.h"
 

@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/common/program.h"
 #include "tools/rows/format.h"

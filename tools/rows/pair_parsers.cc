@@ -1,5 +1,5 @@
 // The formats whose lines are a key, a separator and a value, with no quoting.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/common/text.h"
 #include "tools/rows/row_parser.h"

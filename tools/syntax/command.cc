@@ -3,7 +3,7 @@
 #include <charconv>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tamis::tools {
 namespace {
