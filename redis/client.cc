@@ -68,6 +68,17 @@ Status Missing(const RedisConnection& connection) {
                             "there is no filter: it was deleted, evicted or never pushed");
 }
 
+bool IsTrustedReplica(const RedisConnection& connection) {
+  return connection.options().trust_restarts && connection.role().replica;
+}
+
+Status NotPrimary(RedisConnection& connection) {
+  connection.LeaveReplica();
+  return connection.Failure(StatusCode::kConflict,
+                            "the server is a replica, or was one during the call, so it may lack "
+                            "keys; use the primary");
+}
+
 }  // namespace
 
 Status RedisClient::Push(const BloomFilterInfo& info,
@@ -78,23 +89,31 @@ Status RedisClient::Push(const BloomFilterInfo& info,
     return InvalidArgument("a Redis string holds a filter of 1 to ", kMaxRedisBloomBits,
                            " bits, not ", info.bits);
   }
-  const MutexLock lock(mutex_);
-  const std::string& key = connection_.options().key;
+  return shared_.With([&](RedisConnection& connection) {
+    return Store(connection, info, append_lines, if_exists);
+  });
+}
+
+Status RedisClient::Store(RedisConnection& connection, const BloomFilterInfo& info,
+                          const std::function<void(std::string&)>& append_lines,
+                          RedisBloomFilter::IfExists if_exists) {
+  const std::string& key = connection.options().key;
   RedisRequest look;
   look.Command({"GETRANGE", key, "0", std::to_string(RedisHeader::kMagic.size() - 1)});
   look.Command({"EXISTS", key});
-  TAMIS_ASSIGN_OR_RETURN(const RedisReplies old, connection_.Send(look));
+  TAMIS_ASSIGN_OR_RETURN(const RedisReplies old, connection.Send(look));
+  chose_replica_ = IsTrustedReplica(connection);
   const bool exists = old[1]->integer != 0;
   if (exists && TextOf(*old[0]) != RedisHeader::kMagic) {
-    return connection_.Failure(StatusCode::kCorruption, "it is not a Tamis filter");
+    return connection.Failure(StatusCode::kCorruption, "it is not a Tamis filter");
   }
-  Status taken = connection_.Failure(StatusCode::kConflict, "there is a filter already");
+  Status taken = connection.Failure(StatusCode::kConflict, "there is a filter already");
   const bool replace = if_exists == RedisBloomFilter::IfExists::kReplace;
   if (exists && !replace) return taken;
 
   std::random_device random;
   header_ = {.id = std::uniform_int_distribution<uint64_t>(1, kRedisTagMask)(random),
-             .server = ServerTag(connection_),
+             .server = ServerTag(connection),
              .shape = {.line_count = static_cast<uint32_t>(info.bits / kBloomLineBits),
                        .hash_count = info.hash_count,
                        .capacity = info.capacity},
@@ -104,95 +123,135 @@ Status RedisClient::Push(const BloomFilterInfo& info,
   append_lines(value);
   PutRedisTag(value, header_.id);
   RedisRequest set;
+  set.AskRole();
   set.Command({"SET", key, value}, replace ? 0 : 1);
   if (!replace) set.Add("NX");
+  set.AskRole();
   // Sent again, it would wipe out under the same id the keys that others had added meanwhile.
-  TAMIS_ASSIGN_OR_RETURN(const RedisReplies stored, connection_.SendOnce(set));
+  TAMIS_ASSIGN_OR_RETURN(RedisReplies stored, connection.SendOnce(set));
+  TAMIS_RETURN_IF_ERROR(ConfirmWrite(connection, stored));
   if (stored[0]->type == REDIS_REPLY_NIL) return taken;
-  return Verify({header_.id, 0, header_.id});
+  return Verify(connection, {header_.id, 0, header_.id});
 }
 
 Status RedisClient::Open() {
-  {
-    const MutexLock lock(mutex_);
-    const std::string& key = connection_.options().key;
-    RedisRequest request;
-    request.Command({"GETRANGE", key, "0", std::to_string(RedisHeader::kSize - 1)});
-    TAMIS_ASSIGN_OR_RETURN(const RedisReplies replies, connection_.Send(request));
-    if (TextOf(*replies[0]).empty()) return Missing(connection_);
-    const Result<RedisHeader> header = RedisHeader::Decode(TextOf(*replies[0]));
-    if (!header.ok()) return connection_.Failure(header.status().code(), header.status().message());
-    header_ = *header;
-  }
+  TAMIS_RETURN_IF_ERROR(
+      shared_.With([this](RedisConnection& connection) { return ReadHeader(connection); }));
   return MayContain({}).status();
 }
 
-Status RedisClient::Verify(const Tags& tags) {
-  if (tags.id == 0) return Missing(connection_);
-  if (tags.id != header_.id) {
-    return connection_.Failure(StatusCode::kConflict, "the filter was replaced; open it again");
-  }
-  if (tags.trailing_id != header_.id) {
-    return connection_.Failure(StatusCode::kCorruption, "the filter is cut short");
-  }
-  if (!connection_.options().trust_restarts &&
-      (ServerTag(connection_) != header_.server || connection_.is_replica())) {
-    return connection_.Failure(StatusCode::kConflict,
-                               "the server has restarted or changed since the filter was pushed, "
-                               "so it may lack keys; build the filter again and push it");
-  }
-  // It is remembered, because the adds of others will raise the count again.
-  set_back_ = set_back_ || tags.changes < header_.changes;
-  if (set_back_) {
-    return connection_.Failure(
-        StatusCode::kCorruption,
-        "the filter was set back to an older copy; build it again and push it");
-  }
-  header_.changes = tags.changes;
+Status RedisClient::ReadHeader(RedisConnection& connection) {
+  RedisRequest request;
+  request.Command(
+      {"GETRANGE", connection.options().key, "0", std::to_string(RedisHeader::kSize - 1)});
+  TAMIS_ASSIGN_OR_RETURN(const RedisReplies replies, connection.Send(request));
+  chose_replica_ = IsTrustedReplica(connection);
+  if (TextOf(*replies[0]).empty()) return Missing(connection);
+  const Result<RedisHeader> header = RedisHeader::Decode(TextOf(*replies[0]));
+  if (!header.ok()) return connection.Failure(header.status().code(), header.status().message());
+  header_ = *header;
+  changes_ = header_.changes;
   return {};
 }
 
-Result<std::vector<bool>> RedisClient::Ask(const RedisRequest& request, size_t keys,
-                                           size_t bits_per_key) {
-  TAMIS_ASSIGN_OR_RETURN(const RedisReplies replies, connection_.Send(request));
+// A demotion closes no connection, so the role is asked for behind the commands, in the same round
+// trip. If the history is new since the last call, the server may have been a replica for a part
+// of this one. Asking again settles that.
+Result<RedisReplies> RedisClient::Read(RedisConnection& connection,
+                                       const RedisRequest& request) const {
+  for (int tries = 0; tries < 2; ++tries) {
+    TAMIS_ASSIGN_OR_RETURN(RedisReplies replies, connection.Send(request));
+    const RedisRole before = connection.NoteRole(*replies.back());
+    replies.pop_back();
+    if (chose_replica_) return replies;
+    if (connection.role().replica) break;
+    if (connection.role().history == before.history) return replies;
+  }
+  return NotPrimary(connection);
+}
+
+// A replica may be set to accept writes. A write is not sent again as a read is, since an add
+// would then find that none of its keys is new.
+Status RedisClient::ConfirmWrite(RedisConnection& connection, RedisReplies& replies) const {
+  connection.NoteRole(*replies.front());
+  const RedisRole before = connection.NoteRole(*replies.back());
+  replies.pop_back();
+  replies.erase(replies.begin());
+  const RedisRole& after = connection.role();
+  const bool was_promoted = after.promoted && after.history != before.history;
+  if (!chose_replica_ && (before.replica || after.replica || was_promoted)) {
+    return NotPrimary(connection);
+  }
+  return {};
+}
+
+Status RedisClient::Verify(const RedisConnection& connection, const Tags& tags) {
+  if (tags.id == 0) return Missing(connection);
+  if (tags.id != header_.id) {
+    return connection.Failure(StatusCode::kConflict, "the filter was replaced; open it again");
+  }
+  if (tags.trailing_id != header_.id) {
+    return connection.Failure(StatusCode::kCorruption, "the filter is cut short");
+  }
+  if (!connection.options().trust_restarts && ServerTag(connection) != header_.server) {
+    return connection.Failure(StatusCode::kConflict,
+                              "the server has restarted or changed since the filter was pushed, "
+                              "so it may lack keys; build the filter again and push it");
+  }
+  // It is remembered, because the adds of others will raise the count again.
+  if (tags.changes < changes_) set_back_ = true;
+  if (set_back_) {
+    return connection.Failure(
+        StatusCode::kCorruption,
+        "the filter was set back to an older copy; build it again and push it");
+  }
+  changes_ = tags.changes;
+  return {};
+}
+
+Result<std::vector<bool>> RedisClient::Answers(const RedisConnection& connection,
+                                               const RedisReplies& replies, size_t keys,
+                                               size_t bits_per_key) {
   constexpr std::string_view kMisfit = "the reply does not fit the command";
   std::vector<bool> answers;
   answers.reserve(keys);
   for (const auto& reply : replies) {
     const std::span<redisReply* const> numbers(reply->element, reply->elements);
-    if (numbers.size() < kTagCount) return connection_.Failure(StatusCode::kIoError, kMisfit);
+    if (numbers.size() < kTagCount) return connection.Failure(StatusCode::kIoError, kMisfit);
     const auto tag = [&](size_t index) { return static_cast<uint64_t>(numbers[index]->integer); };
-    TAMIS_RETURN_IF_ERROR(Verify({tag(0), tag(1), tag(2)}));
+    TAMIS_RETURN_IF_ERROR(Verify(connection, {tag(0), tag(1), tag(2)}));
     for (size_t next = kTagCount; next + bits_per_key <= numbers.size(); next += bits_per_key) {
       answers.push_back(
           std::ranges::all_of(numbers.subspan(next, bits_per_key),
                               [](const redisReply* bit) { return bit->integer == 1; }));
     }
   }
-  if (answers.size() != keys) return connection_.Failure(StatusCode::kIoError, kMisfit);
+  if (answers.size() != keys) return connection.Failure(StatusCode::kIoError, kMisfit);
   return answers;
 }
 
 Result<std::vector<bool>> RedisClient::Add(std::span<const BloomKey> keys) {
-  const MutexLock lock(mutex_);
-  const RedisHeader header = header_;
-  const std::string& key = connection_.options().key;
+  const std::string& key = shared_.options().key;
   RedisRequest request;
+  request.AskRole();
   ForEachCommand(keys, [&](std::span<const BloomKey> some) {
-    request.Command({"EVAL", kAddScript, "1", key, std::to_string(header.id),
-                     std::to_string(header.shape.hash_count)},
-                    kTagCount + 1 + some.size() * header.shape.hash_count);
-    for (const uint64_t offset : TagOffsets(header)) request.Add(offset);
-    request.Add(header.changes);
-    ForEachOffset(header.shape, some, [&](uint64_t offset) { request.Add(offset); });
+    request.Command({"EVAL", kAddScript, "1", key, std::to_string(header_.id),
+                     std::to_string(header_.shape.hash_count)},
+                    kTagCount + 1 + some.size() * header_.shape.hash_count);
+    for (const uint64_t offset : TagOffsets(header_)) request.Add(offset);
+    request.Add(changes_.load());
+    ForEachOffset(header_.shape, some, [&](uint64_t offset) { request.Add(offset); });
   });
-  return Ask(request, keys.size(), 1);
+  request.AskRole();
+  return shared_.With([&](RedisConnection& connection) -> Result<std::vector<bool>> {
+    TAMIS_ASSIGN_OR_RETURN(RedisReplies replies, connection.Send(request));
+    TAMIS_RETURN_IF_ERROR(ConfirmWrite(connection, replies));
+    return Answers(connection, replies, keys.size(), 1);
+  });
 }
 
 Result<std::vector<bool>> RedisClient::MayContain(std::span<const BloomKey> keys) {
-  const MutexLock lock(mutex_);
-  const RedisHeader header = header_;
-  const std::string& key = connection_.options().key;
+  const std::string& key = shared_.options().key;
   RedisRequest request;
   const auto get = [&request](std::string_view type, uint64_t offset) {
     request.Add("GET");
@@ -200,31 +259,38 @@ Result<std::vector<bool>> RedisClient::MayContain(std::span<const BloomKey> keys
     request.Add(offset);
   };
   ForEachCommand(keys, [&](std::span<const BloomKey> some) {
-    request.Command({"BITFIELD_RO", key}, 3 * (kTagCount + some.size() * header.shape.hash_count));
-    for (const uint64_t offset : TagOffsets(header)) get("u48", offset);
-    ForEachOffset(header.shape, some, [&](uint64_t offset) { get("u1", offset); });
+    request.Command({"BITFIELD_RO", key}, 3 * (kTagCount + some.size() * header_.shape.hash_count));
+    for (const uint64_t offset : TagOffsets(header_)) get("u48", offset);
+    ForEachOffset(header_.shape, some, [&](uint64_t offset) { get("u1", offset); });
   });
-  return Ask(request, keys.size(), header.shape.hash_count);
+  request.AskRole();
+  return shared_.With([&](RedisConnection& connection) -> Result<std::vector<bool>> {
+    TAMIS_ASSIGN_OR_RETURN(const RedisReplies replies, Read(connection, request));
+    return Answers(connection, replies, keys.size(), header_.shape.hash_count);
+  });
 }
 
 Result<BloomFilter> RedisClient::Pull(
     const std::function<Result<BloomFilter>(const BloomFilterInfo&, std::string_view)>& make) {
-  const MutexLock lock(mutex_);
   RedisRequest request;
-  request.Command({"GET", connection_.options().key});
-  TAMIS_ASSIGN_OR_RETURN(const RedisReplies replies, connection_.Send(request));
-  const std::string_view value = TextOf(*replies[0]);
-  const auto tag = [value](uint64_t offset) -> uint64_t {
-    return offset + kRedisTagSize <= value.size() ? GetRedisTag(value.substr(offset)) : 0;
-  };
-  TAMIS_RETURN_IF_ERROR(Verify({tag(RedisHeader::kIdOffset), tag(RedisHeader::kChangesOffset),
-                                tag(header_.trailer_offset())}));
-  const BloomShape& shape = header_.shape;
-  return make({.bits = shape.bits(),
-               .hash_count = shape.hash_count,
-               .capacity = shape.capacity,
-               .target_rate = header_.rate},
-              value.substr(RedisHeader::kSize, shape.bytes()));
+  request.Command({"GET", shared_.options().key});
+  request.AskRole();
+  return shared_.With([&](RedisConnection& connection) -> Result<BloomFilter> {
+    TAMIS_ASSIGN_OR_RETURN(const RedisReplies replies, Read(connection, request));
+    const std::string_view value = TextOf(*replies[0]);
+    const auto tag = [value](uint64_t offset) -> uint64_t {
+      return offset + kRedisTagSize <= value.size() ? GetRedisTag(value.substr(offset)) : 0;
+    };
+    TAMIS_RETURN_IF_ERROR(
+        Verify(connection, {tag(RedisHeader::kIdOffset), tag(RedisHeader::kChangesOffset),
+                            tag(header_.trailer_offset())}));
+    const BloomShape& shape = header_.shape;
+    return make({.bits = shape.bits(),
+                 .hash_count = shape.hash_count,
+                 .capacity = shape.capacity,
+                 .target_rate = header_.rate},
+                value.substr(RedisHeader::kSize, shape.bytes()));
+  });
 }
 
 }  // namespace tamis::internal

@@ -1,6 +1,7 @@
 // The commands behind a RedisBloomFilter, and the checks that make its "no" certain.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -10,27 +11,26 @@
 #include <vector>
 
 #include "redis/connection.h"
+#include "redis/shared_connection.h"
 #include "redis/stored_filter.h"
 #include "tamis/redis_bloom_filter.h"
-#include "util/mutex.h"
 
 namespace tamis::internal {
 
 // Any thread may call, once Push or Open has succeeded.
 class RedisClient {
  public:
-  explicit RedisClient(RedisOptions options) : connection_(std::move(options)) {}
+  explicit RedisClient(RedisOptions options) : shared_(std::move(options)) {}
 
   // `append_lines` adds the filter's bytes to a string.
   Status Push(const BloomFilterInfo& info, const std::function<void(std::string&)>& append_lines,
-              RedisBloomFilter::IfExists if_exists) TAMIS_EXCLUDES(mutex_);
-  Status Open() TAMIS_EXCLUDES(mutex_);
+              RedisBloomFilter::IfExists if_exists);
+  Status Open();
 
-  Result<std::vector<bool>> Add(std::span<const BloomKey> keys) TAMIS_EXCLUDES(mutex_);
-  Result<std::vector<bool>> MayContain(std::span<const BloomKey> keys) TAMIS_EXCLUDES(mutex_);
+  Result<std::vector<bool>> Add(std::span<const BloomKey> keys);
+  Result<std::vector<bool>> MayContain(std::span<const BloomKey> keys);
   Result<BloomFilter> Pull(const std::function<Result<BloomFilter>(const BloomFilterInfo&,
-                                                                   std::string_view lines)>& make)
-      TAMIS_EXCLUDES(mutex_);
+                                                                   std::string_view lines)>& make);
 
  private:
   // What the string had in its tags when a command ran.
@@ -40,16 +40,29 @@ class RedisClient {
     uint64_t trailing_id;
   };
 
-  Status Verify(const Tags& tags) TAMIS_REQUIRES(mutex_);
+  Status Store(RedisConnection& connection, const BloomFilterInfo& info,
+               const std::function<void(std::string&)>& append_lines,
+               RedisBloomFilter::IfExists if_exists);
+  Status ReadHeader(RedisConnection& connection);
+
+  // Sends a request that ends with AskRole, and gives the other replies if a primary made them all.
+  Result<RedisReplies> Read(RedisConnection& connection, const RedisRequest& request) const;
+  // The same check, on the replies to a write that begins and ends with AskRole.
+  Status ConfirmWrite(RedisConnection& connection, RedisReplies& replies) const;
+
+  Status Verify(const RedisConnection& connection, const Tags& tags);
   // Each reply is the tags, then `bits_per_key` numbers for each of its keys. A key's answer is
   // whether all of them are 1.
-  Result<std::vector<bool>> Ask(const RedisRequest& request, size_t keys, size_t bits_per_key)
-      TAMIS_REQUIRES(mutex_);
+  Result<std::vector<bool>> Answers(const RedisConnection& connection, const RedisReplies& replies,
+                                    size_t keys, size_t bits_per_key);
 
-  Mutex mutex_;
-  RedisConnection connection_ TAMIS_GUARDED_BY(mutex_);
-  RedisHeader header_ TAMIS_GUARDED_BY(mutex_);  // with the most changes that were seen
-  bool set_back_ TAMIS_GUARDED_BY(mutex_) = false;
+  SharedRedisConnection shared_;
+  // Only Push and Open write these two.
+  RedisHeader header_;
+  bool chose_replica_ = false;  // it was one from the start, and is trusted
+  // These two change only during a turn. They are atomic so that a fork copies them whole.
+  std::atomic<uint64_t> changes_ = 0;  // the most that were seen
+  std::atomic<bool> set_back_ = false;
 };
 
 }  // namespace tamis::internal

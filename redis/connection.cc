@@ -1,23 +1,31 @@
 #include "redis/connection.h"
 
-#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
-#include <sys/time.h>
-#include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <chrono>
 #include <optional>
 #include <system_error>
+#include <tuple>
 
 #include "util/error.h"
 
 namespace tamis::internal {
 namespace {
 
-timeval ToTimeval(std::chrono::milliseconds time) {
-  return {.tv_sec = time.count() / 1000, .tv_usec = time.count() % 1000 * 1000};
+// The time-out starts afresh each time that so many bytes have moved. It is less than a packet, so
+// a slow network keeps a transfer alive, and a reply that comes byte by byte does not.
+constexpr size_t kProgressBytes = 1024;
+
+std::string NoAnswerIn(std::chrono::milliseconds time) {
+  return Concat("no answer in ", time.count(), " ms");
 }
+
+std::string ErrorText(int number) { return std::generic_category().message(number); }
 
 // From the lines of an INFO reply. Empty if there is no such field.
 std::string_view InfoField(std::string_view info, std::string_view name) {
@@ -34,15 +42,6 @@ std::string ExplainRefusal(std::string_view refusal) {
   }
   // A server that does not know a command quotes its arguments, which may be the password.
   return std::string(refusal.substr(0, refusal.find(", with args")));
-}
-
-// What a server said before it hung up in the middle of a request.
-std::optional<std::string> PartingRefusal(redisContext& context) {
-  void* received = nullptr;
-  if (redisGetReply(&context, &received) != REDIS_OK) return std::nullopt;
-  const RedisReplies::value_type reply(static_cast<redisReply*>(received));
-  if (reply->type != REDIS_REPLY_ERROR) return std::nullopt;
-  return ExplainRefusal(TextOf(*reply));
 }
 
 }  // namespace
@@ -62,7 +61,6 @@ Status RedisConnection::Failure(StatusCode code, std::string_view what) const {
                ", key \"", options_.key, "\": ", what);
 }
 
-// Not by redisReconnect, which forgets the time-out, the password and the database.
 Status RedisConnection::Connect() {
   for (const std::chrono::milliseconds time : {options_.connect_timeout, options_.timeout}) {
     if (time.count() < 1 || time > std::chrono::days(1)) {
@@ -70,18 +68,33 @@ Status RedisConnection::Connect() {
                              " ms");
     }
   }
-  context_.reset(redisConnectWithTimeout(options_.host.c_str(), options_.port,
-                                         ToTimeval(options_.connect_timeout)));
-  if (context_ == nullptr) return Break(0, "cannot connect: out of memory");
-  if (context_->err != 0 ||
-      redisSetTimeout(context_.get(), ToTimeval(options_.timeout)) != REDIS_OK) {
-    return Break(0, Concat("cannot connect: ", context_->errstr));
+  const auto cannot_connect = [this](std::string_view why) {
+    return Failure(StatusCode::kIoError, Concat("cannot connect: ", why));
+  };
+  // A resolver takes 5 s to give up on its first name server, which the defaults together allow.
+  const std::chrono::milliseconds lookup_time = options_.connect_timeout + options_.timeout;
+  const std::optional<NameLookup::Answer> found = lookup_.Await(DeadlineIn(lookup_time));
+  if (!found) return cannot_connect("the lookup of the name had " + NoAnswerIn(lookup_time));
+  if (found->error != 0) return cannot_connect(gai_strerror(found->error));
+
+  const Deadline deadline = DeadlineIn(options_.connect_timeout);
+  int error = 0;
+  for (const addrinfo* address = found->addresses.get(); address != nullptr;
+       address = address->ai_next) {
+    auto link = std::make_unique<Link>(address->ai_family);
+    error = link->socket.fd() < 0 ? errno : link->socket.Connect(*address, deadline);
+    if (link->reader == nullptr) error = ENOMEM;
+    if (error == 0) {
+      const int on = 1;
+      setsockopt(link->socket.fd(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+      link_ = std::move(link);
+      return Greet();
+    }
+    if (HasPassed(deadline) && error == ETIMEDOUT) {
+      return cannot_connect(NoAnswerIn(options_.connect_timeout));
+    }
   }
-  fcntl(context_->fd, F_SETFD, FD_CLOEXEC);
-  process_ = getpid();
-  Status status = Greet();
-  if (!status.ok()) context_.reset();
-  return status;
+  return cannot_connect(ErrorText(error));
 }
 
 Status RedisConnection::Greet() {
@@ -94,65 +107,129 @@ Status RedisConnection::Greet() {
   if (options_.database != 0) request.Command({"SELECT", std::to_string(options_.database)});
   request.Command({"INFO"});
   TAMIS_ASSIGN_OR_RETURN(const RedisReplies replies, Exchange(request));
-  const std::string_view info = TextOf(*replies.back());
-  run_id_ = InfoField(info, "run_id");
-  is_replica_ = InfoField(info, "role") == "slave";
+  run_id_ = InfoField(TextOf(*replies.back()), "run_id");
+  NoteRole(*replies.back());
   if (!run_id_.empty() || options_.trust_restarts) return {};
   return Failure(StatusCode::kIoError, "INFO gives no run_id, so a restart would go unnoticed");
 }
 
+RedisRole RedisConnection::NoteRole(const redisReply& info) {
+  const std::string_view text = TextOf(info);
+  const std::string_view former = InfoField(text, "master_replid2");
+  return std::exchange(role_,
+                       {.replica = InfoField(text, "role") == "slave",
+                        .history = std::string(InfoField(text, "master_replid")),
+                        .promoted = former.find_first_not_of('0') != std::string_view::npos});
+}
+
+// Without trust no other server would be accepted, so a new connection would be wasted.
+void RedisConnection::LeaveReplica() {
+  if (options_.trust_restarts) link_.reset();
+}
+
 Result<RedisReplies> RedisConnection::Send(const RedisRequest& request) {
-  if (connected()) {
+  if (link_ != nullptr) {
     Result<RedisReplies> replies = Exchange(request);
-    if (context_ != nullptr || timed_out_) return replies;
+    if (outage_.ok() || timed_out_) return replies;
   }
   return SendOnce(request);
 }
 
 Result<RedisReplies> RedisConnection::SendOnce(const RedisRequest& request) {
-  if (!connected()) TAMIS_RETURN_IF_ERROR(Connect());
+  if (link_ == nullptr) {
+    outage_ = Connect();
+    if (!outage_.ok()) {
+      link_.reset();
+      return outage_;
+    }
+  }
   return Exchange(request);
 }
 
 Result<RedisReplies> RedisConnection::Exchange(const RedisRequest& request) {
-  for (std::string_view rest = request.bytes(); !rest.empty();) {
-    const ssize_t sent =
-        TEMP_FAILURE_RETRY(send(context_->fd, rest.data(), rest.size(), MSG_NOSIGNAL));
-    if (sent < 0) {
-      const int number = errno;
-      const auto refusal = number == EAGAIN ? std::nullopt : PartingRefusal(*context_);
-      return Break(number,
-                   refusal.value_or("cannot send: " + std::generic_category().message(number)));
-    }
-    rest.remove_prefix(static_cast<size_t>(sent));
-  }
+  // The link comes back only with every reply read, or the next request would take a late one.
+  std::unique_ptr<Link> link = std::move(link_);
   RedisReplies replies;
-  Status refusal;
-  // Replies after a refusal are read too, or the next request would take them for its own.
-  while (replies.size() < request.commands()) {
-    void* received = nullptr;
-    if (redisGetReply(context_.get(), &received) != REDIS_OK) {
-      const Status broken = Break(context_->err == REDIS_ERR_IO ? errno : 0, context_->errstr);
-      return refusal.ok() ? broken : refusal;
-    }
-    const redisReply& reply = *replies.emplace_back(static_cast<redisReply*>(received));
-    if (reply.type != REDIS_REPLY_ERROR || !refusal.ok()) continue;
-    refusal = TextOf(reply).find("WRONGTYPE") != std::string_view::npos
-                  ? Failure(StatusCode::kCorruption, "it is not a Tamis filter")
-                  : Failure(StatusCode::kIoError, ExplainRefusal(TextOf(reply)));
+  outage_ = Transfer(*link, request, replies);
+  if (outage_.ok()) link_ = std::move(link);
+
+  // A refusal says more than the hang-up that may follow it.
+  for (const auto& reply : replies) {
+    if (reply->type != REDIS_REPLY_ERROR) continue;
+    const std::string_view refusal = TextOf(*reply);
+    if (refusal.find("READONLY") != std::string_view::npos) LeaveReplica();
+    return refusal.find("WRONGTYPE") != std::string_view::npos
+               ? Failure(StatusCode::kCorruption, "it is not a Tamis filter")
+               : Failure(StatusCode::kIoError, ExplainRefusal(refusal));
   }
-  TAMIS_RETURN_IF_ERROR(refusal);
+  TAMIS_RETURN_IF_ERROR(outage_);
   return replies;
 }
 
-// After a time-out too, since the late reply would be taken for the next one.
-Status RedisConnection::Break(int error_number, std::string_view why) {
-  timed_out_ = error_number == EAGAIN;
-  Status status = Failure(
-      StatusCode::kIoError,
-      timed_out_ ? Concat("no answer in ", options_.timeout.count(), " ms") : std::string(why));
-  context_.reset();
-  return status;
+Status RedisConnection::Transfer(Link& link, const RedisRequest& request, RedisReplies& replies) {
+  timed_out_ = false;
+  std::string_view unsent = request.bytes();
+  Deadline deadline;
+  size_t moved = 0;
+  for (bool first = true;; first = false) {
+    // The socket is tried after the clock is read, so a thread that was kept from running does not
+    // blame the server.
+    const bool late = !first && HasPassed(deadline);
+    if (!first) {
+      TAMIS_ASSIGN_OR_RETURN(const size_t received, Receive(link, request.commands(), replies));
+      if (unsent.empty() && replies.size() == request.commands()) return {};
+      moved += received;
+    }
+    if (!unsent.empty()) {
+      const ssize_t sent = send(link.socket.fd(), unsent.data(), unsent.size(), MSG_NOSIGNAL);
+      if (sent >= 0) {
+        unsent.remove_prefix(static_cast<size_t>(sent));
+        moved += static_cast<size_t>(sent);
+      } else if (const int number = errno; number != EAGAIN && number != EINTR) {
+        // The server may have said why it hung up.
+        std::ignore = Receive(link, request.commands(), replies);
+        return Failure(StatusCode::kIoError, "cannot send: " + ErrorText(number));
+      }
+    }
+    if (first || moved >= kProgressBytes) {
+      moved = 0;
+      deadline = DeadlineIn(options_.timeout);
+    } else if (late) {
+      timed_out_ = true;
+      return Failure(StatusCode::kIoError, NoAnswerIn(options_.timeout));
+    }
+    if (unsent.empty()) {
+      link.socket.Await(POLLIN, deadline);
+    } else {
+      // poll tells of room only when much of the buffer is free, and a send may find some earlier.
+      const auto slice = std::chrono::microseconds(options_.timeout) / 4;
+      link.socket.Await(POLLIN | POLLOUT, std::min(deadline, DeadlineIn(slice)));
+    }
+  }
+}
+
+// Reads once without waiting, adds the replies that are then whole, and gives the count of bytes.
+Result<size_t> RedisConnection::Receive(Link& link, size_t commands, RedisReplies& replies) const {
+  std::array<char, 16384> buffer;
+  const ssize_t size = recv(link.socket.fd(), buffer.data(), buffer.size(), 0);
+  if (size == 0) return Failure(StatusCode::kIoError, "Server closed the connection");
+  if (size < 0) {
+    if (errno == EAGAIN || errno == EINTR) return size_t{0};
+    return Failure(StatusCode::kIoError, ErrorText(errno));
+  }
+  redisReader* const reader = link.reader.get();
+  int outcome = redisReaderFeed(reader, buffer.data(), static_cast<size_t>(size));
+  while (outcome == REDIS_OK) {
+    void* parsed = nullptr;
+    outcome = redisReaderGetReply(reader, &parsed);
+    if (parsed == nullptr) break;
+    replies.push_back(RedisReplies::value_type(static_cast<redisReply*>(parsed)));
+  }
+  if (outcome != REDIS_OK) return Failure(StatusCode::kIoError, reader->errstr);
+  if (replies.size() > commands) {
+    return Failure(StatusCode::kIoError, "there are more replies than commands");
+  }
+  return static_cast<size_t>(size);
 }
 
 }  // namespace tamis::internal

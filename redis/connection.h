@@ -1,8 +1,6 @@
 // A connection to a Redis server that makes itself again when it has broken.
 #pragma once
 
-#include <unistd.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -14,19 +12,23 @@
 
 #include <hiredis.h>
 
+#include "redis/socket.h"
 #include "tamis/redis_bloom_filter.h"
 #include "tamis/status.h"
 
 namespace tamis::internal {
 
-// Commands that are sent together. They are encoded here because hiredis would raise SIGPIPE in
-// sending them, and would hold two more copies of a filter.
+// Commands that are sent together. hiredis only parses the replies: its own calls raise SIGPIPE,
+// never time out under a periodic signal, and would hold two more copies of a filter.
 class RedisRequest {
  public:
   // `more` is the number of calls of Add that complete the command.
   void Command(std::initializer_list<std::string_view> words, size_t more = 0);
   void Add(std::string_view word);
   void Add(uint64_t number) { Add(std::to_string(number)); }
+  // The reply is for RedisConnection::NoteRole. Every user may run INFO, which the greeting needs,
+  // but not every user may run ROLE, MULTI or a script.
+  void AskRole() { Command({"INFO", "replication"}); }
 
   std::string_view bytes() const { return bytes_; }
   size_t commands() const { return commands_; }
@@ -38,17 +40,28 @@ class RedisRequest {
 
 struct RedisDeleter {
   void operator()(redisReply* reply) const { freeReplyObject(reply); }
-  void operator()(redisContext* context) const { redisFree(context); }
+  void operator()(redisReader* reader) const { redisReaderFree(reader); }
 };
 using RedisReplies = std::vector<std::unique_ptr<redisReply, RedisDeleter>>;
 
 // Empty for a reply that is not text.
 inline std::string_view TextOf(const redisReply& reply) { return {reply.str, reply.len}; }
 
+// What a server says of its part in replication.
+struct RedisRole {
+  bool replica = false;
+  // Its master_replid. Each promotion changes it, so a primary with the same history as before has
+  // been the primary all along. It also changes when a first replica comes or the last has gone.
+  std::string history;
+  bool promoted = false;  // is how this history began
+};
+
 // One thread calls at a time.
 class RedisConnection {
  public:
-  explicit RedisConnection(RedisOptions options) : options_(std::move(options)) {}
+  // The options must outlive it.
+  explicit RedisConnection(const RedisOptions& options)
+      : options_(options), lookup_(options.host, options.port) {}
 
   // One reply for each command, none of them an error. If the server had closed the connection,
   // the request is sent once more on a new one, so it must be safe to repeat.
@@ -58,26 +71,40 @@ class RedisConnection {
 
   // Of the server that last answered. No connection outlives a restart, and each gives a new id.
   const std::string& run_id() const { return run_id_; }
-  bool is_replica() const { return is_replica_; }
+  // As of the greeting or of NoteRole, whichever was later.
+  const RedisRole& role() const { return role_; }
+  // Takes the role from a reply to INFO, and gives the one that was known before.
+  RedisRole NoteRole(const redisReply& info);
+  // Lets the next request find the new primary, in case the address has moved to it.
+  void LeaveReplica();
 
+  // Why the last request left no connection, or ok.
+  const Status& outage() const { return outage_; }
   const RedisOptions& options() const { return options_; }
   // Its message names the server and the key.
   Status Failure(StatusCode code, std::string_view what) const;
 
  private:
-  // The child of a fork has its parent's socket, on which each would take the other's replies.
-  bool connected() const { return context_ != nullptr && process_ == getpid(); }
+  struct Link {
+    explicit Link(int family) : socket(family) {}
+
+    std::unique_ptr<redisReader, RedisDeleter> reader{redisReaderCreate()};
+    Socket socket;
+  };
+
   Status Connect();
   Status Greet();
   Result<RedisReplies> Exchange(const RedisRequest& request);
-  Status Break(int error_number, std::string_view why);
+  Status Transfer(Link& link, const RedisRequest& request, RedisReplies& replies);
+  Result<size_t> Receive(Link& link, size_t commands, RedisReplies& replies) const;
 
-  const RedisOptions options_;
-  std::unique_ptr<redisContext, RedisDeleter> context_;
-  pid_t process_ = 0;       // that connected
+  const RedisOptions& options_;
+  NameLookup lookup_;
+  std::unique_ptr<Link> link_;
+  Status outage_;
   bool timed_out_ = false;  // is why it broke
   std::string run_id_;
-  bool is_replica_ = false;
+  RedisRole role_;
 };
 
 }  // namespace tamis::internal

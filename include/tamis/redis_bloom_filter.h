@@ -35,11 +35,13 @@ struct RedisOptions {
   std::string password = {};  // empty for none
   uint32_t database = 0;
   std::string key = "tamis:filter";
-  // Both are from 1 ms to a day. The second is for each wait to send or to receive.
+  // Both are from 1 ms to a day. A call fails when the second passes without another KiB sent or
+  // received. The lookup of a host's name may take the sum of the two.
   std::chrono::milliseconds connect_timeout{2000};
   std::chrono::milliseconds timeout{5000};
   // A server that restarted, or a replica, may lack the latest keys, so its filter is refused. Set
-  // this only if it cannot have lost a write, as with "appendfsync always".
+  // this only if it cannot have lost a write, as with "appendfsync always". A server that becomes
+  // a replica after Open or Push is refused even so.
   bool trust_restarts = false;
 };
 
@@ -48,14 +50,15 @@ struct RedisOptions {
 //   kIoError     the server is unreachable, too slow, or refuses the command. The next call
 //                connects again. An Add or a Push that failed so may be applied all the same.
 //   kNotFound    the key is missing: deleted, evicted, expired or never pushed.
-//   kConflict    the filter was replaced, or the server has restarted since the push.
+//   kConflict    the filter was replaced, or the server has restarted since the push or is no
+//                longer the primary.
 //   kCorruption  the key holds something else, part of a filter, or an older copy than was seen.
 //
 // No call but Push creates the key. Open again to use a filter that has replaced this one.
 //
-// Any number of threads may call at once, and take turns on one connection. The child of a fork
-// makes its own, if no call was under way. One that was moved from may only be assigned or
-// destroyed.
+// Any number of threads may call at once, and take turns on one connection. If the server stops
+// answering, those that wait fail together. The child of a fork makes its own connection. One that
+// was moved from may only be assigned or destroyed.
 class RedisBloomFilter {
  public:
   // A key that holds anything but a filter is never replaced.

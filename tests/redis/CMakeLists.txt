@@ -1,5 +1,6 @@
-tamis_add_test(redis_test redis_bloom_filter_test.cc redis_server.cc url_test.cc)
-target_link_libraries(redis_test PRIVATE tamis::redis PkgConfig::TAMIS_HIREDIS)
+tamis_add_test(redis_test
+  failover_test.cc redis_bloom_filter_test.cc redis_server.cc relay.cc url_test.cc waiting_test.cc)
+target_link_libraries(redis_test PRIVATE tamis::redis PkgConfig::TAMIS_HIREDIS ${CMAKE_DL_LIBS})
 
 if(TAMIS_BUILD_TOOLS)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)

@@ -6,35 +6,20 @@
 
 #include <atomic>
 #include <csignal>
-#include <numeric>
 #include <string>
 #include <thread>
 #include <vector>
 
-#include "tests/redis/redis_server.h"
+#include "tests/redis/fixture.h"
+#include "tests/redis/relay.h"
 #include "tests/support/assertions.h"
 #include "tests/support/files.h"
 
 namespace tamis::test {
 namespace {
 
-constexpr auto kReplace = RedisBloomFilter::IfExists::kReplace;
-
-std::vector<int> Numbers(int first, size_t count) {
-  std::vector<int> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), first);
-  return numbers;
-}
-
-class RedisFilter : public testing::Test {
+class RedisFilter : public RedisFixture {
  protected:
-  RedisFilter() {
-    options_.timeout = options_.connect_timeout = std::chrono::minutes(2);
-    local_.Add("ada");
-  }
-
-  RedisBloomFilter Push() const { return Must(RedisBloomFilter::Push(local_, options_, kReplace)); }
-
   // Every call fails, and none changes what the server has.
   void ExpectUnusable(RedisBloomFilter& filter, StatusCode code, std::string_view cause) const {
     const std::string before = server_.Run({"DUMP", key_});
@@ -45,11 +30,6 @@ class RedisFilter : public testing::Test {
     EXPECT_ERROR(filter.Pull(), code, {cause});
     EXPECT_TRUE(server_.Run({"DUMP", key_}) == before);
   }
-
-  RedisServer server_;
-  RedisOptions options_ = server_.options();
-  const std::string key_ = options_.key;
-  BloomFilter local_ = Must(BloomFilter::Create(1000, 1e-6));
 };
 
 TEST_F(RedisFilter, AnswersAsTheLocalFilterAndHasItsBits) {
@@ -75,13 +55,26 @@ TEST_F(RedisFilter, AnswersAsTheLocalFilterAndHasItsBits) {
   }
 }
 
-TEST_F(RedisFilter, ACheckOrASmallBatchIsOneCommand) {
+TEST_F(RedisFilter, ACheckOrASmallBatchIsOneCommandAndTheRoleInOneRequest) {
   const RedisBloomFilter filter = Push();
   server_.Run({"CONFIG", "RESETSTAT"});
   ASSERT_OK(filter.MayContain("ada"));
   ASSERT_OK(filter.MultiMayContain(Numbers(0, 256)));
-  // The third is the reset.
-  EXPECT_NE(server_.Run({"INFO", "stats"}).find("total_commands_processed:3\r"), std::string::npos);
+  // The fifth is the reset.
+  EXPECT_EQ(server_.Info("total_commands_processed"), "5");
+
+  // The server has the whole of a check, while no byte of a reply has reached the client.
+  Relay relay(options_.port);
+  options_.port = relay.port();
+  const RedisBloomFilter relayed = Must(RedisBloomFilter::Open(options_));
+  bool answered = false;
+  relay.Set(Relay::kLargestPiece, [&answered](Relay::Way way, size_t) {
+    EXPECT_FALSE(answered && way == Relay::Way::kToServer) << "a second round trip";
+    answered = way == Relay::Way::kToClient;
+  });
+  EXPECT_FALSE(Must(relayed.MayContain("grace")));
+  relay.Reset();
+  EXPECT_TRUE(answered);
 }
 
 TEST_F(RedisFilter, OfRacingAddsOneIsNew) {
@@ -260,20 +253,14 @@ TEST_F(RedisFilter, NeedsOnlyTheCommandsThatTheManualLists) {
 TEST_F(RedisFilter, ALateReplyIsNotTakenForTheNext) {
   Push();
   options_.timeout = std::chrono::milliseconds(100);
-  // So short a time may also run out on a busy machine.
-  const auto patiently = [](const auto& call) {
-    for (int tries = 0;; ++tries) {
-      if (auto result = call(); result.ok() || tries == 500) return Must(std::move(result));
-    }
-  };
-  const RedisBloomFilter filter = patiently([&] { return RedisBloomFilter::Open(options_); });
+  const RedisBloomFilter filter = Patiently([&] { return RedisBloomFilter::Open(options_); });
   for (int round = 0; round < 2; ++round) {
     server_.Signal(SIGSTOP);
     // A first call may still be answered, before the signal takes effect.
     while (filter.MayContain("grace").ok()) std::this_thread::yield();
     EXPECT_ERROR(filter.MayContain("grace"), StatusCode::kIoError, {"no answer in 100 ms"});
     server_.Signal(SIGCONT);
-    EXPECT_TRUE(patiently([&] { return filter.MayContain("ada"); }));
+    EXPECT_TRUE(Patiently([&] { return filter.MayContain("ada"); }));
   }
 }
 

@@ -77,6 +77,25 @@ void RedisServer::Signal(int number) const {
   if (id_ != 0) kill(id_, number);
 }
 
+void RedisServer::Freeze() const {
+  Signal(SIGSTOP);
+  if (waitpid(id_, nullptr, WUNTRACED) != id_) throw std::runtime_error("cannot stop redis-server");
+}
+
+std::string RedisServer::Info(const std::string& name) const {
+  const std::string info = Run({"INFO"});
+  const std::string line = info.substr(info.find("\n" + name + ":"));
+  return line.substr(name.size() + 2, line.find('\r') - name.size() - 2);
+}
+
+void RedisServer::AwaitInfo(const std::string& text) const {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::minutes(2);
+  while (TryRun({"INFO", "all"}).value_or("").find(text) == std::string::npos) {
+    if (std::chrono::steady_clock::now() > end) throw std::runtime_error("INFO never had " + text);
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
 std::string RedisServer::Run(const std::vector<std::string>& command) const {
   const std::optional<std::string> reply = TryRun(command);
   if (!reply) throw std::runtime_error("redis-server refused " + command[0]);

@@ -25,10 +25,16 @@ class RedisServer {
   void Start(const std::vector<std::string>& flags = {});
   void Kill();
   void Signal(int number) const;
+  // It answers nothing from the return of this until SIGCONT.
+  void Freeze() const;
 
   RedisOptions options() const { return {.host = "127.0.0.1", .port = port_}; }
   // The reply's text or number.
   std::string Run(const std::vector<std::string>& command) const;
+  // The value of a field of INFO.
+  std::string Info(const std::string& name) const;
+  // Waits until INFO has the text.
+  void AwaitInfo(const std::string& text) const;
 
  private:
   std::optional<std::string> TryRun(const std::vector<std::string>& command) const;
