@@ -81,7 +81,8 @@ class Browser:
     def each(self, selector, expression):
         """The value of an expression of `e`, for each element that matches."""
         script = f"[...document.querySelectorAll({json.dumps(selector)})].map(e => {expression})"
-        return self.call("Runtime.evaluate", expression=script, returnByValue=True)["result"]["value"]
+        reply = self.call("Runtime.evaluate", expression=script, returnByValue=True)
+        return reply["result"]["value"]
 
     def texts(self, selector):
         return self.each(selector, "e.textContent")
@@ -115,7 +116,8 @@ class ReportTest(unittest.TestCase):
         url = (self.folder / "page.html").as_uri()
         self.browser.open(url)
         self.assertEqual(self.browser.each("script, img, a, iframe, link", "e.outerHTML"), [])
-        requests = [event["request"]["url"] for event in self.browser.seen("Network.requestWillBeSent")]
+        requests = [event["request"]["url"]
+                    for event in self.browser.seen("Network.requestWillBeSent")]
         self.assertEqual(requests, [url])
         self.assertEqual(self.browser.seen("Log.entryAdded"), [])
         self.assertEqual(self.browser.each("html", "e.scrollWidth <= e.clientWidth"), [True])
@@ -165,7 +167,8 @@ class ReportTest(unittest.TestCase):
         }
         database, family = "<img src=db>", "</h2><a>"
         for key in shown:
-            self.tamis("load", database, "-", "--hex", "--family", family, "--auto-compaction", "off",
+            self.tamis("load", database, "-", "--hex", "--family", family,
+                       "--auto-compaction", "off",
                        text=f"{key.hex()}\t{key.hex()}\n")
         for key, text in shown.items():
             flags = ("--key", key) if b"\0" not in key else ()
