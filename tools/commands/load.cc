@@ -34,8 +34,11 @@ class LoadCommand final : public Command {
     syntax_.examples = {
         {"Load a list of keys", "tamis load names names.txt"},
         {"Load two columns of a table", "tamis load names people.csv --key name --value born"},
-        {"Move from LevelDB or RocksDB",
-         "ldb --db=old dump --hex | tamis load new - --format ldb --hex"}};
+        {"Move from LevelDB or RocksDB, and load nothing if the source is damaged",
+         "{\n"
+         "  find old/ -name '*.log' -exec ldb dump_wal --walfile={} ';' 2>&1 >/dev/null\n"
+         "  ldb --db=old scan --hex || echo 'ldb failed'\n"
+         "} | tamis load new - --format ldb --hex"}};
     target_.create = true;
   }
 

@@ -2,18 +2,19 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstddef>
 #include <cstdio>
 #include <exception>
 #include <string>
+#include <string_view>
 
 #include <fmt/format.h>
-#include <cstddef>
-#include <string_view>
 
 namespace tamis::tools {
 namespace {
 
 std::atomic<int> deferred_signal = 0;
+std::string_view program_name = "tamis";
 
 // A URL that was given in the wrong place is quoted like any other argument.
 std::string HideRedisPassword(std::string message) {
@@ -26,7 +27,15 @@ std::string HideRedisPassword(std::string message) {
   return message;
 }
 
+void Tell(std::string message) {
+  std::fputs(
+      fmt::format("{}: {}\n", program_name, Escape(HideRedisPassword(std::move(message)))).c_str(),
+      stderr);
+}
+
 }  // namespace
+
+void Warn(std::string_view message) { Tell(fmt::format("warning: {}", message)); }
 
 void DeferInterrupts() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
@@ -45,6 +54,7 @@ void CheckInterrupt() {
 }
 
 int RunProgram(std::string_view name, const std::function<Exit(Output&)>& body) {
+  program_name = name;
   // These would end the process with its database still open. Ignored, they become failed writes.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -55,8 +65,7 @@ int RunProgram(std::string_view name, const std::function<Exit(Output&)>& body) 
     return static_cast<int>(exit);
   } catch (const std::exception& error) {
     std::fflush(stdout);
-    std::fputs(fmt::format("{}: {}\n", name, Escape(HideRedisPassword(error.what()))).c_str(),
-               stderr);
+    Tell(error.what());
     // A shell stops its loop or script only if the signal is what ended the command.
     if (deferred_signal != 0) std::raise(deferred_signal);
     return static_cast<int>(Exit::kError);

@@ -34,6 +34,9 @@ T Unwrap(Result<T> result) {
   return std::move(result).value();
 }
 
+// One line on standard error, about something that does not stop the program.
+void Warn(std::string_view message);
+
 // From now on the first SIGINT, SIGTERM or SIGHUP only makes CheckInterrupt throw, so that
 // destructors can undo unfinished work before the signal ends the process. A second acts at once.
 void DeferInterrupts();

@@ -1,6 +1,9 @@
 // The formats whose lines are a key, a separator and a value, with no quoting.
+#include <utility>
+
 #include <fmt/format.h>
 
+#include "tools/common/program.h"
 #include "tools/common/text.h"
 #include "tools/rows/row_parser.h"
 
@@ -58,7 +61,7 @@ class LdbParser final : public PairParser {
         continue;
       }
       if (++rows_ == 1 && !hex_ && LooksLikeLdbHex(*row)) {
-        lines_.Refuse("this looks like the output of ldb dump --hex; add --hex");
+        lines_.Refuse("this looks like the output of ldb --hex; add --hex");
       }
       return row;
     }
@@ -68,18 +71,26 @@ class LdbParser final : public PairParser {
  private:
   void CheckCount(std::string_view line) {
     if (!line.starts_with(kLdbCountLine)) {
-      lines_.Refuse(fmt::format(
-          "the line has no \"{}\"; only ldb dump --hex carries line breaks and binary data",
-          kLdbSeparator));
+      if (hex_) lines_.Refuse(fmt::format("{} is not a row of ldb", Excerpt(line)));
+      lines_.Refuse(
+          fmt::format("the line has no \"{}\"; only ldb --hex carries line breaks and binary data",
+                      kLdbSeparator));
     }
     if (Trim(line.substr(kLdbCountLine.size())) != std::to_string(rows_)) {
       lines_.Refuse(
           fmt::format("it says {}, but the dump has {}", Excerpt(line), Count(rows_, "row")));
     }
     rows_ = 0;
+    if (!std::exchange(counted_, true)) {
+      Warn(
+          fmt::format("if ldb dump wrote {}, rows may be missing, since it stops at damage without "
+                      "a word; tamis load --help has a safe way",
+                      lines_.input().name()));
+    }
   }
 
   bool hex_;
+  bool counted_ = false;
   uint64_t rows_ = 0;  // since the last count, as dumps may follow one another
 };
 

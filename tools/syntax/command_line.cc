@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <sstream>
 #include <string>
 
 #include <fmt/format.h>
@@ -70,7 +71,9 @@ void Define(const Syntax& syntax, CLI::App& app) {
   std::string footer = syntax.details;
   if (!syntax.examples.empty()) footer += footer.empty() ? "Examples:" : "\n\nExamples:";
   for (const Example& example : syntax.examples) {
-    footer += fmt::format("\n  # {}\n  {}", example.purpose, example.command);
+    footer += fmt::format("\n  # {}", example.purpose);
+    std::istringstream lines(example.command);
+    for (std::string line; std::getline(lines, line);) footer += "\n  " + line;
   }
   app.footer(footer);
   app.require_subcommand(0, 1);
