@@ -62,6 +62,7 @@ add_executable(tamis_cli
   commands/stats.cc
   commands/verify.cc
   flags.cc
+  inspect/family_figures.cc
   inspect/figures.cc
   inspect/survey.cc
   inspect/table_view.cc

@@ -3,6 +3,7 @@
 
 #include "tools/commands/commands.h"
 #include "tools/flags.h"
+#include "tools/inspect/family_figures.h"
 #include "tools/inspect/survey.h"
 
 namespace tamis::tools {
@@ -49,25 +50,7 @@ class FilesCommand final : public Command {
 
   void PrintJson(const Survey& survey, Output& out) const {
     for (const SurveyedRun& run : survey.runs) {
-      for (const auto& [file, overlaps] : run.files) {
-        Figures figures;
-        figures.AddText("family", survey.name);
-        figures.Add("run", file.run);
-        figures.AddText("file", file.name);
-        AddFileFigures(file, figures);
-        figures.Add("prefix_length", file.prefix_length);
-        figures.Add("overlaps", overlaps);
-        figures.Add("oldest_sequence", file.oldest_sequence);
-        figures.Add("newest_sequence", file.newest_sequence);
-        figures.AddTime("created_at", file.created_at);
-        if (file.rows > 0) {
-          figures.AddText("smallest_key", file.smallest_key, notation_);
-          figures.AddText("largest_key", file.largest_key, notation_);
-        }
-        Json json = figures.json();
-        notation_.SetRange(json, file.range);
-        out.WriteJson(json);
-      }
+      for (const SurveyedFile& file : run.files) out.WriteJson(FileToJson(survey, file, notation_));
     }
   }
 

@@ -22,6 +22,7 @@ class ReportCommand final : public Command {
     syntax_.Text("-o,--output", "FILE", output_, "The page; by default, standard output").IsPath();
     syntax_.Text("--key", "KEY", key_, "Also draw this key's way through the runs");
     AddHexFlag(syntax_, notation_);
+    syntax_.Switch("--json", json_, "Write what the page shows as one JSON object");
     syntax_.details =
         "The page shows each family's runs with their files placed by key range, and the\n"
         "memory and accuracy of their filters. It has no script and needs no network.\n"
@@ -31,10 +32,10 @@ class ReportCommand final : public Command {
   }
 
   Exit Run(Output& out) override {
-    if (!output_ && out.terminal()) throw Failure("name the page, as in -o report.html");
+    if (!output_ && !json_ && out.terminal()) throw Failure("name the page, as in -o report.html");
     if (output_ == "-") output_.reset();
     if (output_) CheckOutput();
-    const std::string page = Render();
+    const std::string page = Render(/*for_terminal=*/!output_ && out.terminal());
     output_ ? Save(page) : out.Write(page);
     return Exit::kSuccess;
   }
@@ -50,7 +51,7 @@ class ReportCommand final : public Command {
       throw Failure(*output_ + " is a file of a database, and would be lost");
   }
 
-  std::string Render() const {
+  std::string Render(bool for_terminal) const {
     const std::optional<std::string> key = key_ ? std::optional(notation_.Parse(*key_)) : key_;
     const Db db = OpenToRead(target_).db;
     ProgressBar bar;
@@ -58,7 +59,13 @@ class ReportCommand final : public Command {
     for (const Family& family : FamiliesOf(db, target_.family))
       families.push_back(ExamineFamily(family, key, bar.Callback("measuring")));
     Check(db.Close());
-    return RenderPage(target_.path, families, WriterView::OfDatabase(target_.path), notation_);
+    const WriterView writer = WriterView::OfDatabase(target_.path);
+    if (!json_) return RenderPage(target_.path, families, writer, notation_);
+    Json list = Json::Array();
+    for (const FamilyFindings& family : families) list.Append(FindingsToJson(family, notation_));
+    return Json::Object({{"families", list}, {"writer", writer.ToJson()}})
+               .ToString(/*ascii_only=*/for_terminal) +
+           "\n";
   }
 
   void Save(const std::string& page) const {
@@ -71,6 +78,7 @@ class ReportCommand final : public Command {
   std::optional<std::string> output_;
   std::optional<std::string> key_;
   Notation notation_;
+  bool json_ = false;
 };
 
 }  // namespace

@@ -5,46 +5,12 @@
 
 #include "tools/commands/commands.h"
 #include "tools/flags.h"
+#include "tools/inspect/family_figures.h"
 #include "tools/inspect/survey.h"
 #include "tools/inspect/writer.h"
-#include "tools/option_names.h"
 
 namespace tamis::tools {
 namespace {
-
-void AddStateFigures(const Survey& survey, const Notation& notation, Figures& figures) {
-  const FileInfo& total = survey.total;
-  figures.Add("runs", survey.runs.size());
-  figures.Add("files", survey.files);
-  figures.AddBytes("file_bytes", total.bytes);
-  figures.Add("file_rows", total.rows);
-  figures.Add("deletes", total.deletes);
-  figures.Add("range_deletes", total.range_deletes);
-  figures.Add("expiring_rows", total.expiring_rows);
-  figures.AddBytes("memstore_bytes", survey.memstore_bytes);
-  figures.AddBytes("filter_bytes", total.filter_bytes);
-  if (total.rows > 0) {
-    figures.AddNumber("filter_bits_per_key", BitsPerKeyOf(total));
-    figures.AddRate("predicted_false_positive_rate", total.predicted_false_positive_rate);
-    figures.AddNumber("compression_ratio", CompressionRatioOf(total));
-    figures.AddText("smallest_key", total.smallest_key, notation);
-    figures.AddText("largest_key", total.largest_key, notation);
-  }
-  AddReadFigures(survey, figures);
-}
-
-Figures OptionFigures(const FamilyOptions& options) {
-  Figures figures;
-  figures.AddBytes("memstore_size", options.memstore_size);
-  figures.AddBytes("block_size", options.block_size);
-  figures.AddBytes("file_size", options.file_size);
-  figures.AddText("compression", NameOf(options.compression, kCompressionNames));
-  figures.AddText("filter", NameOf(options.filter, kFilterNames));
-  figures.AddNumber("bits_per_key", options.bits_per_key);
-  figures.Add("prefix_length", options.prefix_length);
-  figures.AddText("auto_compaction", NameOf(options.auto_compaction, kSwitchNames));
-  return figures;
-}
 
 Grid RunsOf(const Survey& survey) {
   Grid grid({{"run"},
@@ -77,24 +43,6 @@ void PrintFamily(const Survey& survey, const Notation& notation, Output& out) {
   out.Write("\n");
   RunsOf(survey).Print(out, "  ");
   if (!survey.runs.empty()) out.Write("\n");
-}
-
-Json FamilyToJson(const Survey& survey, const Notation& notation) {
-  Figures figures;
-  figures.AddText("name", survey.name);
-  AddStateFigures(survey, notation, figures);
-  Json runs = Json::Array();
-  for (const SurveyedRun& run : survey.runs) {
-    Figures sums;
-    sums.Add("files", run.files.size());
-    sums.AddRate("coverage", run.coverage);
-    AddFileFigures(run.total, sums);
-    runs.Append(sums.json());
-  }
-  Json json = figures.json();
-  json.Set("options", OptionFigures(survey.options).json());
-  json.Set("by_run", std::move(runs));
-  return json;
 }
 
 class StatsCommand final : public Command {

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cstdint>
 #include <unordered_map>
+#include <utility>
 
 #include "tools/common/program.h"
+#include "tools/inspect/family_figures.h"
+#include "tools/inspect/writes.h"
 
 namespace tamis::tools {
 namespace {
@@ -51,6 +54,24 @@ FamilyFindings ExamineFamily(const Family& family, const std::optional<std::stri
   findings.survey = SurveyFamily(family, key);
   findings.measured = MeasureFilters(family, findings.survey, progress);
   return findings;
+}
+
+Json FindingsToJson(const FamilyFindings& findings, const Notation& notation) {
+  Json json = FamilyToJson(findings.survey, notation, findings.measured);
+  Json tables = Json::Array();
+  for (const SurveyedRun& run : findings.survey.runs) {
+    for (const SurveyedFile& file : run.files)
+      tables.Append(FileToJson(findings.survey, file, notation));
+  }
+  json.Set("tables", std::move(tables));
+  if (findings.key) {
+    Json lookup = Json::Object();
+    notation.Set(lookup, "key", findings.key->key);
+    AddExplanation(findings.key->read, notation, lookup);
+    lookup.Set("history", HistoryToJson(findings.key->history, notation));
+    json.Set("lookup", std::move(lookup));
+  }
+  return json;
 }
 
 }  // namespace tamis::tools

@@ -29,4 +29,6 @@ struct FamilyFindings {
 FamilyFindings ExamineFamily(const Family& family, const std::optional<std::string>& key,
                              const ProgressCallback& progress);
 
+Json FindingsToJson(const FamilyFindings& findings, const Notation& notation);
+
 }  // namespace tamis::tools
