@@ -142,6 +142,12 @@ class BloomFilter {
   // with the same arguments do, and neither may be one that grows.
   Status Merge(const BloomFilter& other);
 
+  // Records that keys are added with A to Z in lower case, so that whoever loads the filter knows
+  // to add and ask them so. The filter itself changes no key. A file keeps the mark, Redis does
+  // not, and a union has it only if both filters do.
+  void MarkLowercase();
+  bool lowercase() const;
+
   // Reads the whole filter.
   BloomFilterInfo Info() const;
 

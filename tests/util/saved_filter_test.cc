@@ -88,6 +88,29 @@ TEST_F(SavedFilter, AnyDamageIsAnError) {
   EXPECT_FALSE(BloomFilter::Load(dir_.path()).ok());
 }
 
+TEST_F(SavedFilter, KeepsTheMarkOfLowerCase) {
+  for (const auto create : {&BloomFilter::Create, &BloomFilter::CreateGrowing}) {
+    BloomFilter filter = Filled(create(10, 0.01), 10);
+    EXPECT_FALSE(Must(LoadBytes(BytesOf(filter))).lowercase());
+    filter.MarkLowercase();
+    const BloomFilter loaded = Must(LoadBytes(BytesOf(filter)));
+    EXPECT_TRUE(loaded.lowercase());
+    EXPECT_EQ(loaded.Info().grows, filter.Info().grows);
+  }
+}
+
+TEST_F(SavedFilter, AUnionIsMarkedOnlyIfBothAre) {
+  BloomFilter marked = Filled(BloomFilter::Create(10, 0.01), 10);
+  BloomFilter plain = Filled(BloomFilter::Create(10, 0.01), 10);
+  marked.MarkLowercase();
+  Must(marked.Merge(Must(LoadBytes(BytesOf(marked)))));
+  EXPECT_TRUE(marked.lowercase());
+  Must(plain.Merge(marked));
+  EXPECT_FALSE(plain.lowercase());
+  Must(marked.Merge(plain));
+  EXPECT_FALSE(marked.lowercase());
+}
+
 TEST_F(SavedFilter, ALaterVersionIsNamed) {
   std::string bytes = BytesOf(Filled(BloomFilter::Create(10, 0.01), 10));
   bytes[8] = 2;

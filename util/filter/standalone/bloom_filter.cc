@@ -178,8 +178,12 @@ Status BloomFilter::Merge(const BloomFilter& other) {
         " hashes; make both for the same number of keys and the same rate");
   }
   stack_->stage(0).Merge(other.stack_->stage(0));
+  if (!other.lowercase()) stack_->set_lowercase(false);
   return {};
 }
+
+void BloomFilter::MarkLowercase() { stack_->set_lowercase(true); }
+bool BloomFilter::lowercase() const { return stack_->lowercase(); }
 
 BloomFilterInfo BloomFilter::Info() const { return stack_->Info(); }
 

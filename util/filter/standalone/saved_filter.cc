@@ -20,6 +20,9 @@ namespace {
 
 constexpr std::string_view kSavedFilterMagic = "TamisBF\n";
 constexpr uint32_t kSavedFilterVersion = 1;
+// The bits of the header's flags.
+constexpr uint16_t kGrowsFlag = 1;
+constexpr uint16_t kLowercaseFlag = 2;
 constexpr size_t kSavedHeaderSize = 24;
 constexpr size_t kSavedStageSize = 16;
 constexpr uint64_t kSavedPartSize = uint64_t{1} << 20;
@@ -78,7 +81,8 @@ Status WriteBloomStack(const BloomStack& stack, WritableFile& file) {
   const size_t stages = stack.size();
   writer.part() = kSavedFilterMagic;
   PutFixed(writer.part(), kSavedFilterVersion);
-  PutFixed(writer.part(), static_cast<uint16_t>(stack.grows()));
+  PutFixed(writer.part(), static_cast<uint16_t>((stack.grows() ? kGrowsFlag : 0) |
+                                                (stack.lowercase() ? kLowercaseFlag : 0)));
   PutFixed(writer.part(), static_cast<uint16_t>(stages));
   PutFixed(writer.part(), stack.rate());
   TAMIS_RETURN_IF_ERROR(writer.Finish());
@@ -165,11 +169,13 @@ Result<std::unique_ptr<BloomStack>> ReadBloomStack(const ReadableFile& file,
   if (const auto version = decoder.Fixed<uint32_t>(); version != kSavedFilterVersion) {
     return UnsupportedFormat(path, Concat("filter format ", version));
   }
-  const auto grows = decoder.Fixed<uint16_t>();
+  const auto flags = decoder.Fixed<uint16_t>();
+  const bool grows = (flags & kGrowsFlag) != 0;
   const auto count = decoder.Fixed<uint16_t>();
   const auto rate = decoder.Fixed<double>();
-  if (grows > 1 || count < 1 || count > (grows == 1 ? BloomStack::kMaxStages : 1) ||
-      !IsBloomRate(rate) || (grows == 1 && rate < kMinBloomRate)) {
+  if (flags > (kGrowsFlag | kLowercaseFlag) || count < 1 ||
+      count > (grows ? BloomStack::kMaxStages : 1) || !IsBloomRate(rate) ||
+      (grows && rate < kMinBloomRate)) {
     return Corruption(path, 0, "the filter's header is impossible");
   }
   std::vector<std::unique_ptr<BloomStage>> stages(count);
@@ -177,7 +183,9 @@ Result<std::unique_ptr<BloomStack>> ReadBloomStack(const ReadableFile& file,
     TAMIS_ASSIGN_OR_RETURN(stage, ReadBloomStage(reader));
   }
   if (reader.remaining() > 0) return reader.Damage("bytes follow the end of the filter");
-  return std::make_unique<BloomStack>(grows == 1, rate, std::move(stages));
+  auto stack = std::make_unique<BloomStack>(grows, rate, std::move(stages));
+  stack->set_lowercase((flags & kLowercaseFlag) != 0);
+  return stack;
 }
 
 }  // namespace tamis::internal

@@ -28,6 +28,8 @@ class BloomStack {
 
   bool grows() const { return grows_; }
   double rate() const { return rate_; }
+  bool lowercase() const { return lowercase_; }
+  void set_lowercase(bool lowercase) { lowercase_ = lowercase; }
   size_t size() const { return size_; }
   BloomStage& stage(size_t index) const { return *stages_[index]; }
 
@@ -56,6 +58,7 @@ class BloomStack {
   std::atomic<size_t> size_;
   std::array<std::atomic<BloomStage*>, kMaxStages> stages_{};
   std::array<std::unique_ptr<BloomStage>, kMaxStages> owned_;
+  std::atomic<bool> lowercase_ = false;
 };
 
 }  // namespace tamis::internal
