@@ -10,16 +10,21 @@ find_library(TAMIS_CSV_LIBRARY csv REQUIRED)
 add_library(tamis_tools_common STATIC
   common/explanation.cc
   common/grid.cc
+  common/interrupt.cc
   common/json.cc
   common/notation.cc
   common/output.cc
   common/program.cc
   common/progress_bar.cc
   common/text.cc
+  rows/hosts_parser.cc
   rows/input.cc
   rows/json_parser.cc
+  rows/json_splitter.cc
+  rows/key_watch.cc
   rows/line_reader.cc
   rows/pair_parsers.cc
+  rows/preview.cc
   rows/record_reader.cc
   rows/row_parser.cc
   rows/row_reader.cc

@@ -1,10 +1,30 @@
 #include "tools/flags.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "tools/option_names.h"
 
 namespace tamis::tools {
+
+namespace {
+
+// Switches are set in the order in which they were declared, so `other` must come first.
+void AddExclusiveSwitch(Syntax& syntax, std::string flag, bool& value, const bool& other,
+                        const char* complaint, std::string help) {
+  syntax.Add(std::move(flag), "", std::move(help), Parameter::Kind::kSwitch,
+             [&value, &other, complaint](const std::string&) {
+               if (other) throw Failure(complaint);
+               value = true;
+             });
+}
+
+void AddEscapedFlag(Syntax& syntax, bool& escaped, const bool& hex) {
+  AddExclusiveSwitch(syntax, "--escaped", escaped, hex, "--escaped excludes --hex",
+                     R"(Keys and values have the escapes \t, \n, \r, \\ and \xNN)");
+}
+
+}  // namespace
 
 void AddDatabase(Syntax& syntax, Target& target) {
   syntax.Argument("DB", target.path, "The folder of the database").IsPath();
@@ -38,10 +58,17 @@ void AddOptionFlags(Syntax& syntax, OptionChanges& changes) {
 
 void AddHexFlag(Syntax& syntax, Notation& notation) {
   syntax.Switch("--hex", notation.hex, "Keys and values are in hex, given and printed");
+  AddEscapedFlag(syntax, notation.escaped, notation.hex);
 }
 
 void AddJsonFlag(Syntax& syntax, bool& json) {
   syntax.Switch("--json", json, "Print JSON, an object a line");
+}
+
+void AddJsonAndNullFlags(Syntax& syntax, bool& json, bool& null) {
+  AddJsonFlag(syntax, json);
+  AddExclusiveSwitch(syntax, "-z,--null", null, json, "--null excludes --json",
+                     "End each field with a NUL, not a tab or a newline");
 }
 
 void AddInput(Syntax& syntax, std::string& file, InputOptions& options) {
@@ -49,15 +76,24 @@ void AddInput(Syntax& syntax, std::string& file, InputOptions& options) {
   syntax.Choice("--format", options.format, kFormatNames,
                 "By default, what the extension says, or else lines");
   syntax.Switch("--hex", options.hex, "Keys and values are in hex");
+  AddEscapedFlag(syntax, options.escaped, options.hex);
   syntax.Text("--encoding", "NAME", options.encoding, "The encoding of the file, if not UTF-8");
   syntax.Integer("--skip", options.skip, "Pass over this many lines first");
+  syntax.Text("--comment", "MARK", options.comment, "What begins a comment, such as '#'");
   syntax.Switch("--header", options.header, "The first row names the columns");
   syntax.Text("--delimiter", "CHAR", options.delimiter,
-              "What separates columns, such as ';' or tab");
+              "What separates columns, such as ';', tab or blanks");
+  syntax.Switch("--no-quotes", options.no_quotes, "In CSV and TSV, a quote is plain text");
+  syntax.Switch("--joined", options.joined, "Drop repeated byte order marks and headers");
   syntax.Switch("--trim", options.trim, "Drop spaces and tabs around keys and values");
   syntax.Switch("--lowercase", options.lowercase, "Change A to Z in keys to lower case");
   syntax.Text("--key", "COLUMN", options.key_column,
               "The keys' column: a name, or a number from 1");
+  syntax.Switch("--by-name", options.by_name, "Take a COLUMN as a name even if it is a number");
+  syntax.Switch("--skip-bad-rows", options.skip_bad_rows, "Count malformed rows, and go on");
+  syntax.Switch("--no-warnings", options.no_warnings,
+                "Say nothing of rows that look like a mistake");
+  syntax.Switch("--dry-run", options.dry_run, "Only read FILE, and show its first rows");
 }
 
 void AddRangeFlags(Syntax& syntax, RangeFlags& range) {

@@ -6,7 +6,7 @@
 
 #include "tamis/key_range.h"
 #include "tools/common/notation.h"
-#include "tools/rows/row_parser.h"
+#include "tools/rows/input_options.h"
 #include "tools/syntax/command.h"
 #include "tools/target.h"
 
@@ -18,8 +18,10 @@ void AddTarget(Syntax& syntax, Target& target);
 void AddMemoryFlag(Syntax& syntax, Target& target);
 void AddOptionFlags(Syntax& syntax, OptionChanges& changes);
 
+// With --escaped, the other notation.
 void AddHexFlag(Syntax& syntax, Notation& notation);
 void AddJsonFlag(Syntax& syntax, bool& json);
+void AddJsonAndNullFlags(Syntax& syntax, bool& json, bool& null);
 
 // FILE, and the flags that say how to find its keys.
 void AddInput(Syntax& syntax, std::string& file, InputOptions& options);

@@ -43,7 +43,7 @@ OpenedTarget OpenToRead(const Target& target) {
   return {.db = std::move(db), .family = std::move(family)};
 }
 
-WritableTarget::WritableTarget(const Target& target) : db_(OpenDb(target)) {
+WritableTarget::WritableTarget(const Target& target) : target_(target), db_(OpenDb(target)) {
   const std::string_view name = FamilyNameOf(target);
   Result<Family> found = db_.FindFamily(name);
   if (target.create && found.status().code() == StatusCode::kNotFound) {
@@ -61,15 +61,26 @@ WritableTarget::WritableTarget(const Target& target) : db_(OpenDb(target)) {
 
 // The error that brought this about is the one to report, so these steps' own are dropped.
 WritableTarget::~WritableTarget() {
-  if (created_family_) std::ignore = db_.DropFamily(family_.name());
-  if (replaced_options_) std::ignore = db_.OpenFamily(family_.name(), *replaced_options_);
+  if (staging_ || (!created_family_ && !replaced_options_)) return;
+  const Result<Db> db = abandoned_ ? Db::Open(target_.path, OptionsOf(target_)) : std::move(db_);
+  if (!db.ok()) return;
+  const std::string_view name = FamilyNameOf(target_);
+  if (created_family_) std::ignore = db->DropFamily(name);
+  if (replaced_options_) std::ignore = db->OpenFamily(name, *replaced_options_);
+}
+
+void WritableTarget::Abandon() {
+  abandoned_ = true;
+  std::ignore = db_.Close();
 }
 
 void WritableTarget::Commit() {
   created_family_ = false;
   replaced_options_.reset();
   Check(db_.Close());
-  if (staging_) staging_->Publish();
+  if (!staging_) return;
+  CheckInterrupt();
+  staging_->Publish();
 }
 
 Db WritableTarget::OpenDb(const Target& target) {

@@ -53,14 +53,19 @@ class WritableTarget {
 
   // Closes the database, which syncs its writes.
   void Commit();
+  // Closes the database under the calls that are using it, which makes them fail. Any thread may
+  // call it.
+  void Abandon();
 
  private:
   Db OpenDb(const Target& target);
 
+  Target target_;
   std::optional<Staging> staging_;  // of a new database
   Db db_;
   Family family_;
   bool created_family_ = false;
+  bool abandoned_ = false;
   std::optional<FamilyOptions> replaced_options_;
 };
 

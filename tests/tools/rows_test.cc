@@ -95,6 +95,7 @@ class DumpTest : public testing::TestWithParam<std::tuple<Format, bool>> {
     InputOptions options;
     options.format = format();
     options.hex = hex();
+    options.no_warnings = true;
     RowReader reader(path_, options);
     Pairs rows;
     while (const std::optional<Row> row = reader.Next()) rows.emplace_back(row->key, row->value);

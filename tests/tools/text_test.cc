@@ -40,6 +40,24 @@ TEST(TextTest, EscapesBytesThatAreNoCharacter) {
   EXPECT_EQ(Escape("\x9b\xc3\xa9\xc3"), "\\x9b\xc3\xa9\\xc3");
 }
 
+TEST(TextTest, EscapesInvisibleCharactersAndNoOthers) {
+  for (const char* hidden : {"\xc2\xa0", "\xc2\xad", "\xe2\x80\x8b", "\xe2\x80\xa8", "\xe3\x85\xa4",
+                             "\xef\xbb\xbf", "\xf3\xa0\x81\x81"}) {
+    EXPECT_EQ(Escape(hidden).size(), 4 * std::string(hidden).size()) << ToHex(hidden);
+  }
+  for (const char* plain : {"¡", "®", "‐", "‰", "⁰", "中", "😀"}) EXPECT_EQ(Escape(plain), plain);
+}
+
+TEST(TextTest, UnescapeUndoesEscapeAndTakesNothingElse) {
+  std::string bytes;
+  for (int code = 0; code < 65536; ++code) {
+    const std::string pair = {static_cast<char>(code >> 8), static_cast<char>(code)};
+    ASSERT_TRUE(Unescape(Escape(pair), bytes) && bytes == pair) << code;
+  }
+  for (const char* bad : {"\\", "a\\q", "\\x", "\\x4", "\\x4g", "\\x0x", "\\0"})
+    EXPECT_FALSE(Unescape(bad, bytes)) << bad;
+}
+
 TEST(TextTest, AnExcerptEndsBetweenCharactersAndHasNoNul) {
   EXPECT_EQ(Excerpt(std::string(39, 'a') + "\xc3\xa9"), '"' + std::string(39, 'a') + "...\"");
   EXPECT_EQ(Excerpt(std::string("a\0b", 3)), "0x610062");

@@ -7,6 +7,7 @@
 #include "tools/commands/commands.h"
 #include "tools/common/progress_bar.h"
 #include "tools/flags.h"
+#include "tools/rows/preview.h"
 #include "tools/rows/row_reader.h"
 
 namespace tamis::tools {
@@ -20,7 +21,7 @@ class CheckCommand final : public Command {
     syntax_.Switch("--summary", summary_, "Print only counts, and what the filters spared");
     AddInput(syntax_, file_, input_);
     AddMemoryFlag(syntax_, target_);
-    AddJsonFlag(syntax_, json_);
+    AddJsonAndNullFlags(syntax_, json_, null_);
     syntax_.details =
         "Keys are printed in the order given. As with grep, the exit status is 1 if no\n"
         "key was selected.";
@@ -30,6 +31,7 @@ class CheckCommand final : public Command {
   }
 
   Exit Run(Output& out) override {
+    if (input_.dry_run) return PreviewRows(file_, input_, json_, out);
     const auto [db, family] = OpenToRead(target_);
     RowReader reader(file_, input_);
     // Whoever feeds the pipe may be waiting for the answers so far.
@@ -53,7 +55,7 @@ class CheckCommand final : public Command {
 
  private:
   void PrintKey(std::string_view key, Output& out) const {
-    const Notation notation{.hex = input_.hex};
+    const Notation notation{.hex = input_.hex, .escaped = input_.escaped, .null = null_};
     if (json_) {
       Json json = Json::Object();
       notation.Set(json, "key", key);
@@ -61,7 +63,7 @@ class CheckCommand final : public Command {
       out.WriteJson(json);
     } else {
       notation.Write(key, out);
-      out.Write("\n");
+      notation.EndField('\n', out);
     }
   }
 
@@ -93,6 +95,7 @@ class CheckCommand final : public Command {
   bool absent_ = false;
   bool summary_ = false;
   bool json_ = false;
+  bool null_ = false;
 };
 
 }  // namespace

@@ -15,9 +15,11 @@ class DumpCommand final : public Command {
  public:
   DumpCommand() : Command("dump", "Print rows in a format that loads back") {
     AddTarget(syntax_, target_);
-    syntax_.Choice("--format", format_, kFormatNames, "By default, lines");
+    syntax_.Choice("--format", format_, kDumpFormatNames, "By default, lines");
     AddHexFlag(syntax_, notation_);
     syntax_.Switch("--header", header_, "Begin CSV or TSV with the names key and value");
+    syntax_.Switch("--spreadsheet", spreadsheet_,
+                   "In CSV or TSV, put ' before what could run as a formula");
     syntax_.Switch("--drop-ttl", drop_ttl_, "Write rows that expire as if they did not");
     AddRangeFlags(syntax_, range_);
     syntax_.details =
@@ -30,12 +32,14 @@ class DumpCommand final : public Command {
   }
 
   Exit Run(Output& out) override {
-    if (header_ && format_ != Format::kCsv && format_ != Format::kTsv) {
-      throw Failure("--header needs --format csv or tsv");
+    if ((header_ || spreadsheet_) && format_ != Format::kCsv && format_ != Format::kTsv) {
+      throw Failure(
+          fmt::format("{} needs --format csv or tsv", header_ ? "--header" : "--spreadsheet"));
     }
     const KeyRange range = range_.ToRange(notation_);
     const auto [db, family] = OpenToRead(target_);
     RowWriter writer(format_.value_or(Format::kLines), notation_, out);
+    if (spreadsheet_) writer.GuardFormulas();
     if (header_) writer.WriteHeader();
     try {
       WriteRows(family, range, writer, out);
@@ -72,6 +76,7 @@ class DumpCommand final : public Command {
   std::optional<Format> format_;
   Notation notation_;
   bool header_ = false;
+  bool spreadsheet_ = false;
   bool drop_ttl_ = false;
   RangeFlags range_;
 };

@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "tools/commands/commands.h"
 #include "tools/common/progress_bar.h"
 #include "tools/flags.h"
+#include "tools/rows/preview.h"
 #include "tools/rows/row_reader.h"
 
 namespace tamis::tools {
@@ -34,6 +36,8 @@ class LoadCommand final : public Command {
     syntax_.examples = {
         {"Load a list of keys", "tamis load names names.txt"},
         {"Load two columns of a table", "tamis load names people.csv --key name --value born"},
+        {"See how a blocklist would be read",
+         "tamis load blocked hosts.txt --format hosts --dry-run"},
         {"Move from LevelDB or RocksDB, and load nothing if the source is damaged",
          "{\n"
          "  find old/ -name '*.log' -exec ldb dump_wal --walfile={} ';' 2>&1 >/dev/null\n"
@@ -43,13 +47,21 @@ class LoadCommand final : public Command {
   }
 
   Exit Run(Output& out) override {
+    if (input_.dry_run) return PreviewRows(file_, input_, json_, out);
     RowReader reader(file_, input_);
     DeferInterrupts();
     WritableTarget target(target_);
-    Store(reader, target.family());
+    Store(reader, target);
+    const uint64_t keys = target.family().GetStatistics()[Metric::kKeysWritten];
     target.Commit();
+    if (keys < rows_ && !input_.no_warnings) {
+      Warn(fmt::format(
+          "{} gave {}, since the last of equal keys wins; --dry-run shows what is taken as the key",
+          Count(rows_, "row"), Count(keys, "key")));
+    }
     if (json_) {
-      out.WriteJson(Json::Object({{"rows", rows_}, {"expired", expired_}}));
+      out.WriteJson(Json::Object(
+          {{"rows", rows_}, {"expired", expired_}, {"keys", keys}, {"skipped", reader.skipped()}}));
     } else {
       out.Print("loaded {}", Count(rows_, "row"));
       out.Write(expired_ > 0 ? fmt::format(", of which {} had expired\n", expired_) : "\n");
@@ -58,19 +70,22 @@ class LoadCommand final : public Command {
   }
 
  private:
-  void Store(RowReader& reader, const Family& family) {
+  void Store(RowReader& reader, WritableTarget& target) {
     ProgressBar bar;
     reader.BeforeRead([&bar](const Progress& progress) {
       // A small input may be being typed.
       if (progress.done >= uint64_t{1} << 20) bar.Show("reading", progress, "byte");
     });
-    BulkLoader loader = family.NewBulkLoader();
+    BulkLoader loader = target.family().NewBulkLoader();
     while (const std::optional<Row> row = reader.Next()) {
       Check(loader.Put(row->key, row->value, row->expiry ? TimeLeft(*row->expiry) : ttl_));
       ++rows_;
     }
     CheckInterrupt();
-    Check(loader.Finish(bar.Callback("writing")));
+    // Only a close stops Finish. If that comes too late, the load has succeeded, and says so.
+    const StopOnInterrupt stop;
+    const std::stop_callback abandon(stop.token(), [&target] { target.Abandon(); });
+    CheckStoppable(loader.Finish(bar.Callback("writing")));
   }
 
   // A row that has expired is still stored, to expire at once, so that it hides older values.

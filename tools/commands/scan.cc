@@ -20,7 +20,7 @@ class ScanCommand final : public Command {
     syntax_.Switch("--count", count_, "Print only the number of rows");
     syntax_.Switch("--show-ttl", show_ttl_, "Add a tab and the time that each value has left");
     AddHexFlag(syntax_, notation_);
-    AddJsonFlag(syntax_, json_);
+    AddJsonAndNullFlags(syntax_, json_, notation_.null);
     syntax_.details =
         "Each line is a key, a tab and a value. For output that loads back, use dump.";
     syntax_.examples = {
@@ -50,11 +50,14 @@ class ScanCommand final : public Command {
   void PrintText(const Iterator& it, Output& out) const {
     notation_.Write(it.key(), out);
     if (!keys_only_) {
-      out.Write("\t");
+      notation_.EndField('\t', out);
       notation_.Write(it.value(), out);
     }
-    if (show_ttl_) out.Print("\t{}", DescribeTtl(it.ttl()));
-    out.Write("\n");
+    if (show_ttl_) {
+      notation_.EndField('\t', out);
+      out.Write(DescribeTtl(it.ttl()));
+    }
+    notation_.EndField('\n', out);
   }
 
   void PrintJson(const Iterator& it, Output& out) const {

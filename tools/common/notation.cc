@@ -10,18 +10,27 @@
 namespace tamis::tools {
 
 std::string Notation::Parse(std::string_view argument) const {
-  if (!hex) return std::string(argument);
-  std::string bytes;
-  if (!FromHex(argument, bytes)) throw Failure(Excerpt(argument) + " is not pairs of hex digits");
+  std::string bytes(argument);
+  if (hex && !FromHex(argument, bytes))
+    throw Failure(Excerpt(argument) + " is not pairs of hex digits");
+  if (escaped && !Unescape(argument, bytes))
+    throw Failure(fmt::format("{} {}", Excerpt(argument), kBadEscape));
   return bytes;
 }
 
 void Notation::Write(std::string_view bytes, Output& out) const {
-  if (hex) {
-    out.Write(ToHex(bytes));
+  if (hex || escaped) {
+    out.Write(Show(bytes));
+  } else if (null && bytes.find('\0') != std::string_view::npos) {
+    throw Failure(Excerpt(bytes) + " has a NUL, so --null cannot carry it; add --escaped or --hex");
   } else {
     out.WriteData(bytes);
   }
+}
+
+void Notation::EndField(char separator, Output& out) const {
+  if (null) separator = '\0';
+  out.Write({&separator, 1});
 }
 
 std::string Notation::Show(std::string_view bytes) const {

@@ -15,14 +15,18 @@ namespace tamis::tools {
 // A JSON member whose name ends so holds in hex what its plain name could not hold as text.
 inline constexpr std::string_view kHexSuffix = "_hex";
 
-// How keys and values are written in arguments and in output: as they are, or in hex.
+// How keys and values are written in arguments and in output: as they are, in hex, or escaped.
 struct Notation {
   bool hex = false;
+  bool escaped = false;
+  bool null = false;  // whether a NUL ends each field of the output
 
-  // The bytes that an argument stands for. Throws a Failure if it should be hex and is not.
+  // The bytes that an argument stands for. Throws a Failure if it is not in this notation.
   std::string Parse(std::string_view argument) const;
-  // As data, which is escaped only for a terminal.
+  // As data, which is escaped only for a terminal or on request.
   void Write(std::string_view bytes, Output& out) const;
+  // Writes `separator`, or under `null` a NUL.
+  void EndField(char separator, Output& out) const;
   // For a line of a report, so always escaped.
   std::string Show(std::string_view bytes) const;
   // As Show, but of at most 32 bytes, with "..." for the rest. They are chosen to reach past the

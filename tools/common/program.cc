@@ -1,6 +1,5 @@
 #include "tools/common/program.h"
 
-#include <atomic>
 #include <csignal>
 #include <cstddef>
 #include <cstdio>
@@ -13,7 +12,6 @@
 namespace tamis::tools {
 namespace {
 
-std::atomic<int> deferred_signal = 0;
 std::string_view program_name = "tamis";
 
 // A URL that was given in the wrong place is quoted like any other argument.
@@ -37,22 +35,6 @@ void Tell(std::string message) {
 
 void Warn(std::string_view message) { Tell(fmt::format("warning: {}", message)); }
 
-void DeferInterrupts() {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction action = {};
-    sigaction(number, nullptr, &action);
-    if (action.sa_handler == SIG_IGN) continue;
-    action.sa_handler = [](int received) { deferred_signal = received; };
-    // Without SA_RESTART, so that it ends a wait for input.
-    action.sa_flags = static_cast<int>(SA_RESETHAND);
-    sigaction(number, &action, nullptr);
-  }
-}
-
-void CheckInterrupt() {
-  if (deferred_signal != 0) throw Failure("interrupted");
-}
-
 int RunProgram(std::string_view name, const std::function<Exit(Output&)>& body) {
   program_name = name;
   // These would end the process with its database still open. Ignored, they become failed writes.
@@ -67,7 +49,7 @@ int RunProgram(std::string_view name, const std::function<Exit(Output&)>& body) 
     std::fflush(stdout);
     Tell(error.what());
     // A shell stops its loop or script only if the signal is what ended the command.
-    if (deferred_signal != 0) std::raise(deferred_signal);
+    RaiseDeferredSignal();
     return static_cast<int>(Exit::kError);
   }
 }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "tamis/status.h"
+#include "tools/common/interrupt.h"
 #include "tools/common/output.h"
 
 namespace tamis::tools {
@@ -36,11 +37,6 @@ T Unwrap(Result<T> result) {
 
 // One line on standard error, about something that does not stop the program.
 void Warn(std::string_view message);
-
-// From now on the first SIGINT, SIGTERM or SIGHUP only makes CheckInterrupt throw, so that
-// destructors can undo unfinished work before the signal ends the process. A second acts at once.
-void DeferInterrupts();
-void CheckInterrupt();
 
 // Runs `body` and returns the exit status. An exception, or output that could not be written,
 // becomes one line on standard error that begins with `name`.

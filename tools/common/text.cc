@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -41,6 +42,36 @@ size_t CharacterSize(std::string_view bytes) {
 bool IsControl(std::string_view character) {
   return character < " " || character == "\x7f" ||
          (character >= "\xc2\x80" && character < "\xc2\xa0");
+}
+
+// Unicode's default-ignorable code points, which show as nothing or turn the text around them, and
+// the spaces and separators that pass for a plain space or break the line.
+bool IsInvisible(std::string_view character) {
+  static constexpr auto kRanges =
+      std::to_array<std::pair<uint32_t, uint32_t>>({{0xa0, 0xa0},
+                                                    {0xad, 0xad},
+                                                    {0x34f, 0x34f},
+                                                    {0x61c, 0x61c},
+                                                    {0x115f, 0x1160},
+                                                    {0x17b4, 0x17b5},
+                                                    {0x180b, 0x180f},
+                                                    {0x2000, 0x200f},
+                                                    {0x2028, 0x202f},
+                                                    {0x205f, 0x206f},
+                                                    {0x3164, 0x3164},
+                                                    {0xfe00, 0xfe0f},
+                                                    {0xfeff, 0xfeff},
+                                                    {0xffa0, 0xffa0},
+                                                    {0xfff0, 0xfffb},
+                                                    {0x1bca0, 0x1bca3},
+                                                    {0x1d173, 0x1d17a},
+                                                    {0xe0000, 0xe0fff}});
+  if (character.size() == 1) return false;
+  uint32_t code = static_cast<uint8_t>(character[0]) & (0x7fU >> character.size());
+  for (const char byte : character.substr(1))
+    code = code << 6 | (static_cast<uint8_t>(byte) & 0x3fU);
+  return std::ranges::any_of(
+      kRanges, [code](auto range) { return code >= range.first && code <= range.second; });
 }
 
 }  // namespace
@@ -83,7 +114,7 @@ std::string Escape(std::string_view bytes) {
       text += "\\r";
     } else if (character == "\\") {
       text += "\\\\";
-    } else if (size == 0 || IsControl(character)) {
+    } else if (size == 0 || IsControl(character) || IsInvisible(character)) {
       for (const char byte : character)
         text += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
     } else {
@@ -91,6 +122,29 @@ std::string Escape(std::string_view bytes) {
     }
   }
   return text;
+}
+
+bool Unescape(std::string_view text, std::string& bytes) {
+  constexpr std::string_view kLetters = "tnr\\";
+  constexpr std::string_view kMeanings = "\t\n\r\\";
+  bytes.clear();
+  for (size_t place = 0; (place = text.find('\\')) != std::string_view::npos;) {
+    bytes += text.substr(0, place);
+    text.remove_prefix(place + 1);
+    if (text.empty()) return false;
+    std::string byte;
+    if (const size_t letter = kLetters.find(text[0]); letter != std::string_view::npos) {
+      bytes += kMeanings[letter];
+      text.remove_prefix(1);
+    } else if (text[0] == 'x' && FromHex(text.substr(1, 2), byte) && byte.size() == 1) {
+      bytes += byte;
+      text.remove_prefix(3);
+    } else {
+      return false;
+    }
+  }
+  bytes += text;
+  return true;
 }
 
 std::string Excerpt(std::string_view bytes) {
@@ -133,6 +187,15 @@ std::string_view Trim(std::string_view text) {
   while (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
   while (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
   return text;
+}
+
+std::string_view TakeWord(std::string_view& text) {
+  text = Trim(text);
+  const auto end =
+      std::ranges::find_if(text, [](char each) { return each == ' ' || each == '\t'; });
+  const std::string_view word(text.begin(), end);
+  text.remove_prefix(word.size());
+  return word;
 }
 
 std::string ToLower(std::string_view text) {

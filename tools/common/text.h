@@ -16,9 +16,14 @@ size_t CountCharacters(std::string_view text);
 // The number of bytes that both begin with.
 size_t SharedSize(std::string_view one, std::string_view other);
 
-// `bytes` with control characters, and what is not UTF-8, as \t, \n, \r or \xNN, and backslashes
-// doubled, so that it stays on one line and cannot command a terminal.
+// `bytes` with control and invisible characters, and what is not UTF-8, as \t, \n, \r or \xNN, and
+// backslashes doubled, so that it stays on one line, hides nothing and cannot command a terminal.
 std::string Escape(std::string_view bytes);
+// The reverse. False if a backslash begins anything else.
+bool Unescape(std::string_view text, std::string& bytes);
+// Why Unescape refused a text. Messages are escaped, so it cannot show a backslash.
+inline constexpr std::string_view kBadEscape =
+    "has a backslash that is not followed by t, n, r, xNN or another";
 
 // The beginning of `bytes` for a message: in quotes, or in hex if it is not text.
 std::string Excerpt(std::string_view bytes);
@@ -30,6 +35,8 @@ bool FromHex(std::string_view text, std::string& bytes);
 
 // Without the spaces and tabs at its ends.
 std::string_view Trim(std::string_view text);
+// Removes from `text` its first run of anything but spaces and tabs. Empty if there is none.
+std::string_view TakeWord(std::string_view& text);
 // Changes A to Z only.
 std::string ToLower(std::string_view text);
 

@@ -1,6 +1,7 @@
 // What the readers and the writer of rows must agree on.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstddef>
@@ -13,13 +14,23 @@
 
 namespace tamis::tools {
 
-enum class Format : uint8_t { kLines, kTsv, kCsv, kJsonLines, kLdb };
+enum class Format : uint8_t { kLines, kTsv, kCsv, kJsonLines, kLdb, kJson, kHosts };
 
-inline constexpr auto kFormatNames = std::to_array<Named<Format>>({{"lines", Format::kLines},
-                                                                   {"tsv", Format::kTsv},
-                                                                   {"csv", Format::kCsv},
-                                                                   {"jsonl", Format::kJsonLines},
-                                                                   {"ldb", Format::kLdb}});
+// Those that can be written as well as read.
+inline constexpr auto kDumpFormatNames =
+    std::to_array<Named<Format>>({{"lines", Format::kLines},
+                                  {"tsv", Format::kTsv},
+                                  {"csv", Format::kCsv},
+                                  {"jsonl", Format::kJsonLines},
+                                  {"ldb", Format::kLdb}});
+
+inline constexpr auto kFormatNames = [] {
+  std::array<Named<Format>, kDumpFormatNames.size() + 2> names{};
+  auto* next = std::ranges::copy(kDumpFormatNames, names.data()).out;
+  *next++ = {"json", Format::kJson};
+  *next = {"hosts", Format::kHosts};
+  return names;
+}();
 
 using UnixTime = std::chrono::sys_time<std::chrono::milliseconds>;
 

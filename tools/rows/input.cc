@@ -17,6 +17,24 @@ namespace {
 
 constexpr size_t kPieceSize = size_t{64} << 10;
 
+// Throws if `beginning` is that of a file which holds its text in some packed form.
+void RefuseIfPacked(std::string_view name, std::string_view beginning) {
+  const auto refuse = [name](std::string_view program) {
+    throw Failure(
+        fmt::format("{0} is compressed with {1}; unpack it first, with {1} -d", name, program));
+  };
+  if (beginning.starts_with("\x1f\x8b\x08")) refuse("gzip");
+  if (beginning.starts_with("\x28\xb5\x2f\xfd")) refuse("zstd");
+  if (beginning.starts_with("\xfd\x37\x7a\x58\x5a")) refuse("xz");
+  if (beginning.starts_with("BZh") && beginning.size() > 4 &&
+      beginning.substr(4).starts_with("1AY&SY"))
+    refuse("bzip2");
+  if (beginning.starts_with("PK\x03\x04")) {
+    throw Failure(fmt::format(
+        "{} is a zip archive or a spreadsheet's own file; unzip it, or save it as CSV", name));
+  }
+}
+
 }  // namespace
 
 Input::Input(const std::string& path, const std::optional<std::string>& encoding)
@@ -69,8 +87,10 @@ std::string_view Input::ReadBytes() {
   CheckInterrupt();
   if (size < 0) FailToRead();
   ended_ = size == 0;
-  progress_.done += static_cast<uint64_t>(size);
-  return {bytes_.data(), static_cast<size_t>(size)};
+  const std::string_view bytes(bytes_.data(), static_cast<size_t>(size));
+  if (progress_.done == 0) RefuseIfPacked(name_, bytes);
+  progress_.done += bytes.size();
+  return bytes;
 }
 
 void Input::FailToRead() const {

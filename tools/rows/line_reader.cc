@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -17,6 +18,7 @@ namespace tamis::tools {
 namespace {
 
 constexpr size_t kLongLineSize = size_t{4} << 20;
+constexpr size_t kHeadSize = size_t{64} << 10;
 
 // It has no name, so it goes when the process does. Null if it cannot be made.
 File OpenScratchFile(const std::filesystem::path& folder) {
@@ -29,25 +31,60 @@ File OpenScratchFile(const std::filesystem::path& folder) {
 
 }  // namespace
 
-LineReader::LineReader(const std::string& path, const std::optional<std::string>& encoding,
-                       size_t max_size)
-    : input_(path, encoding), encoding_(encoding), max_size_(max_size) {}
+LineReader::LineReader(const std::string& path, const InputOptions& options)
+    : options_(options), input_(path, options.encoding) {}
+
+std::string_view LineReader::Peek() {
+  while (head_.size() < kHeadSize && head_.find('\n') == std::string::npos) {
+    const std::string_view piece = input_.Read();
+    if (piece.empty()) break;
+    head_ += piece;
+  }
+  return unread_ = head_;
+}
 
 std::optional<std::string_view> LineReader::Next() {
   ++number_;
+  follows_crlf_ = false;
   std::string_view line = TakePiece();
-  if (!line_ended_) {
+  if (ending_ == '\0') {
     if (line.empty()) return std::nullopt;
     line = Gather(line);
   }
-  CheckIsNotBinary(line);
-  if (!IsUtf8(line)) {
-    Refuse(
-        "the text is not UTF-8; name its encoding, as in --encoding windows-1252, or give binary "
-        "data in hex with --hex");
-  }
+  CheckIsText(line);
   if (number_ == 1 && line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   return line;
+}
+
+std::optional<std::string_view> LineReader::NextPiece() {
+  const bool first = number_ == 0;
+  if (ending_ != '\0') ++number_;
+  std::string_view piece = TakePiece();
+  if (piece.empty() && ending_ == '\0') return std::nullopt;
+  if (first && piece.starts_with(kByteOrderMark)) piece.remove_prefix(kByteOrderMark.size());
+  return piece;
+}
+
+void LineReader::CheckIsText(std::string_view text) const {
+  CheckIsNotBinary(text);
+  if (IsUtf8(text)) return;
+  Refuse(
+      "the text is not UTF-8; name its encoding, as in --encoding windows-1252, or give binary "
+      "data in hex with --hex");
+}
+
+std::string_view LineReader::WithoutJoint(std::string_view line) {
+  if (!line.starts_with(kByteOrderMark)) return line;
+  if (options_.joined) return line.substr(kByteOrderMark.size());
+  if (!std::exchange(warned_of_joint_, true)) {
+    WarnAt(number_,
+           "a byte order mark begins the row, and is kept; if files were joined, add --joined");
+  }
+  return line;
+}
+
+void LineReader::Release() {
+  if (gathered_.size() >= kLongLineSize) std::string().swap(gathered_);
 }
 
 std::optional<std::string_view> LineReader::NextFilled() {
@@ -61,17 +98,31 @@ std::optional<std::string_view> LineReader::NextFilled() {
 // What the input has of the present line. If that is empty and the line has not ended, the input
 // has.
 std::string_view LineReader::TakePiece() {
+  if (!cr_ends_lines_) {
+    const std::string_view head = Peek();
+    cr_ends_lines_ =
+        head.find('\n') == std::string_view::npos && head.find('\r') != std::string_view::npos;
+  }
   if (unread_.empty()) unread_ = input_.Read();
-  if (input_.undecodable()) Refuse(fmt::format("the text is not valid {}", *encoding_));
-  const std::string_view piece = unread_.substr(0, unread_.find('\n'));
-  line_ended_ = piece.size() < unread_.size();
-  unread_.remove_prefix(piece.size() + (line_ended_ ? 1 : 0));
+  if (ending_ == '\r' && unread_.starts_with('\n')) {
+    follows_crlf_ = true;
+    unread_.remove_prefix(1);
+    if (unread_.empty()) unread_ = input_.Read();
+  }
+  if (unread_.empty() && input_.undecodable())
+    Refuse(fmt::format("the text is not valid {}", *options_.encoding));
+  const auto is_end = [](char character) { return character == '\n' || character == '\r'; };
+  const std::string_view piece =
+      *cr_ends_lines_ ? std::string_view(unread_.begin(), std::ranges::find_if(unread_, is_end))
+                      : unread_.substr(0, unread_.find('\n'));
+  ending_ = piece.size() < unread_.size() ? unread_[piece.size()] : '\0';
+  unread_.remove_prefix(piece.size() + (ending_ != '\0' ? 1 : 0));
   return piece;
 }
 
 std::string_view LineReader::Gather(std::string_view beginning) {
   gathered_ = beginning;
-  while (!line_ended_) {
+  while (ending_ == '\0') {
     if (gathered_.size() >= kLongLineSize) {
       CheckIsNotBinary(gathered_);
       if (check_long_line_) check_long_line_(gathered_);
@@ -95,12 +146,12 @@ void LineReader::GatherThroughFile() {
   const File file = OpenScratchFile(folder);
   require(file != nullptr);
   size_t rest = 0;
-  while (!line_ended_) {
+  while (ending_ == '\0') {
     const std::string_view piece = TakePiece();
     if (piece.empty()) break;
     rest += piece.size();
-    if (gathered_.size() + rest > max_size_) {
-      Refuse(fmt::format("the line is longer than the limit of {} bytes", max_size_));
+    if (gathered_.size() + rest > max_size()) {
+      Refuse(fmt::format("the line is longer than the limit of {} bytes", max_size()));
     }
     require(std::fwrite(piece.data(), 1, piece.size(), file.get()) == piece.size());
   }
@@ -121,8 +172,20 @@ void LineReader::CheckIsNotBinary(std::string_view text) const {
       "hex with --hex");
 }
 
+std::string LineReader::Place(uint64_t line, std::string_view text) const {
+  return fmt::format("{}, line {}: {}", input_.name(), line, text);
+}
+
 void LineReader::RefuseAt(uint64_t line, std::string_view cause) const {
-  throw Failure(fmt::format("{}, line {}: {}", input_.name(), line, cause));
+  throw Failure(Place(line, cause));
+}
+
+void LineReader::RejectRow(uint64_t line, std::string_view cause) const {
+  throw BadRow(Place(line, cause));
+}
+
+void LineReader::WarnAt(uint64_t line, std::string_view doubt) const {
+  if (!options_.no_warnings) Warn(Place(line, doubt));
 }
 
 }  // namespace tamis::tools

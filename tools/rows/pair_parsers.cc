@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include "tools/common/program.h"
 #include "tools/common/text.h"
 #include "tools/rows/row_parser.h"
 
@@ -14,15 +13,19 @@ class PairParser : public RowParser {
  protected:
   PairParser(LineReader& lines, std::string_view separator) : lines_(lines) {
     lines_.OnLongLine([&lines, separator](std::string_view beginning) {
-      if (beginning.find('\r') < beginning.size() - 1) RefuseCarriageReturn(lines);
-      if (beginning.find(separator) == std::string_view::npos) RefuseLongKey(lines, lines.number());
+      if (beginning.find('\r') < beginning.size() - 1) lines.Refuse(kCarriageReturnComplaint);
+      if (beginning.find(separator) == std::string_view::npos) lines.Refuse(LongKeyComplaint());
     });
   }
 
   std::optional<std::string_view> NextLine() {
-    const std::optional<std::string_view> line = lines_.NextFilled();
-    if (line && line->find('\r') != std::string_view::npos) RefuseCarriageReturn(lines_);
-    return line;
+    while (const std::optional<std::string_view> filled = lines_.NextFilled()) {
+      const std::string_view line = lines_.WithoutJoint(*filled);
+      if (line.find('\r') != std::string_view::npos)
+        lines_.RejectRow(lines_.number(), kCarriageReturnComplaint);
+      if (!Trim(line).empty()) return line;
+    }
+    return std::nullopt;
   }
 
   std::optional<Row> Split(std::string_view line, std::string_view separator) const {
@@ -38,18 +41,27 @@ class PairParser : public RowParser {
 
 class LinesParser final : public PairParser {
  public:
-  explicit LinesParser(LineReader& lines) : PairParser(lines, "\t") {}
+  LinesParser(LineReader& lines, const InputOptions& options)
+      : PairParser(lines, "\t"), options_(options) {}
 
   std::optional<Row> Next() override {
-    const std::optional<std::string_view> line = NextLine();
-    if (!line) return std::nullopt;
-    return Split(*line, "\t").value_or(Row{.key = *line, .value = "", .line = lines_.number()});
+    while (std::optional<std::string_view> line = NextLine()) {
+      if (options_.comment) line = WithoutComment(*line, *options_.comment);
+      if (line->empty()) continue;
+      return Split(*line, "\t").value_or(Row{.key = *line, .value = "", .line = lines_.number()});
+    }
+    return std::nullopt;
   }
+
+ private:
+  const InputOptions& options_;
 };
 
 class LdbParser final : public PairParser {
  public:
-  LdbParser(LineReader& lines, bool hex) : PairParser(lines, kLdbSeparator), hex_(hex) {}
+  LdbParser(LineReader& lines, bool hex) : PairParser(lines, kLdbSeparator), hex_(hex) {
+    lines.SetCrEndsLines(false);
+  }
 
   std::optional<Row> Next() override {
     while (const std::optional<std::string_view> line = NextLine()) {
@@ -82,10 +94,9 @@ class LdbParser final : public PairParser {
     }
     rows_ = 0;
     if (!std::exchange(counted_, true)) {
-      Warn(
-          fmt::format("if ldb dump wrote {}, rows may be missing, since it stops at damage without "
-                      "a word; tamis load --help has a safe way",
-                      lines_.input().name()));
+      lines_.WarnAt(lines_.number(),
+                    "if ldb dump wrote this, rows may be missing, since it stops at damage without "
+                    "a word; tamis load --help has a safe way");
     }
   }
 
@@ -96,8 +107,8 @@ class LdbParser final : public PairParser {
 
 }  // namespace
 
-std::unique_ptr<RowParser> NewLinesParser(LineReader& lines) {
-  return std::make_unique<LinesParser>(lines);
+std::unique_ptr<RowParser> NewLinesParser(LineReader& lines, const InputOptions& options) {
+  return std::make_unique<LinesParser>(lines, options);
 }
 
 std::unique_ptr<RowParser> NewLdbParser(LineReader& lines, const InputOptions& options) {

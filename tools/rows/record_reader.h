@@ -17,14 +17,12 @@ class RecordReader {
  public:
   static constexpr size_t kMaxFields = 16384;
 
-  // Unless the user has `chosen` the delimiter, an opening "sep=;" line replaces it.
-  RecordReader(LineReader& lines, char delimiter, bool chosen);
+  // Unless the user has chosen the delimiter, an opening "sep=;" line replaces it. `options` must
+  // outlive the reader.
+  RecordReader(LineReader& lines, const InputOptions& options, char delimiter);
   RecordReader(const RecordReader&) = delete;
   RecordReader& operator=(const RecordReader&) = delete;
   ~RecordReader();
-
-  // As in `a, "b, c"`. It also drops the spaces around an unquoted field.
-  void AllowSpacesAroundQuotes();
 
   // Goes to the next record that has a filled field. False at the end.
   bool Next();
@@ -52,13 +50,18 @@ class RecordReader {
     bool filled;
   };
 
+  void StartParser();
   bool ReadRecord();
-  bool BeginRecord(std::string_view line);
+  bool BeginRecord(std::string_view& line);
+  void SplitOnBlanks(std::string_view line);
   void WatchDelimiter(std::string_view line);
   void Parse(std::string_view text);
+  size_t Feed(std::string_view text);
+  [[noreturn]] void Reject(std::string_view cause);
   void AddField(const char* data, size_t size);
 
   LineReader& lines_;
+  const InputOptions& options_;
   csv_parser parser_ = {};
   char delimiter_;
   bool delimiter_trusted_;
@@ -69,7 +72,7 @@ class RecordReader {
   size_t filled_size_ = 0;
   uint64_t line_ = 0;
   bool in_record_ = false;
-  bool field_after_record_ = false;
+  bool warned_of_long_quote_ = false;
 };
 
 }  // namespace tamis::tools

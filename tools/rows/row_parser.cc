@@ -1,5 +1,8 @@
 #include "tools/rows/row_parser.h"
 
+#include <arpa/inet.h>
+
+#include <array>
 #include <charconv>
 #include <system_error>
 
@@ -15,12 +18,27 @@ std::optional<size_t> WholeNumber(std::string_view text) {
   return number;
 }
 
-void RefuseLongKey(const LineReader& lines, uint64_t line) {
-  lines.RefuseAt(line, fmt::format("the key is longer than the limit of {} bytes", kMaxKeySize));
+bool IsAddress(std::string_view text) {
+  const bool version_6 = text.find(':') != std::string_view::npos;
+  if (version_6) text = text.substr(0, text.find('%'));
+  std::array<char, INET6_ADDRSTRLEN> terminated{};
+  if (text.size() >= terminated.size()) return false;
+  text.copy(terminated.data(), text.size());
+  in6_addr address = {};
+  return inet_pton(version_6 ? AF_INET6 : AF_INET, terminated.data(), &address) == 1;
 }
 
-void RefuseCarriageReturn(const LineReader& lines) {
-  lines.Refuse("a carriage return inside the line; end lines with LF or CRLF");
+std::string_view WithoutComment(std::string_view line, std::string_view mark) {
+  for (size_t place = line.find(mark); place != std::string_view::npos;
+       place = line.find(mark, place + 1)) {
+    if (place > 0 && line[place - 1] != ' ' && line[place - 1] != '\t') continue;
+    return line.substr(0, line.substr(0, place).find_last_not_of(" \t") + 1);
+  }
+  return line;
+}
+
+std::string LongKeyComplaint() {
+  return fmt::format("the key is longer than the limit of {} bytes", kMaxKeySize);
 }
 
 }  // namespace tamis::tools

@@ -3,6 +3,7 @@
 #include <csv.h>
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
@@ -22,11 +23,26 @@ bool IsText(std::string_view bytes) {
   return bytes.find('\0') == std::string_view::npos && IsUtf8(bytes);
 }
 
+// Some spreadsheets drop the spaces before a formula, and take the full-width signs for the plain.
+bool MayBeFormula(std::string_view text) {
+  if (HasAny(text.substr(0, 1), "\t\r\n")) return true;
+  constexpr std::array<std::string_view, 8> kSigns = {"=", "+", "-", "@", "＝", "＋", "－", "＠"};
+  return std::ranges::any_of(kSigns, [text](auto sign) { return Trim(text).starts_with(sign); });
+}
+
 }  // namespace
 
 void RowWriter::WriteHeader() { out_.Print("key{}value\n", delimiter()); }
 
 void RowWriter::Write(const Row& row) {
+  if (notation_.escaped) {
+    WriteAsItIs({.key = Escape(row.key), .value = Escape(row.value), .expiry = row.expiry});
+  } else {
+    WriteAsItIs(row);
+  }
+}
+
+void RowWriter::WriteAsItIs(const Row& row) {
   if (row.expiry && format_ != Format::kJsonLines) {
     Refuse(row, "it expires", "use --format jsonl, which keeps the expiry, or --drop-ttl");
   }
@@ -37,7 +53,7 @@ void RowWriter::Write(const Row& row) {
     FormatLine(ToHex(row.key), ToHex(row.value));
   } else if (const std::string_view obstacle = Obstacle(row); !obstacle.empty()) {
     Refuse(row, obstacle, "use --hex or --format jsonl");
-  } else if (out_.terminal()) {
+  } else if (out_.terminal() && !notation_.escaped) {
     FormatLine(Escape(row.key), Escape(row.value));
   } else {
     FormatLine(row.key, row.value);
@@ -95,10 +111,14 @@ void RowWriter::FormatJson(const Row& row) {
 }
 
 void RowWriter::AppendField(std::string_view text, bool is_key) {
+  std::string guarded;
+  if (guard_formulas_ && MayBeFormula(text)) text = guarded.append("'").append(text);
   // Unquoted, such a key could make its line pass for a blank one, or for the opening of a file.
   const bool misleads = is_key && (Trim(text).empty() || text.starts_with(kByteOrderMark) ||
                                    text == kExcelDelimiterLine);
-  if (!misleads && !HasAny(text, format_ == Format::kCsv ? "\"\r\n\t,;" : "\"\r\n\t")) {
+  // A spreadsheet may split on any of these, and so begin a cell in the middle of a field.
+  if (!misleads &&
+      !HasAny(text, format_ == Format::kCsv || guard_formulas_ ? "\"\r\n\t,;" : "\"\r\n\t")) {
     line_ += text;
     return;
   }

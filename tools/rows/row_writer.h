@@ -18,6 +18,9 @@ class RowWriter {
 
   // For CSV and TSV.
   void WriteHeader();
+  // For CSV and TSV: puts an apostrophe before each field that a spreadsheet would take for a
+  // formula. Such a field does not read back as it was.
+  void GuardFormulas() { guard_formulas_ = true; }
   // Throws a Failure, having written nothing of it, if the format cannot carry the row.
   void Write(const Row& row);
   void Finish();
@@ -25,6 +28,7 @@ class RowWriter {
   void MarkFailed();
 
  private:
+  void WriteAsItIs(const Row& row);
   std::string_view Obstacle(const Row& row) const;
   void FormatLine(std::string_view key, std::string_view value);
   void FormatJson(const Row& row);
@@ -35,6 +39,7 @@ class RowWriter {
   Format format_;
   Notation notation_;
   Output& out_;
+  bool guard_formulas_ = false;
   std::string line_;
   uint64_t rows_ = 0;
 };

@@ -1,5 +1,6 @@
 // CSV and TSV: finds the header and the two columns, and holds every row to their layout.
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
@@ -16,53 +17,99 @@ constexpr int kMaxRowsAboveHeader = 100;
 char DelimiterOf(const InputOptions& options, Format format) {
   if (!options.delimiter) return format == Format::kTsv ? '\t' : ',';
   const std::string& text = *options.delimiter;
-  if (text == "tab" || text == "\\t") return '\t';
+  if (options.split_on_blanks() || text == "tab" || text == "\\t") return '\t';
   if (text.size() != 1 || !IsUtf8(text) || text == "\"" || text == "\r" || text == "\n") {
-    throw Failure("--delimiter takes one ASCII character other than a quote or a line end, or tab");
+    throw Failure(
+        "--delimiter takes one ASCII character other than a quote or a line end, or tab or blanks");
   }
   return text[0];
-}
-
-bool IsColumnName(const std::optional<std::string>& column) {
-  return column && !WholeNumber(*column);
 }
 
 class TableParser final : public RowParser {
  public:
   TableParser(LineReader& lines, const InputOptions& options, Format format)
-      : lines_(lines),
-        options_(options),
-        records_(lines, DelimiterOf(options, format), options.delimiter.has_value()) {
+      : lines_(lines), options_(options), records_(lines, options, DelimiterOf(options, format)) {
     for (const auto& column : {options.key_column, options.value_column}) {
-      if (column && WholeNumber(*column) == 0) throw Failure("columns are numbered from 1");
+      if (column && !options.by_name && WholeNumber(*column) == 0)
+        throw Failure("columns are numbered from 1");
     }
-    if (options.trim) records_.AllowSpacesAroundQuotes();
     lines_.OnLongLine([this](std::string_view beginning) {
       const bool key_first = first_line_ == 0 ? !options_.key_column : key_ == 0;
-      if (key_first && records_.IsInFirstField(beginning)) RefuseLongKey(lines_, lines_.number());
+      if (key_first && records_.IsInFirstField(beginning)) lines_.Refuse(LongKeyComplaint());
     });
   }
 
   std::optional<Row> Next() override {
-    if (!records_.Next()) return std::nullopt;
-    if (first_line_ == 0 && ReadLayout() && !records_.Next()) return std::nullopt;
-    if (records_.size() < min_size_ || records_.filled_size() > max_size_) {
-      const bool more = records_.filled_size() > max_size_;
-      Refuse(fmt::format("the row has {}, but line {} has {}{}",
-                         Count(more ? records_.filled_size() : records_.size(), "column"),
-                         first_line_, more ? max_size_ : min_size_,
-                         more && max_size_ == 1 ? "; pass over a title with --skip" : ""));
+    while (records_.Next()) {
+      if (first_line_ == 0 ? ReadLayout() : IsRepeatedHeader()) continue;
+      CheckSize();
+      if (key_ >= records_.size() || !records_.filled(key_)) {
+        lines_.RejectRow(records_.line(),
+                         fmt::format("the key in column {} is missing; the empty key is written "
+                                     "\"\", and --skip-bad-rows passes over such rows",
+                                     key_ + 1));
+      }
+      return Row{.key = records_.field(key_), .value = Value(), .line = records_.line()};
     }
-    if (!records_.filled(key_)) {
-      Refuse(
-          fmt::format("the key in column {} is missing; the empty key is written \"\"", key_ + 1));
-    }
-    return Row{.key = records_.field(key_),
-               .value = value_ ? records_.field(*value_) : "",
-               .line = records_.line()};
+    return std::nullopt;
   }
 
  private:
+  std::string_view Value() const {
+    return value_ && *value_ < records_.size() ? records_.field(*value_) : "";
+  }
+
+  void CheckSize() {
+    const auto compare = [this](size_t size, size_t expected, std::string_view advice) {
+      return fmt::format("the row has {}, but line {} has {}{}", Count(size, "column"), first_line_,
+                         expected, advice);
+    };
+    if (records_.filled_size() > max_size_) {
+      lines_.RejectRow(records_.line(),
+                       compare(records_.filled_size(), max_size_,
+                               max_size_ == 1 ? "; pass over a title with --skip"
+                                              : "; --skip-bad-rows passes over such rows"));
+    }
+    if (records_.size() < min_size_ && key_ < records_.size() &&
+        !std::exchange(warned_of_short_row_, true)) {
+      lines_.WarnAt(records_.line(),
+                    compare(records_.size(), min_size_,
+                            "; cells that a row lacks at its end are taken as empty"));
+    }
+  }
+
+  // True if the record is to be passed over for that reason.
+  bool IsRepeatedHeader() {
+    if (!header_ || key_ >= records_.size() || records_.field(key_) != header_->first ||
+        Value() != header_->second)
+      return false;
+    if (!options_.joined && !std::exchange(warned_of_header_, true)) {
+      lines_.WarnAt(
+          records_.line(),
+          "the header comes again, and is taken as a row; if files were joined, add --joined");
+    }
+    return options_.joined;
+  }
+
+  // A number is a name on request, or if the record has no such column but one with that name.
+  bool IsColumnName(const std::optional<std::string>& column) const {
+    if (!column) return false;
+    const std::optional<size_t> number = WholeNumber(*column);
+    return options_.by_name || !number ||
+           (*number > records_.size() && !FieldsNamed(*column).empty());
+  }
+
+  void WarnIfAlsoAName(const std::optional<std::string>& column, size_t index) const {
+    if (!column || IsColumnName(column)) return;
+    const std::vector<size_t> named = FieldsNamed(*column);
+    if (named.empty() || std::ranges::count(named, index) > 0) return;
+    lines_.WarnAt(
+        records_.line(),
+        fmt::format(
+            "column {0} is taken, but column {1} is headed \"{0}\"; add --by-name to take that one",
+            *column, named.front() + 1));
+  }
+
   // Takes the layout from the first record, or from the header. True if there is a header.
   bool ReadLayout() {
     const bool named = IsColumnName(options_.key_column) || IsColumnName(options_.value_column);
@@ -76,7 +123,12 @@ class TableParser final : public RowParser {
     records_.TrustDelimiter();
     first_line_ = records_.line();
     ChooseColumns();
-    if (!named && !options_.header) return false;
+    const bool has_header = named || options_.header;
+    // A first row of data often has a 1 in it.
+    if (has_header || key_ > 0) WarnIfAlsoAName(options_.key_column, key_);
+    if (value_) WarnIfAlsoAName(options_.value_column, *value_);
+    if (!has_header) return false;
+    header_.emplace(records_.field(key_), Value());
     CheckPadding(key_, options_.key_column);
     if (value_) CheckPadding(*value_, options_.value_column);
     return true;
@@ -150,7 +202,8 @@ class TableParser final : public RowParser {
   }
 
   size_t IndexOf(const std::string& column) const {
-    if (const std::optional<size_t> number = WholeNumber(column)) {
+    if (!IsColumnName(column)) {
+      const std::optional<size_t> number = WholeNumber(column);
       if (*number <= records_.size()) return *number - 1;
       Refuse(fmt::format("there is no column {}: the row has {}{}", *number, records_.size(),
                          records_.size() == 1 ? "; pass over a title with --skip" : ""));
@@ -182,8 +235,11 @@ class TableParser final : public RowParser {
   uint64_t first_line_ = 0;  // of the record that gave the layout; zero until then
   size_t key_ = 0;
   std::optional<size_t> value_;
-  size_t min_size_ = 0;  // of a record's fields
-  size_t max_size_ = 0;  // of those up to its last filled one
+  size_t min_size_ = 0;                                        // of a record's fields
+  size_t max_size_ = 0;                                        // of those up to its last filled one
+  std::optional<std::pair<std::string, std::string>> header_;  // the names of the two columns
+  bool warned_of_short_row_ = false;
+  bool warned_of_header_ = false;
 };
 
 }  // namespace

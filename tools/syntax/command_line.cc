@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <new>
 #include <sstream>
 #include <string>
 
@@ -114,7 +115,16 @@ Exit RunCommandLine(Command& root, std::string_view version, int argc, const cha
     }
     throw Failure(fmt::format("{} (see --help)", error.what()));
   }
-  return Chosen(root, app).Run(out);
+  Command& command = Chosen(root, app);
+  try {
+    return command.Run(out);
+  } catch (const std::bad_alloc&) {
+    for (const Parameter& parameter : command.syntax().parameters) {
+      if (parameter.name == "--memory")
+        throw Failure("out of memory; give a smaller --memory, or allow the process more");
+    }
+    throw Failure("out of memory");
+  }
 }
 
 }  // namespace tamis::tools

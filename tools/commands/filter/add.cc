@@ -27,7 +27,9 @@ class FilterAddCommand final : public Command {
   }
 
   Exit Run(Output& out) override {
+    if (source_.input().dry_run) return source_.Preview(json_, out);
     const auto filter = OpenedFilter::Open(place_, OpenedFilter::Use::kAdd);
+    if (filter->lowercase()) source_.ForceLowercase();
     uint64_t added = 0;
     uint64_t fresh = 0;
     source_.ForEachBatch([&](auto, std::span<const BloomKey> keys) {

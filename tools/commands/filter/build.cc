@@ -28,7 +28,8 @@ class FilterBuildCommand final : public Command {
     AddJsonFlag(syntax_, json_);
     syntax_.details =
         "It replaces an earlier filter atomically, and no other kind of file. Without\n"
-        "--keys or --bits, counting the keys takes up to 16 bytes of memory for each.";
+        "--keys or --bits, counting the keys takes up to 16 bytes of memory for each.\n"
+        "The file remembers --lowercase, so add and check need not repeat it.";
     syntax_.examples = {
         {"Allow one false positive in a million",
          "tamis filter build blocked.bf blocked.txt --rate 1e-6"},
@@ -38,6 +39,7 @@ class FilterBuildCommand final : public Command {
   }
 
   Exit Run(Output& out) override {
+    if (source_.input().dry_run) return source_.Preview(json_, out);
     if (bits_.has_value() != hashes_.has_value() || (bits_ && (rate_ || keys_ || grow_))) {
       throw Failure("--bits and --hashes go together, and without --rate, --keys and --grow");
     }
@@ -55,8 +57,9 @@ class FilterBuildCommand final : public Command {
       filter = Create(std::max<uint64_t>(keys.size(), 1));
       filter.MultiAdd(std::span(keys));
     }
+    if (source_.input().lowercase) filter.MarkLowercase();
     file.Save(filter);
-    DescribeFilter(filter.Info(), json_, out);
+    DescribeFilter(filter, json_, out);
     return Exit::kSuccess;
   }
 

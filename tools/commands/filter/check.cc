@@ -21,7 +21,7 @@ class FilterCheckCommand final : public Command {
     syntax_.Switch("--absent", absent_, "Print those that it certainly lacks instead");
     syntax_.Switch("--summary", summary_, "Print only counts");
     source_.AddTo(syntax_);
-    AddJsonFlag(syntax_, json_);
+    AddJsonAndNullFlags(syntax_, json_, null_);
     syntax_.details =
         "Keys are printed in the order given. As with grep, the exit status is 1 if no\n"
         "key was selected. A filter that is lost or damaged is an error, with status 2.";
@@ -31,11 +31,13 @@ class FilterCheckCommand final : public Command {
   }
 
   Exit Run(Output& out) override {
+    if (source_.input().dry_run) return source_.Preview(json_, out);
     const auto filter = OpenedFilter::Open(place_, OpenedFilter::Use::kRead);
     uint64_t asked = 0;
     uint64_t maybe = 0;
     source_.ForEachBatch([&](std::span<const std::string> keys, std::span<const BloomKey> hashes) {
-      const std::vector<bool> answers = filter->MayContain(hashes);
+      std::vector<bool> answers = filter->MayContain(hashes);
+      if (filter->lowercase()) AskInLowerCase(*filter, keys, answers);
       asked += keys.size();
       for (size_t i = 0; i < keys.size(); ++i) {
         if (answers[i]) ++maybe;
@@ -53,11 +55,23 @@ class FilterCheckCommand final : public Command {
   }
 
  private:
+  // Keys are asked as they are too, since a program may have added them so, and "no" must be
+  // certain.
+  static void AskInLowerCase(const OpenedFilter& filter, std::span<const std::string> keys,
+                             std::vector<bool>& answers) {
+    std::vector<BloomKey> hashes;
+    hashes.reserve(keys.size());
+    for (const std::string& key : keys) hashes.emplace_back(ToLower(key));
+    const std::vector<bool> lowered = filter.MayContain(hashes);
+    for (size_t i = 0; i < keys.size(); ++i) answers[i] = answers[i] || lowered[i];
+  }
+
   void PrintKey(std::string_view key, Output& out) const {
-    const Notation notation{.hex = source_.hex()};
+    const Notation notation{
+        .hex = source_.input().hex, .escaped = source_.input().escaped, .null = null_};
     if (!json_) {
       notation.Write(key, out);
-      out.Write("\n");
+      notation.EndField('\n', out);
       return;
     }
     Json json = Json::Object();
@@ -71,6 +85,7 @@ class FilterCheckCommand final : public Command {
   bool absent_ = false;
   bool summary_ = false;
   bool json_ = false;
+  bool null_ = false;
 };
 
 }  // namespace

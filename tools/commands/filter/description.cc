@@ -6,7 +6,8 @@
 
 namespace tamis::tools {
 
-void DescribeFilter(const BloomFilterInfo& info, bool json, Output& out) {
+void DescribeFilter(const BloomFilter& filter, bool json, Output& out) {
+  const BloomFilterInfo info = filter.Info();
   if (json) {
     out.WriteJson(Json::Object({{"estimated_keys", info.estimated_keys},
                                 {"capacity", info.capacity},
@@ -16,7 +17,8 @@ void DescribeFilter(const BloomFilterInfo& info, bool json, Output& out) {
                                 {"overfull", info.overfull},
                                 {"bits", info.bits},
                                 {"hash_count", info.hash_count},
-                                {"fill", info.fill}}));
+                                {"fill", info.fill},
+                                {"lowercase", filter.lowercase()}}));
   } else {
     out.Print("keys             about {}, with room for {}{}\n", info.estimated_keys, info.capacity,
               info.grows ? " until it grows" : "");
@@ -24,6 +26,8 @@ void DescribeFilter(const BloomFilterInfo& info, bool json, Output& out) {
               100 * info.false_positive_rate, 100 * info.target_rate);
     out.Print("size             {} bytes, {:.1f}% of the bits set, {} for each key\n",
               info.bits / 8, 100 * info.fill, info.hash_count);
+    if (filter.lowercase())
+      out.Write("letters          lower case, as it was built with --lowercase\n");
   }
   WarnIfOverfull(info);
 }

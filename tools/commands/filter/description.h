@@ -5,7 +5,7 @@
 
 namespace tamis::tools {
 
-void DescribeFilter(const BloomFilterInfo& info, bool json, Output& out);
+void DescribeFilter(const BloomFilter& filter, bool json, Output& out);
 // On standard error.
 void WarnIfOverfull(const BloomFilterInfo& info);
 

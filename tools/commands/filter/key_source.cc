@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/flags.h"
+#include "tools/rows/preview.h"
 #include "tools/rows/row_reader.h"
 
 namespace tamis::tools {
@@ -14,13 +15,15 @@ namespace {
 
 class KeyBatcher {
  public:
-  explicit KeyBatcher(const KeySource::BatchUser& use) : use_(use) {}
+  KeyBatcher(const KeySource::BatchUser& use, bool lowercase) : use_(use), lowercase_(lowercase) {}
 
   bool wanted() const { return wanted_; }
 
   void Add(std::string_view key) {
-    keys_[hashes_.size()] = key;
-    hashes_.emplace_back(key);
+    std::string& kept = keys_[hashes_.size()];
+    kept = key;
+    if (lowercase_) kept = ToLower(key);
+    hashes_.emplace_back(kept);
     if (hashes_.size() == keys_.size()) Flush();
   }
 
@@ -33,14 +36,19 @@ class KeyBatcher {
   static constexpr size_t kBatchKeys = 1024;
 
   const KeySource::BatchUser& use_;
+  bool lowercase_;
   std::vector<std::string> keys_{kBatchKeys};
   std::vector<BloomKey> hashes_;
   bool wanted_ = true;
 };
 
 bool DescribesAList(const InputOptions& input) {
-  return input.format || input.encoding || input.skip || input.trim || input.lowercase ||
-         input.key_column || input.header || input.delimiter;
+  InputOptions plain;
+  plain.keys_only = true;
+  plain.hex = input.hex;
+  plain.escaped = input.escaped;
+  plain.no_warnings = input.no_warnings;
+  return input != plain;
 }
 
 }  // namespace
@@ -53,8 +61,12 @@ void KeySource::AddTo(Syntax& syntax) {
   syntax.Text("--family", "NAME", family_, "The column family, if FILE is a database");
 }
 
+Exit KeySource::Preview(bool json, Output& out) const {
+  return PreviewRows(file_, input_, json, out);
+}
+
 void KeySource::ForEachBatch(const BatchUser& use) const {
-  KeyBatcher batcher(use);
+  KeyBatcher batcher(use, force_lowercase_);
   if (std::error_code ignored; file_ != "-" && std::filesystem::is_directory(file_, ignored)) {
     if (DescribesAList(input_)) {
       throw Failure(file_ + " is a folder, and a database takes none of the flags of a list");

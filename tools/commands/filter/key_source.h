@@ -6,7 +6,7 @@
 #include <string>
 
 #include "tamis/bloom_filter.h"
-#include "tools/rows/row_parser.h"
+#include "tools/rows/input_options.h"
 #include "tools/syntax/command.h"
 
 namespace tamis::tools {
@@ -19,7 +19,11 @@ class KeySource {
 
   // Declares FILE and its flags.
   void AddTo(Syntax& syntax);
-  bool hex() const { return input_.hex; }
+  const InputOptions& input() const { return input_; }
+  // Changes A to Z in the keys, as --lowercase does, but also in those of a database.
+  void ForceLowercase() { force_lowercase_ = true; }
+  // For --dry-run.
+  Exit Preview(bool json, Output& out) const;
 
   // A batch also ends before a wait for input, since its writer may be waiting for the outcome.
   void ForEachBatch(const BatchUser& use) const;
@@ -28,6 +32,7 @@ class KeySource {
   std::string file_;
   InputOptions input_;
   std::optional<std::string> family_;
+  bool force_lowercase_ = false;
 };
 
 }  // namespace tamis::tools

@@ -27,6 +27,7 @@ class FilterInFile final : public OpenedFilter {
   std::vector<bool> MayContain(std::span<const BloomKey> keys) const override {
     return filter_.MultiMayContain(keys);
   }
+  bool lowercase() const override { return filter_.lowercase(); }
   std::optional<BloomFilterInfo> Commit() override {
     if (file_) file_->Save(filter_);
     return filter_.Info();

@@ -39,6 +39,8 @@ class OpenedFilter {
 
   virtual std::vector<bool> Add(std::span<const BloomKey> keys) = 0;
   virtual std::vector<bool> MayContain(std::span<const BloomKey> keys) const = 0;
+  // As BloomFilter::lowercase. Redis does not keep that mark.
+  virtual bool lowercase() const { return false; }
   // Makes the adds last. Describes the filter, if that needs no download.
   virtual std::optional<BloomFilterInfo> Commit() = 0;
 };

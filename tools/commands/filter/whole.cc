@@ -14,7 +14,7 @@ namespace {
 class WholeFilterCommand : public Command {
  public:
   Exit Run(Output& out) final {
-    DescribeFilter(Apply().Info(), json_, out);
+    DescribeFilter(Apply(), json_, out);
     return Exit::kSuccess;
   }
 
@@ -56,7 +56,11 @@ class FilterMergeCommand final : public WholeFilterCommand {
   BloomFilter Apply() const override {
     const LockedFilterFile file(path_);
     BloomFilter filter = file.Load();
-    Check(filter.Merge(ReadFilter(other_)));
+    const BloomFilter other = ReadFilter(other_);
+    const bool mixed = filter.lowercase() != other.lowercase();
+    Check(filter.Merge(other));
+    if (mixed)
+      Warn("only one of the filters was built with --lowercase, so the union does not remember it");
     file.Save(filter);
     return filter;
   }
@@ -79,6 +83,8 @@ class FilterPushCommand final : public WholeFilterCommand {
   BloomFilter Apply() const override {
     BloomFilter filter = ReadFilter(place_);
     PushFilter(filter, url_, replace_);
+    if (filter.lowercase())
+      Warn("Redis does not remember --lowercase; give it to each add and check there");
     return filter;
   }
 
