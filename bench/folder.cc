@@ -23,8 +23,9 @@ namespace fs = std::filesystem;
 bool IsDatabaseFile(const fs::directory_entry& entry) {
   static const std::regex names(
       R"(LOCK|MANIFEST(\.tmp)?|WRITER_STATUS(\.new)?|\d{6,}\.(log|sst|tmp))"  // Tamis
-      R"(|CURRENT|LOG(\.old)?|MANIFEST-\d+|\d{6,}\.(ldb|dbtmp))"              // and LevelDB
-      R"(|IDENTITY|LOG\.old\.\d+|OPTIONS-\d+(\.dbtmp)?)");                    // and RocksDB
+      R"(|RESERVE-[12]|CURRENT\.new)"
+      R"(|CURRENT|LOG(\.old)?|MANIFEST-\d+|\d{6,}\.(ldb|dbtmp))"  // and LevelDB
+      R"(|IDENTITY|LOG\.old\.\d+|OPTIONS-\d+(\.dbtmp)?)");        // and RocksDB
   return fs::is_regular_file(entry.symlink_status()) &&
          std::regex_match(entry.path().filename().string(), names);
 }

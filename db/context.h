@@ -12,6 +12,7 @@
 #include "db/expiry_clock.h"
 #include "db/file_names.h"
 #include "db/read/snapshot_list.h"
+#include "db/store/own_folder.h"
 #include "table/row.h"
 #include "table/table_context.h"
 #include "tamis/clock.h"
@@ -25,10 +26,10 @@ namespace tamis::internal {
 // What all the parts of an open database share. Each member is constant or safe for any thread.
 // Parts start each other's work by waking a task, so none needs to know the ones after it.
 struct Context : TableContext {
-  Context(std::filesystem::path folder, const Options& options,
-          std::shared_ptr<Executor> background)
-      : TableContext(options),
-        directory(std::move(folder)),
+  Context(std::filesystem::path path, const Options& options, std::shared_ptr<Executor> background)
+      : TableContext(options, std::make_shared<OwnFolder>(options.file_system, path)),
+        folder(static_cast<OwnFolder&>(*file_system)),
+        directory(std::move(path)),
         read_only(options.read_only),
         map_log(options.map_log),
         clock(options.clock != nullptr ? options.clock : Clock::Default()),
@@ -50,6 +51,7 @@ struct Context : TableContext {
     return directory / FileName(type, number);
   }
 
+  OwnFolder& folder;  // the same object as file_system
   const std::filesystem::path directory;
   const bool read_only;
   const bool map_log;
@@ -70,11 +72,17 @@ struct Context : TableContext {
   Task pace_check{*executor, Lane::kCompaction, closing};
   Task spare_log{*executor, Lane::kChores, closing};
   Task cleanup{*executor, Lane::kChores, closing};
+  Task space_check{*executor, Lane::kChores, closing};
   Task status_update{*executor, Lane::kChores, closing};
   Task paging_notice{*executor, Lane::kChores, closing};
 
   // Writes up to this one are visible. It moves only between batches.
   alignas(kCacheLineSize) std::atomic<Sequence> last_sequence = 0;
+  // True while a batch enters the memstores. A child of fork() could not read them in that state.
+  std::atomic<bool> applying = false;
+  // The sizes of the log files, for the statistics.
+  std::atomic<uint64_t> current_log_bytes = 0;
+  std::atomic<uint64_t> sealed_log_bytes = 0;
 };
 
 }  // namespace tamis::internal

@@ -37,8 +37,7 @@ Result<std::shared_ptr<FamilyState>> OpenState(const std::shared_ptr<Engine>& en
   if (!IsOpen(engine)) return Closed();
   TAMIS_RETURN_IF_ERROR(internal::CheckFamilyName(name));
   if (options) TAMIS_RETURN_IF_ERROR(internal::CheckOptions(*options));
-  return engine->context().read_only ? FindState(engine, name)
-                                     : engine->catalog().OpenFamily(name, options);
+  return engine->context().read_only ? FindState(engine, name) : engine->OpenFamily(name, options);
 }
 
 }  // namespace
@@ -113,8 +112,10 @@ Status Db::Write(const WriteBatch& batch, const WriteOptions& options) const {
   }
   std::string_view writes = batch.writes_;
   std::string timed;
-  if (batch.has_ttl_ || options.ttl)
-    writes = timed = StartTtls(writes, options.ttl, default_.engine_->context().time);
+  if (batch.has_ttl_ || options.ttl) {
+    TAMIS_ASSIGN_OR_RETURN(const uint64_t now, default_.engine_->StartTtl());
+    writes = timed = internal::StartTtls(writes, options.ttl, now);
+  }
   return default_.engine_->Write({writes, batch.write_count_, families, batch.conditions_},
                                  options.sync);
 }
@@ -134,14 +135,16 @@ Status Db::Health() const {
   return IsOpen(default_.engine_) ? default_.engine_->Health() : Closed();
 }
 
-Status Db::Checkpoint(const std::filesystem::path& path) const {
-  return IsOpen(default_.engine_) ? default_.engine_->Checkpoint(path) : Closed();
+Status Db::Checkpoint(const std::filesystem::path& path, const ProgressCallback& progress,
+                      const std::stop_token& stop) const {
+  return IsOpen(default_.engine_) ? default_.engine_->Checkpoint(path, progress, stop) : Closed();
 }
 
-Result<VerifyReport> Db::Verify(const ProgressCallback& progress) const {
+Result<VerifyReport> Db::Verify(const ProgressCallback& progress,
+                                const std::stop_token& stop) const {
   if (!IsOpen(default_.engine_)) return Closed();
   const internal::Context& context = default_.engine_->context();
-  return VerifyDatabase(context.directory, {.file_system = context.file_system}, progress);
+  return VerifyDatabase(context.directory, {.file_system = context.file_system}, progress, stop);
 }
 
 Status Db::Close() const {

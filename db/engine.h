@@ -1,14 +1,17 @@
 // Wires the parts of an open database together, and takes them apart again.
 //
 // Locks are taken in this order: Engine::close_mutex_, Context::file_work, the Writer's lock for
-// large writes, the commit lock, LogSet's lock for making a spare, Catalog's lock for changes, the
-// Manifest's. Only those, and a sealed log's own, are held across I/O, and a read takes none of
-// them. Every other lock is short, and inside these.
+// large writes, the SpaceKeeper's, those that pause tasks, the commit lock, LogSet's lock for
+// making a spare, Catalog's lock for changes, the Manifest's. Only those, and a sealed log's own,
+// are held across I/O, and a read takes none of them. Every other lock is short, and inside these.
+// Those that a read can take are ForkSafeMutexes.
 #pragma once
 
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <stop_token>
+#include <string_view>
 #include <vector>
 
 #include "db/compaction/compactor.h"
@@ -18,17 +21,20 @@
 #include "db/log/log_set.h"
 #include "db/read_only.h"
 #include "db/recovery.h"
+#include "db/space_keeper.h"
 #include "db/version/catalog.h"
 #include "db/version/janitor.h"
 #include "db/version/manifest.h"
 #include "db/write/writer.h"
 #include "tamis/db.h"
+#include "util/error.h"
 #include "util/executor.h"
+#include "util/fork.h"
 #include "util/mutex.h"
 
 namespace tamis::internal {
 
-class Engine {
+class Engine : public std::enable_shared_from_this<Engine> {
  public:
   // Db::Open, with the executor that is to serve this one open.
   static Result<Db> Open(const std::filesystem::path& path, const Options& options,
@@ -51,17 +57,25 @@ class Engine {
   }
 
   // The calls after this one give its error.
-  Status CheckWritable() const { return upkeep_ ? Status() : ReadOnlyError(); }
+  Status CheckWritable() const { return writable_ ? context_->folder.status() : ReadOnlyError(); }
   Status Write(const Batch& batch, bool sync) {
-    return upkeep_ ? upkeep_->writer.Write(batch, sync) : ReadOnlyError();
+    TAMIS_RETURN_IF_ERROR(CheckWritable());
+    return upkeep_->space.Write(batch, sync);
   }
+  // The time from which the TTLs of a write count.
+  Result<uint64_t> StartTtl();
+  // As Catalog::OpenFamily. In a child of fork() it succeeds if there is nothing to change.
+  Result<std::shared_ptr<FamilyState>> OpenFamily(std::string_view name,
+                                                  const std::optional<FamilyOptions>& options);
   Status DropFamily(FamilyState& family);
   Status Flush(FamilyState& family);
-  Status Compact(FamilyState& family, const KeyRange& range, const ProgressCallback& progress);
+  Status Compact(FamilyState& family, const KeyRange& range, const ProgressCallback& progress,
+                 const std::stop_token& stop);
   // Makes `files`, which the janitor has, the family's newest run. The caller shares file_work.
   Status CommitLoad(FamilyState& family, const std::vector<FileRef>& files);
 
-  Status Checkpoint(const std::filesystem::path& path);
+  Status Checkpoint(const std::filesystem::path& path, const ProgressCallback& progress,
+                    const std::stop_token& stop);
   Status WaitForIdle();
   Status Health();
   Status Close() TAMIS_EXCLUDES(close_mutex_);
@@ -69,31 +83,39 @@ class Engine {
  private:
   // The parts that a read-only database lacks.
   struct Upkeep {
-    Upkeep(Engine& engine, NewLog log);
+    Upkeep(Engine& engine, OpenedLogs opened, std::unique_ptr<Reserve> reserve);
 
     LogSet logs;
     Writer writer;
     Flusher flusher;
     Compactor compactor;
+    SpaceKeeper space;
     StatusKeeper status_keeper;
   };
 
   Result<std::optional<Sequence>> SequenceOf(const Snapshot& snapshot) const;
+  void Adopt(const MemstoreMap& memstores);
   void WatchPaging();
+  void BecomeInherited();
+  Status CloseInherited();
+  Status FinishWrites();
   [[gnu::cold]] Status ReadOnlyError() const;
 
   const std::shared_ptr<Context> context_;  // iterators and snapshots share it
   Mutex close_mutex_;
   bool closed_ TAMIS_GUARDED_BY(close_mutex_) = false;
   Status close_status_ TAMIS_GUARDED_BY(close_mutex_);
-  // Until it is closed, it has the lock or, if read-only, perhaps pins.
-  std::unique_ptr<FileLock> lock_;
-  std::unique_ptr<FilePins> pins_;
+  bool writable_ = false;  // It was opened for writing, and by this process.
   // In a read-only database these two are never called.
   const std::unique_ptr<Manifest> manifest_;
   Janitor janitor_;
   Catalog catalog_;
   std::optional<Upkeep> upkeep_;
+
+  // Set in a child of fork(). The parts there may be in the middle of any change, so the engine
+  // keeps itself from ever being destroyed.
+  std::shared_ptr<Engine> inherited_;
+  std::optional<ForkHook> fork_hook_;
 };
 
 }  // namespace tamis::internal

@@ -11,32 +11,45 @@
 namespace tamis::internal {
 
 // The time by which values expire, in milliseconds since 1970. It follows the Clock, but never
-// back: a compaction may have dropped what had expired, so the rest must not return. While the
-// Clock is behind, it goes on by the steady clock, so that values still expire. It starts with the
-// first TTL, so a database that has none never asks the Clock, and keeps no trace of one that was
-// wrong. Any thread may call.
+// back: a compaction may have dropped what had expired, so the rest must not return.
+//
+// After the Clock has gone back, this time has a *lead* over it, and must still pass so that values
+// expire. While the database is open it passes by the steady clock. The manifest keeps the lead, so
+// that the next open can tell from the Clock how much has passed in between.
+//
+// It starts with the first TTL, so a database that has none never asks the Clock, and keeps no
+// trace of one that was wrong. Any thread may call.
 class ExpiryClock {
  public:
   explicit ExpiryClock(Clock& clock) : clock_(clock) {}
+
+  // At an open, with what the manifest has kept.
+  void Resume(uint64_t time, uint64_t lead);
 
   // Zero if no value has ever had a TTL. A read asks after it has taken its view and sequence.
   uint64_t Now() { return latest() == 0 ? 0 : Start(); }
   // Now, for a write with a TTL.
   uint64_t Start() {
-    const int64_t time = std::max<int64_t>(Millis(clock_.Now()), 1);
-    const auto seen = static_cast<int64_t>(latest());
-    int64_t lead = lead_.load();
-    if (time >= seen) {
-      if (lead != kNoLead) lead_ = kNoLead;
-      return AdvanceTo(static_cast<uint64_t>(time));
+    // In this order, or another thread's later reading would make the Clock seem to have gone back.
+    const uint64_t seen = latest();
+    const uint64_t wall = WallMillis();
+    if (wall < seen) [[unlikely]]
+      return PassWithoutTheClock(seen, wall);
+    if (over_steady_ != kFollowsClock) [[unlikely]] {
+      over_steady_ = kFollowsClock;
+      lead_ = 0;
     }
-    const int64_t steady = Millis(clock_.SteadyNow());
-    if (lead == kNoLead) lead_ = lead = seen - steady;
-    return AdvanceTo(static_cast<uint64_t>(std::max(steady + lead, seen)));
+    return AdvanceTo(wall);
   }
 
-  // For the manifest.
+  // For the manifest. A lead of less than a second counts as none.
   uint64_t latest() const { return latest_.load(); }
+  uint64_t lead() const { return lead_.load(); }
+  void NoteStored(uint64_t lead) { stored_lead_ = lead; }
+  // Whether a TTL that is written now would go wrong after a crash, as the manifest has another
+  // lead.
+  bool lead_is_unstored() const { return Differ(lead_, stored_lead_); }
+
   uint64_t AdvanceTo(uint64_t time) {
     uint64_t seen = latest();
     while (seen < time && !latest_.compare_exchange_weak(seen, time)) {
@@ -45,16 +58,23 @@ class ExpiryClock {
   }
 
  private:
-  static constexpr int64_t kNoLead = INT64_MIN;
+  static constexpr int64_t kFollowsClock = INT64_MIN;
 
+  static bool Differ(uint64_t a, uint64_t b) { return std::max(a, b) - std::min(a, b) >= 1000; }
   template <class TimePoint>
   static int64_t Millis(TimePoint time) {
     return std::chrono::duration_cast<std::chrono::milliseconds>(time.time_since_epoch()).count();
   }
+  uint64_t WallMillis() {
+    return static_cast<uint64_t>(std::max<int64_t>(Millis(clock_.Now()), 1));
+  }
+  uint64_t PassWithoutTheClock(uint64_t seen, uint64_t wall);
 
   Clock& clock_;
-  std::atomic<int64_t> lead_ = kNoLead;  // over the steady clock, while the Clock is behind
   std::atomic<uint64_t> latest_ = 0;
+  std::atomic<int64_t> over_steady_ = kFollowsClock;  // this time less the steady clock's
+  std::atomic<uint64_t> lead_ = 0;
+  std::atomic<uint64_t> stored_lead_ = 0;
 };
 
 // For an `expiry` that is 0 or after `now`.

@@ -33,7 +33,10 @@ Status WriteOne(Engine* engine, FamilyState* family, Result<Operation> operation
   operation->family = family->id();
   if (options.ttl) [[unlikely]] {
     TAMIS_RETURN_IF_ERROR(internal::CheckTtl(options.ttl));
-    if (operation->expiry != 0) operation->expiry += engine->context().time.Start();
+    if (operation->expiry != 0) {
+      TAMIS_ASSIGN_OR_RETURN(const uint64_t now, engine->StartTtl());
+      operation->expiry += now;
+    }
   }
   const Operation absent{
       .kind = Operation::Kind::kDelete, .key = operation->key, .family = family->id()};
@@ -177,14 +180,15 @@ Result<RangeSize> Family::ApproximateSize(const KeyRange& range) const {
 
 Status Family::Flush() const { return engine_ != nullptr ? engine_->Flush(*state_) : Closed(); }
 
-Status Family::Compact(const KeyRange& range, const ProgressCallback& progress) const {
-  return engine_ != nullptr ? engine_->Compact(*state_, range, progress) : Closed();
+Status Family::Compact(const KeyRange& range, const ProgressCallback& progress,
+                       const std::stop_token& stop) const {
+  return engine_ != nullptr ? engine_->Compact(*state_, range, progress, stop) : Closed();
 }
 
 Result<std::vector<FileInfo>> Family::ListFiles() const {
-  const std::shared_ptr<const internal::View> view =
-      engine_ != nullptr ? state_->PinView() : nullptr;
-  if (view == nullptr) return Closed();
+  if (engine_ == nullptr) return Closed();
+  const std::shared_ptr<const internal::View> view = state_->PinView();
+  if (view == nullptr) return state_->DetachedError();
   return DescribeFiles(*view);
 }
 

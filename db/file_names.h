@@ -1,6 +1,7 @@
 // The files in a database's folder. The numbered ones draw their numbers from one counter.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,6 +14,9 @@ inline constexpr std::string_view kManifestName = "MANIFEST";
 inline constexpr std::string_view kNewManifestName = "MANIFEST.tmp";
 inline constexpr std::string_view kStatusName = "WRITER_STATUS";
 inline constexpr std::string_view kNewStatusName = "WRITER_STATUS.new";
+inline constexpr std::string_view kNameplateName = "CURRENT";
+inline constexpr std::string_view kNewNameplateName = "CURRENT.new";
+inline constexpr std::array<std::string_view, 2> kReserveNames = {"RESERVE-1", "RESERVE-2"};
 
 enum class FileType : uint8_t {
   kLog,

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "db/store/nameplate.h"
 #include "util/error.h"
 
 namespace tamis::internal {
@@ -19,17 +20,21 @@ std::vector<NumberedFile> NumberedAmong(const std::vector<std::string>& names) {
   return files;
 }
 
+}  // namespace
+
 Result<Folder> LookInside(FileSystem& file_system, const fs::path& directory, bool create) {
   Result<std::vector<std::string>> listed = file_system.ListDirectory(directory);
   if (!listed.ok() && listed.status().code() != StatusCode::kNotFound) return listed.status();
   std::vector<std::string> names = listed.ok() ? std::move(*listed) : std::vector<std::string>();
   std::ranges::sort(names);
 
-  Folder folder{nullptr, std::ranges::binary_search(names, kManifestName), NumberedAmong(names)};
+  Folder folder{std::ranges::binary_search(names, kManifestName), NumberedAmong(names)};
   if (folder.has_manifest) return folder;
-  if (std::ranges::binary_search(names, "CURRENT")) {
-    return InvalidArgument(directory,
-                           " holds a LevelDB or RocksDB database, which Tamis cannot open");
+  if (std::ranges::binary_search(names, kNameplateName)) {
+    TAMIS_ASSIGN_OR_RETURN(const Nameplate nameplate, ReadNameplate(file_system, directory));
+    if (nameplate != Nameplate::kOurs)
+      return InvalidArgument(directory,
+                             " holds a LevelDB or RocksDB database, which Tamis cannot open");
   }
   if (!folder.files.empty()) {
     return Corruption(directory / kManifestName, 0,
@@ -38,8 +43,6 @@ Result<Folder> LookInside(FileSystem& file_system, const fs::path& directory, bo
   if (!create) return Error(StatusCode::kNotFound, "there is no database at ", directory);
   return folder;
 }
-
-}  // namespace
 
 // Nothing is put into a new folder before its name is synced, so one that an earlier call made and
 // did not sync is empty. The others above are synced too, but may be unreadable or on a file system
@@ -64,14 +67,11 @@ Status CreateDirectories(FileSystem& file_system, const fs::path& directory) {
   return parent_listed;
 }
 
-Result<Folder> LockFolder(FileSystem& file_system, const fs::path& directory, bool create) {
-  // Once before the lock, which is a file and would be a change; and again under it.
-  TAMIS_ASSIGN_OR_RETURN(const Folder before, LookInside(file_system, directory, create));
-  if (!before.has_manifest) TAMIS_RETURN_IF_ERROR(CreateDirectories(file_system, directory));
-  TAMIS_ASSIGN_OR_RETURN(auto lock, file_system.LockFile(directory / kLockName));
-  TAMIS_ASSIGN_OR_RETURN(Folder folder, LookInside(file_system, directory, create));
-  folder.lock = std::move(lock);
-  return folder;
+// It looks before it locks, because the lock is a file and would be a change.
+Status LockFolder(OwnFolder& folder, const fs::path& directory, bool create) {
+  TAMIS_ASSIGN_OR_RETURN(const Folder found, LookInside(folder, directory, create));
+  if (!found.has_manifest) TAMIS_RETURN_IF_ERROR(CreateDirectories(folder, directory));
+  return folder.Lock();
 }
 
 Status CheckHoldsDatabase(FileSystem& file_system, const fs::path& directory) {

@@ -1,26 +1,27 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "db/file_names.h"
+#include "db/store/own_folder.h"
 #include "tamis/file_system.h"
 #include "tamis/status.h"
 
 namespace tamis::internal {
 
-// A database's folder, as it was found under its lock.
+// What a database's folder holds.
 struct Folder {
-  std::unique_ptr<FileLock> lock;
   bool has_manifest = false;  // if not, there are no files either, and the database is new
   std::vector<NumberedFile> files;
 };
 
 // With `create`, makes the folder and its parents if need be. A folder that holds no database, or
 // what is left of one, is refused without a change.
-Result<Folder> LockFolder(FileSystem& file_system, const std::filesystem::path& directory,
+Status LockFolder(OwnFolder& folder, const std::filesystem::path& directory, bool create);
+// It refuses the same folders.
+Result<Folder> LookInside(FileSystem& file_system, const std::filesystem::path& directory,
                           bool create);
 
 // Succeeds if there is a manifest, and otherwise says what is there instead.

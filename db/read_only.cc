@@ -87,25 +87,20 @@ Result<bool> LoadState(Context& context, FrozenState& frozen, std::optional<LogP
   const auto apply = [&](Sequence sequence, const Operation& operation) {
     ahead |= operation.family >= state.next_family_id ||
              (operation.kind == Operation::Kind::kLoad && sequence > state.durable);
-    if (!state.Awaits(operation.family, sequence)) return Status();
-    std::shared_ptr<Memstore>& memstore = frozen.memstores[operation.family];
-    if (memstore == nullptr) {
-      const size_t share = context.budget.limit() / 2 / state.families.size();
-      memstore = std::make_shared<Memstore>(
-          context.budget,
-          std::min(share, state.families.at(operation.family).options.memstore_size));
-    }
-    Redo(context, sequence, operation, *memstore, frozen.runs[operation.family]);
+    RedoInMemory(context, state, frozen.runs, frozen.memstores, sequence, operation);
     return Status();
   };
   TAMIS_ASSIGN_OR_RETURN(const LogPosition reached,
                          ReplayLogsToPosition(context, ForReplay(state, end), apply));
   context.last_sequence = reached.sequence;
+  context.sealed_log_bytes = reached.bytes;
   context.next_file_number = state.next_file_number;
-  context.time.AdvanceTo(state.time);
   if (end) return true;
   TAMIS_ASSIGN_OR_RETURN(const Edit later, ReadState(context));
-  if (!ahead && later.families == state.families && !HasLostALoad(state, later)) return true;
+  // The counter also shows a family that has been made and dropped again.
+  const bool same_families =
+      later.families == state.families && later.next_family_id == state.next_family_id;
+  if (!ahead && same_families && !HasLostALoad(state, later)) return true;
   end = reached;
   return false;
 }
@@ -118,25 +113,24 @@ Result<FrozenState> Freeze(Context& context) {
   if (!context.file_system->FileSize(context.directory / kManifestName).ok())
     TAMIS_RETURN_IF_ERROR(CheckHoldsDatabase(*context.file_system, context.directory));
   FrozenState frozen;
-  Result<std::unique_ptr<FilePins>> pins =
-      context.file_system->OpenPins(context.directory / kLockName);
-  if (pins.status().code() != StatusCode::kNotFound) {
-    TAMIS_ASSIGN_OR_RETURN(frozen.pins, std::move(pins));
-  }
+  TAMIS_RETURN_IF_ERROR(context.folder.Share());
+  FilePins* const pins = context.folder.pins();
 
-  TAMIS_ASSIGN_OR_RETURN(frozen.state, ReadPinnedState(context, frozen.pins.get()));
+  TAMIS_ASSIGN_OR_RETURN(frozen.state, ReadPinnedState(context, pins));
   std::optional<LogPosition> end;
   for (int attempt = 1;; ++attempt) {
     const Result<bool> loaded = LoadState(context, frozen, end);
     if (loaded.ok() && *loaded) break;
-    TAMIS_ASSIGN_OR_RETURN(Edit state, ReadPinnedState(context, frozen.pins.get()));
+    TAMIS_ASSIGN_OR_RETURN(Edit state, ReadPinnedState(context, pins));
     // The writer may have cancelled a failed write since the manifest was read.
     if (!loaded.ok() && (state.logs == frozen.state.logs || attempt >= kMostAttempts))
       return loaded.status();
     frozen.state = std::move(state);
   }
-  if (frozen.pins != nullptr)
-    TAMIS_RETURN_IF_ERROR(UnpinUnneeded(*frozen.pins, frozen.state, /*with_logs=*/false));
+  if (pins != nullptr)
+    TAMIS_RETURN_IF_ERROR(UnpinUnneeded(*pins, frozen.state, /*with_logs=*/false));
+  context.time.Resume(frozen.state.time, frozen.state.clock_lead);
+  WarnIfOverBudget(context);
   return frozen;
 }
 

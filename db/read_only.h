@@ -11,25 +11,22 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 
 #include "db/context.h"
-#include "db/memstore/memstore.h"
+#include "db/recovery.h"
 #include "db/version/edit.h"
 #include "db/version/view.h"
-#include "tamis/file_system.h"
 
 namespace tamis::internal {
 
 struct FrozenState {
-  std::unique_ptr<FilePins> pins;  // of its tables; null if the folder has no lock file
   Edit state;
-  // By family id.
-  std::map<uint32_t, Runs> runs;
-  std::map<uint32_t, std::shared_ptr<Memstore>> memstores;  // what the logs held
+  std::map<uint32_t, Runs> runs;  // by family id
+  MemstoreMap memstores;          // what the logs held
 };
 
-// A prefix of history with every write that had returned. It sets the context's counters.
+// A prefix of history with every write that had returned. It sets the context's counters, and
+// leaves its tables pinned.
 Result<FrozenState> Freeze(Context& context);
 
 }  // namespace tamis::internal

@@ -1,6 +1,7 @@
 #include "db/recovery.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "db/folder.h"
 #include "db/log/batch_format.h"
 #include "db/log/log_replay.h"
+#include "db/store/nameplate.h"
 #include "db/version/catalog.h"
 #include "db/version/janitor.h"
 #include "util/error.h"
@@ -37,6 +39,17 @@ Result<FileRef> OpenTable(Context& context, const Edit& state, uint64_t number) 
     return Corruption(path, 0, "this is not the table that the manifest lists");
   }
   return FileRef{number, *table, record.floor};
+}
+
+// Applies a logged operation to a memstore that lies directly above `runs`.
+void Redo(Context& context, Sequence sequence, Operation operation, Memstore& memstore,
+          const Runs& runs) {
+  std::string limit;
+  if (operation.kind == Operation::Kind::kDeleteFrom) {
+    operation.value = limit = std::max<std::string_view>(memstore.KeyLimit(), KeyLimit(runs));
+  }
+  if (operation.expiry != 0) context.time.AdvanceTo(1);
+  memstore.Apply(sequence, operation);
 }
 
 // Gathers replayed writes in memstores, and writes those out within the memory budget.
@@ -83,8 +96,8 @@ class Rebuilder {
 };
 
 // Moves the logs' writes into tables, and gives `state` a new log in place of them.
-Result<NewLog> ReplaceLogs(Context& context, Edit& state, std::map<uint32_t, Runs>& runs,
-                           Sequence last) {
+Result<OpenedLogs> ReplaceLogsByTables(Context& context, Edit& state,
+                                       std::map<uint32_t, Runs>& runs, Sequence last) {
   Rebuilder rebuilder(context, state, runs);
   const auto rebuild = [&]() -> Result<NewLog> {
     if (last > state.log_base) {
@@ -100,11 +113,113 @@ Result<NewLog> ReplaceLogs(Context& context, Edit& state, std::map<uint32_t, Run
   Result<NewLog> log = rebuild();
   if (!log.ok()) {
     for (const FileRef& file : rebuilder.written()) RemoveUnlistedFile(context, file.table->path());
-    return log;
+    return log.status();
   }
   state.logs = {{log->number, kMaxSequence}};
   state.durable = state.log_base = last;
-  return log;
+  return OpenedLogs{std::move(*log)};
+}
+
+// Reads the logs' writes into `memstores`, and gives `state` a new log after those that have any.
+Result<OpenedLogs> KeepLogs(Context& context, Edit& state, std::map<uint32_t, Runs>& runs,
+                            Sequence last, MemstoreMap& memstores) {
+  for (const auto& [number, limit] : state.logs) {
+    if (last > state.durable)
+      TAMIS_RETURN_IF_ERROR(context.folder.SyncFile(context.PathOf(FileType::kLog, number)));
+  }
+  const auto apply = [&](Sequence sequence, const Operation& operation) {
+    RedoInMemory(context, state, runs, memstores, sequence, operation);
+    return Status();
+  };
+  TAMIS_ASSIGN_OR_RETURN(const LogPosition end, ReplayLogsToPosition(context, state, apply));
+  state.logs.erase(state.logs.upper_bound(end.log), state.logs.end());
+  std::map<uint64_t, uint64_t> sizes;
+  for (auto& [number, limit] : state.logs) {
+    limit = std::min(limit, end.sequence);  // The new log uses the later sequences again.
+    TAMIS_ASSIGN_OR_RETURN(sizes[number],
+                           context.folder.FileSize(context.PathOf(FileType::kLog, number)));
+  }
+  TAMIS_ASSIGN_OR_RETURN(NewLog log, CreateLog(context));
+  state.logs[log.number] = kMaxSequence;
+  state.durable = end.sequence;
+  context.Log(LogLevel::kWarning, "the disk is full, so ", end.sequence - state.log_base,
+              " writes stay in the log until there is room to flush them");
+  WarnIfOverBudget(context);
+  return OpenedLogs{std::move(log), std::move(sizes), state.log_base};
+}
+
+enum class OldLogs : bool { kReplace, kKeep };
+
+// After a failure it may be called again, since it starts from what the folder holds.
+Result<Recovered> RecoverLocked(Context& context, const Options& options, OldLogs old_logs) {
+  TAMIS_ASSIGN_OR_RETURN(Folder folder,
+                         LookInside(context.folder, context.directory, options.create_if_missing));
+  ManifestContents contents{NewDatabase(options), {}};
+  Edit& state = contents.state;
+  if (folder.has_manifest) {
+    TAMIS_ASSIGN_OR_RETURN(contents, ReadManifest(context.folder, context.directory));
+  } else {
+    // First of all, so that a log or a table without a manifest always means damage.
+    TAMIS_RETURN_IF_ERROR(Manifest(context, state).Close());
+  }
+  TAMIS_ASSIGN_OR_RETURN(auto runs, OpenTables(context, state));
+  TAMIS_ASSIGN_OR_RETURN(const Sequence last, ReplayLogs(context, state, nullptr));
+  TAMIS_RETURN_IF_ERROR(CheckNoLaterLog(context, state, folder.files));
+  TAMIS_ASSIGN_OR_RETURN(const Nameplate nameplate,
+                         ReadNameplate(context.folder, context.directory));
+  // A number far beyond those given out is somebody else's, as in 20310101.log.
+  constexpr uint64_t kMostUnrecordedNumbers = 100'000;
+  std::erase_if(folder.files, [&](const NumberedFile& file) {
+    return file.number >= state.next_file_number + kMostUnrecordedNumbers;
+  });
+  for (const NumberedFile& file : folder.files)
+    state.next_file_number = std::max(state.next_file_number, file.number + 1);
+  if (nameplate == Nameplate::kTheirs) {
+    context.Log(
+        LogLevel::kWarning, context.directory,
+        " also holds a LevelDB or RocksDB database, which may delete the files of this one");
+    std::erase_if(folder.files, [&](const NumberedFile& file) {
+      return file.type != FileType::kLog || !state.logs.contains(file.number);
+    });
+  }
+
+  // What a crash left half written goes first, as it may have filled the disk. The sync settles
+  // which manifest is the one.
+  TAMIS_RETURN_IF_ERROR(context.folder.SyncDirectory(context.directory));
+  std::vector<NumberedFile> pinned;
+  const auto remove = [&](const NumberedFile& file) {
+    if (const Result<bool> held = context.folder.lock().IsPinned(file.number);
+        held.ok() && !*held) {
+      RemoveUnlistedFile(context, context.PathOf(file.type, file.number));
+    } else {
+      pinned.push_back(file);
+    }
+  };
+  for (const NumberedFile& file : folder.files) {
+    if (!contents.ever_listed.contains(file.number)) remove(file);
+  }
+  if (nameplate == Nameplate::kMissing)
+    TAMIS_RETURN_IF_ERROR(WriteNameplate(context.folder, context.directory));
+
+  context.next_file_number = std::max(state.next_file_number, context.next_file_number.load());
+  context.time.Resume(state.time, state.clock_lead);
+  context.last_sequence = last;
+  if (options.family) state.families[kDefaultFamilyId].options = *options.family;
+  MemstoreMap memstores;
+  TAMIS_ASSIGN_OR_RETURN(OpenedLogs logs, old_logs == OldLogs::kKeep
+                                              ? KeepLogs(context, state, runs, last, memstores)
+                                              : ReplaceLogsByTables(context, state, runs, last));
+  context.last_sequence = state.durable;
+  auto manifest = std::make_unique<Manifest>(context, state);
+  TAMIS_RETURN_IF_ERROR(manifest->Commit({}));
+
+  for (const NumberedFile& file : folder.files) {
+    if (contents.ever_listed.contains(file.number) && !state.tables.contains(file.number) &&
+        !state.logs.contains(file.number))
+      remove(file);
+  }
+  return Recovered{std::move(manifest), std::move(state),     std::move(runs),
+                   std::move(logs),     std::move(memstores), std::move(pinned)};
 }
 
 }  // namespace
@@ -158,68 +273,40 @@ Status CheckNoLaterLog(Context& context, const Edit& state,
   return {};
 }
 
-void Redo(Context& context, Sequence sequence, Operation operation, Memstore& memstore,
-          const Runs& runs) {
-  std::string limit;
-  if (operation.kind == Operation::Kind::kDeleteFrom) {
-    operation.value = limit = std::max<std::string_view>(memstore.KeyLimit(), KeyLimit(runs));
+void RedoInMemory(Context& context, const Edit& state, std::map<uint32_t, Runs>& runs,
+                  MemstoreMap& memstores, Sequence sequence, const Operation& operation) {
+  if (!state.Awaits(operation.family, sequence)) return;
+  std::shared_ptr<Memstore>& memstore = memstores[operation.family];
+  if (memstore == nullptr) {
+    const size_t share = context.budget.limit() / 2 / state.families.size();
+    memstore = std::make_shared<Memstore>(
+        context.budget, std::min(share, state.families.at(operation.family).options.memstore_size));
   }
-  if (operation.expiry != 0) context.time.AdvanceTo(1);
-  memstore.Apply(sequence, operation);
+  Redo(context, sequence, operation, *memstore, runs[operation.family]);
+}
+
+void WarnIfOverBudget(const Context& context) {
+  if (context.budget.total() <= context.budget.limit()) return;
+  context.Log(LogLevel::kWarning, "the memory_budget of ", context.budget.limit(),
+              " bytes is exceeded, because ", context.budget.used(MemoryUse::kMemstores),
+              " are needed for logged writes that no writer has flushed yet, and ",
+              context.budget.used(MemoryUse::kMetadata), " for the metadata of tables");
 }
 
 Result<Recovered> Recover(Context& context, const Options& options) {
-  TAMIS_ASSIGN_OR_RETURN(Folder folder, LockFolder(*context.file_system, context.directory,
-                                                   options.create_if_missing));
-  ManifestContents contents{NewDatabase(options), {}};
-  Edit& state = contents.state;
-  if (folder.has_manifest) {
-    TAMIS_ASSIGN_OR_RETURN(contents, ReadManifest(*context.file_system, context.directory));
-  } else {
-    // First of all, so that a log or a table without a manifest always means damage.
-    TAMIS_RETURN_IF_ERROR(Manifest(context, state).Close());
-  }
-  TAMIS_ASSIGN_OR_RETURN(auto runs, OpenTables(context, state));
-  TAMIS_ASSIGN_OR_RETURN(const Sequence last, ReplayLogs(context, state, nullptr));
-  TAMIS_RETURN_IF_ERROR(CheckNoLaterLog(context, state, folder.files));
-  // A number far beyond those given out is somebody else's, as in 20310101.log.
-  constexpr uint64_t kMostUnrecordedNumbers = 100'000;
-  std::erase_if(folder.files, [&](const NumberedFile& file) {
-    return file.number >= state.next_file_number + kMostUnrecordedNumbers;
-  });
-
-  // What a crash left half written goes first, as it may have filled the disk. The sync settles
-  // which manifest is the one.
-  TAMIS_RETURN_IF_ERROR(context.file_system->SyncDirectory(context.directory));
-  std::vector<NumberedFile> pinned;
-  const auto remove = [&](const NumberedFile& file) {
-    if (const Result<bool> held = folder.lock->IsPinned(file.number); held.ok() && !*held) {
-      RemoveUnlistedFile(context, context.PathOf(file.type, file.number));
-    } else {
-      pinned.push_back(file);
-    }
+  TAMIS_RETURN_IF_ERROR(LockFolder(context.folder, context.directory, options.create_if_missing));
+  auto reserve = std::make_unique<Reserve>(context, context.directory);
+  std::optional<Recovered> recovered;
+  const auto attempt = [&](OldLogs old_logs) -> Status {
+    TAMIS_ASSIGN_OR_RETURN(recovered, RecoverLocked(context, options, old_logs));
+    return {};
   };
-  for (const NumberedFile& file : folder.files) {
-    if (!contents.ever_listed.contains(file.number)) remove(file);
-  }
-
-  for (const NumberedFile& file : folder.files)
-    state.next_file_number = std::max(state.next_file_number, file.number + 1);
-  context.next_file_number = state.next_file_number;
-  context.time.AdvanceTo(state.time);
-  context.last_sequence = last;
-  if (options.family) state.families[kDefaultFamilyId].options = *options.family;
-  TAMIS_ASSIGN_OR_RETURN(NewLog log, ReplaceLogs(context, state, runs, last));
-  context.last_sequence = state.durable;
-  auto manifest = std::make_unique<Manifest>(context, state);
-  TAMIS_RETURN_IF_ERROR(manifest->Commit({}));
-
-  for (const NumberedFile& file : folder.files) {
-    if (contents.ever_listed.contains(file.number) && !state.tables.contains(file.number))
-      remove(file);
-  }
-  return Recovered{std::move(folder.lock), std::move(manifest), std::move(state),
-                   std::move(runs),        std::move(log),      std::move(pinned)};
+  Status status = attempt(OldLogs::kReplace);
+  if (status.code() == StatusCode::kNoSpace)
+    status = reserve->Draw(Reserve::Keep::kNone, [&] { return attempt(OldLogs::kKeep); });
+  TAMIS_RETURN_IF_ERROR(status);
+  recovered->reserve = std::move(reserve);
+  return std::move(*recovered);
 }
 
 }  // namespace tamis::internal

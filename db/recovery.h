@@ -12,22 +12,25 @@
 #include "db/log/log_replay.h"
 #include "db/log/log_set.h"
 #include "db/memstore/memstore.h"
+#include "db/store/reserve.h"
 #include "db/version/edit.h"
 #include "db/version/manifest.h"
 #include "db/version/view.h"
-#include "tamis/file_system.h"
 #include "tamis/options.h"
 #include "tamis/status.h"
 
 namespace tamis::internal {
 
+using MemstoreMap = std::map<uint32_t, std::shared_ptr<Memstore>>;  // by family id
+
 struct Recovered {
-  std::unique_ptr<FileLock> lock;
   std::unique_ptr<Manifest> manifest;
   Edit state;
   std::map<uint32_t, Runs> runs;  // by family id
-  NewLog log;
+  OpenedLogs logs;
+  MemstoreMap memstores;             // the writes of the logs that were kept
   std::vector<NumberedFile> pinned;  // obsolete, but a reader has them
+  std::unique_ptr<Reserve> reserve = nullptr;
 };
 
 // Locks the folder, creating the database if the options allow, and sets the context's counters.
@@ -35,6 +38,9 @@ struct Recovered {
 // Everything is checked before anything is changed. Then the logs are replayed into tables, and one
 // new manifest swaps the old logs for those tables and an empty log. No old log is kept: after a
 // failed sync the kernel may hold bytes that it will never write, and syncing again would not tell.
+//
+// A disk that has no room for those tables is the exception, since the open may be the first step
+// of emptying it. The old logs are then synced, read again from the device, and kept.
 Result<Recovered> Recover(Context& context, const Options& options);
 
 // Writes the operations that `replay` gives to its argument as new runs, which enter `state` and
@@ -49,8 +55,10 @@ Result<std::map<uint32_t, Runs>> OpenTables(Context& context, const Edit& state)
 // A log gets its first record only after the manifest lists it. So a later log with a record means
 // that the manifest has lost its end, and the files that it does not list are not leftovers.
 Status CheckNoLaterLog(Context& context, const Edit& state, const std::vector<NumberedFile>& files);
-// Applies a logged operation to a memstore that lies directly above `runs`.
-void Redo(Context& context, Sequence sequence, Operation operation, Memstore& memstore,
-          const Runs& runs);
+// Applies a logged operation to its family's memstore, unless it is in a table already.
+void RedoInMemory(Context& context, const Edit& state, std::map<uint32_t, Runs>& runs,
+                  MemstoreMap& memstores, Sequence sequence, const Operation& operation);
+// Tells the logger if those memstores have taken the database past its memory budget.
+void WarnIfOverBudget(const Context& context);
 
 }  // namespace tamis::internal

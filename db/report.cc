@@ -87,6 +87,8 @@ Statistics StatisticsOf(const Context& context, const Catalog& catalog) {
   statistics[Metric::kResidentFilterBytes] = context.budget.used(MemoryUse::kFilters);
   statistics[Metric::kCachedPageBytes] = context.budget.used(MemoryUse::kPages);
   statistics[Metric::kFilterChunksEvicted] = context.cache.filter_evictions();
+  statistics[Metric::kLogFileBytes] = context.current_log_bytes + context.sealed_log_bytes;
+  statistics[Metric::kClockLeadMillis] = context.time.lead();
 
   // A merge holds the filters of its output and of the inputs that it has half passed. Memstores
   // take up to three times their size, or three quarters of the budget.

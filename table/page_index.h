@@ -54,6 +54,8 @@ class PageIndex final : public Cached {
   // Where the page was last put in the PageRing.
   std::atomic<uint64_t>& cached(size_t page) const { return entries_[page].cached; }
 
+  std::string separator(size_t page) const { return separators_.Key(page); }
+
   uint64_t data_size() const { return data_size_; }
   // Counts a read of one page from the file. True for the `nth` alone.
   bool CountRead(uint64_t nth) const {

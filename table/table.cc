@@ -2,12 +2,40 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "table/piece.h"
 #include "util/error.h"
 
 namespace tamis::internal {
+namespace {
+
+// Where `key` lies from `low`, which is 0, to `high`, which is 1. The bytes after their shared
+// prefix are read as a fraction: a decimal one if those of the bounds are digits, and else in base
+// 256.
+double PositionBetween(std::string_view low, std::string_view key, std::string_view high) {
+  constexpr size_t kPlaces = 6;
+  if (key <= low) return 0;
+  if (key >= high) return 1;
+  const size_t shared = SharedPrefixSize(low, high);
+  const auto is_decimal = [shared](std::string_view bound) {
+    return bound.substr(shared, kPlaces).find_first_not_of("0123456789") == std::string_view::npos;
+  };
+  const bool decimal = is_decimal(low) && is_decimal(high);
+  const double zero = decimal ? '0' : 0;
+  const double base = decimal ? 10 : 256;
+  const auto fraction = [&](std::string_view text) {
+    double value = 0;
+    for (const char byte : std::views::reverse(text.substr(shared, kPlaces)))
+      value = (value + std::clamp(static_cast<uint8_t>(byte) - zero, 0.0, base - 1)) / base;
+    return value;
+  };
+  const double span = fraction(high) - fraction(low);
+  return span > 0 ? std::clamp((fraction(key) - fraction(low)) / span, 0.0, 1.0) : 0.5;
+}
+
+}  // namespace
 
 Result<std::shared_ptr<Table>> Table::Open(TableContext& context, const std::filesystem::path& path,
                                            uint64_t size) {
@@ -120,7 +148,13 @@ Result<double> Table::ShareBefore(std::string_view key, Counters& counters) cons
   std::shared_ptr<const PageIndex> holder;
   TAMIS_ASSIGN_OR_RETURN(const PageIndex* index,
                          Index(chunk, counters, /*fill_cache=*/true, holder));
-  double keys = layout(chunk).keys * (static_cast<double>(index->PagesOf(key).first) + 0.5) /
+  const size_t page = index->PagesOf(key).first;
+  const std::string high = page + 1 < index->count()    ? index->separator(page + 1)
+                           : chunk + 1 < chunks_.size() ? separators_.Key(chunk + 1)
+                                                        : end_key_;
+  const double within =
+      PositionBetween(std::max(index->separator(page), properties_.smallest_key), key, high);
+  double keys = layout(chunk).keys * (static_cast<double>(page) + within) /
                 static_cast<double>(index->count());
   for (size_t earlier = 0; earlier < chunk; ++earlier) keys += layout(earlier).keys;
   return keys / std::max(keys + 0.5, static_cast<double>(properties_.keys));

@@ -55,7 +55,8 @@ class Table {
   Sequence oldest_sequence() const { return properties_.oldest_sequence + load_sequence_; }
   Sequence newest_sequence() const { return properties_.newest_sequence + load_sequence_; }
 
-  // About what share of its keys lie below `key`, to the nearest page. It needs no epoch guard.
+  // About what share of its keys lie below `key`, if those of its page are spread evenly. It needs
+  // no epoch guard.
   Result<double> ShareBefore(std::string_view key, Counters& counters) const;
 
   // Zero if it has only range deletes.

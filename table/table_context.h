@@ -17,7 +17,10 @@ namespace tamis::internal {
 // What all the tables of a database share. It outlives them.
 struct TableContext {
   explicit TableContext(const Options& options)
-      : file_system(options.file_system != nullptr ? options.file_system : FileSystem::Default()),
+      : TableContext(options, options.file_system != nullptr ? options.file_system
+                                                             : FileSystem::Default()) {}
+  TableContext(const Options& options, std::shared_ptr<FileSystem> files)
+      : file_system(std::move(files)),
         logger(options.logger),
         budget(options.memory_budget),
         descriptors(*file_system, options.max_open_files),

@@ -1,10 +1,56 @@
 #include "util/descriptor_cache.h"
 
+#include <algorithm>
+#include <set>
 #include <utility>
 
 #include "util/error.h"
+#include "util/posix/system.h"
 
 namespace tamis::internal {
+namespace {
+
+// A cache that has shrunk gets room for one more file after this many opens.
+constexpr uint64_t kOpensForMoreRoom = 256;
+
+constinit ForkSafeMutex all_caches_mutex;  // before a cache's
+std::set<DescriptorCache*>& AllDescriptorCaches() TAMIS_REQUIRES(all_caches_mutex) {
+  // Never destroyed: a database may be closed after main() has ended.
+  static auto& caches = *new std::set<DescriptorCache*>;
+  return caches;
+}
+
+}  // namespace
+
+DescriptorCache::DescriptorCache(FileSystem& file_system, size_t capacity)
+    : file_system_(file_system),
+      capacity_(capacity),
+      most_room_(std::clamp<size_t>(DescriptorLimit() / 2, 1, capacity)),
+      room_(most_room_) {
+  const MutexLock lock(all_caches_mutex);
+  AllDescriptorCaches().insert(this);
+}
+
+DescriptorCache::~DescriptorCache() {
+  const MutexLock lock(all_caches_mutex);
+  AllDescriptorCaches().erase(this);
+}
+
+bool DescriptorCache::ShrinkAll() {
+  const MutexLock lock(all_caches_mutex);
+  bool any = false;
+  for (DescriptorCache* cache : AllDescriptorCaches()) any |= cache->Shrink();
+  return any;
+}
+
+bool DescriptorCache::Shrink() {
+  const MutexLock lock(mutex_);
+  if (clock_.empty()) return false;
+  const size_t kept = clock_.size() / 2;
+  room_ = std::max<size_t>(kept, 1);
+  while (clock_.size() > kept) Remove(*clock_.front());
+  return true;
+}
 
 void DescriptorCache::Close() {
   const MutexLock lock(mutex_);
@@ -27,6 +73,7 @@ Result<DescriptorCache::Descriptor> DescriptorCache::Open(const CachedFile& file
   const MutexLock lock(mutex_);
   if (closed_) return Closed();
   if (!opened.ok()) return MissingIsCorruption(opened.status());
+  if (++opens_ % kOpensForMoreRoom == 0 && room_ < most_room_) ++room_;
   evicted = EvictIfFull();
   const MutexLock file_lock(file.mutex_);
   if (file.descriptor_ == nullptr) {
@@ -38,7 +85,7 @@ Result<DescriptorCache::Descriptor> DescriptorCache::Open(const CachedFile& file
 }
 
 DescriptorCache::Descriptor DescriptorCache::EvictIfFull() {
-  if (clock_.size() < capacity_) return nullptr;
+  if (clock_.size() < room_) return nullptr;
   for (size_t left = clock_.size(); left > 0; --left) {
     const CachedFile& file = *clock_.front();
     const MutexLock file_lock(file.mutex_);

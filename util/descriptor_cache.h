@@ -10,7 +10,7 @@
 #include "tamis/file_system.h"
 #include "tamis/status.h"
 #include "util/counters.h"
-#include "util/mutex.h"
+#include "util/fork.h"
 
 namespace tamis::internal {
 
@@ -18,12 +18,22 @@ class CachedFile;
 
 // Keeps at most `capacity` files open. A descriptor is counted, not retired through the epochs: it
 // closes the moment its last read ends, so one slow reader cannot run the process out of them.
+//
+// The rest of the program needs descriptors too. So a cache takes at most half of the process's
+// limit, and shrinks when the process runs out all the same.
 class DescriptorCache {
  public:
-  DescriptorCache(FileSystem& file_system, size_t capacity)
-      : file_system_(file_system), capacity_(capacity) {}
+  DescriptorCache(FileSystem& file_system, size_t capacity);
+  DescriptorCache(const DescriptorCache&) = delete;
+  DescriptorCache& operator=(const DescriptorCache&) = delete;
+  ~DescriptorCache();
 
+  // As it was asked for.
   size_t capacity() const { return capacity_; }
+
+  // For when the process is out of descriptors: every cache in it closes half of its files, and
+  // grows back only slowly. False if none had any.
+  static bool ShrinkAll();
 
   // Closes every file. Later reads answer "closed".
   void Close() TAMIS_EXCLUDES(mutex_);
@@ -33,13 +43,17 @@ class DescriptorCache {
   using Descriptor = std::shared_ptr<const ReadableFile>;
 
   Result<Descriptor> Open(const CachedFile& file) TAMIS_EXCLUDES(mutex_);
+  bool Shrink() TAMIS_EXCLUDES(mutex_);
   Descriptor EvictIfFull() TAMIS_REQUIRES(mutex_);
   Descriptor Remove(const CachedFile& file) TAMIS_REQUIRES(mutex_);
 
   FileSystem& file_system_;
   const size_t capacity_;
-  Mutex mutex_;  // before a file's
+  const size_t most_room_;  // the part of that which the process's limit allows
+  ForkSafeMutex mutex_;     // before a file's
   std::list<const CachedFile*> clock_ TAMIS_GUARDED_BY(mutex_);
+  size_t room_ TAMIS_GUARDED_BY(mutex_);  // how many files it may keep open now
+  uint64_t opens_ TAMIS_GUARDED_BY(mutex_) = 0;
   bool closed_ TAMIS_GUARDED_BY(mutex_) = false;
 };
 
@@ -67,7 +81,7 @@ class CachedFile {
 
   DescriptorCache& cache_;
   const std::filesystem::path path_;
-  mutable Mutex mutex_;
+  mutable ForkSafeMutex mutex_;
   mutable DescriptorCache::Descriptor descriptor_ TAMIS_GUARDED_BY(mutex_);
   mutable bool used_ TAMIS_GUARDED_BY(mutex_) = false;
   mutable std::list<const CachedFile*>::iterator place_;  // under the cache's mutex, while open

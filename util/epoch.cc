@@ -39,4 +39,11 @@ void Epochs::Drain() {
   Reclaim();
 }
 
+void Epochs::ForgetOtherThreads() {
+  const std::atomic<uint64_t>& own = readers_.Local();
+  readers_.ForEach([&own](std::atomic<uint64_t>& word) {
+    if (&word != &own) word = kIdle;
+  });
+}
+
 }  // namespace tamis::internal

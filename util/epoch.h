@@ -15,7 +15,7 @@
 #include <deque>
 #include <memory>
 
-#include "util/mutex.h"
+#include "util/fork.h"
 #include "util/per_thread.h"
 
 namespace tamis::internal {
@@ -53,6 +53,9 @@ class Epochs {
   // Waits for the guards that exist now, then reclaims. The caller holds none.
   void Drain() TAMIS_EXCLUDES(mutex_);
 
+  // For a child of fork(), in which the guards of other threads will never end.
+  void ForgetOtherThreads();
+
  private:
   static constexpr uint64_t kIdle = 0;
 
@@ -65,7 +68,7 @@ class Epochs {
 
   alignas(kCacheLineSize) std::atomic<uint64_t> current_ = 1;
   PerThread<std::atomic<uint64_t>> readers_;
-  Mutex mutex_;
+  ForkSafeMutex mutex_;
   std::deque<Retired> retired_ TAMIS_GUARDED_BY(mutex_);
 };
 

@@ -40,6 +40,10 @@ void AppendText(std::string& text, const std::same_as<std::filesystem::path> aut
   text += path.native();
 }
 
+// A user's text in double quotes, with control bytes, quotes and backslashes as \xNN, so that it
+// cannot forge a line of a log.
+std::string Quoted(std::string_view text);
+
 // Joins strings, numbers and paths.
 template <class... Parts>
 std::string Concat(const Parts&... parts) {
@@ -61,6 +65,7 @@ Status InvalidArgument(const Parts&... parts) {
 [[gnu::cold]] Status Corruption(const std::filesystem::path& file, uint64_t offset,
                                 std::string_view what);
 [[gnu::cold]] Status Closed();
+[[gnu::cold]] Status Cancelled();
 [[gnu::cold]] Status UnsupportedFormat(const std::filesystem::path& file, std::string_view what);
 
 // For a file that the manifest lists, "not found" means that the database is damaged.

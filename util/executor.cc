@@ -3,50 +3,58 @@
 #include <pthread.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <map>
-#include <random>
+#include <system_error>
 #include <thread>
+#include <tuple>
 #include <utility>
 
+#include "util/error.h"
 #include "util/mutex.h"
+#include "util/posix/system.h"
 
 namespace tamis::internal {
 namespace {
 
 using Time = std::chrono::steady_clock::time_point;
 
-// Starts a thread that takes none of the signals meant for the host program.
-std::thread StartQuietThread(const char* name, std::function<void()> body) {
-  sigset_t blocked;
-  sigset_t before;
-  sigfillset(&blocked);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF}) sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_BLOCK, &blocked, &before);
-  std::thread thread([name, body = std::move(body)] {
-    pthread_setname_np(pthread_self(), name);
-    body();
-  });
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return thread;
-}
+// A thread that is started while this lives takes none of the signals meant for the host program.
+class BlockedSignals {
+ public:
+  BlockedSignals() {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before_);
+  }
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
 
 class ThreadedExecutor final : public Executor {
  public:
   ~ThreadedExecutor() override { Shutdown(); }
 
+  Status Start() override {
+    const MutexLock lock(mutex_);
+    for (size_t lane = 0; lane < kLaneCount; ++lane) TAMIS_RETURN_IF_ERROR(StartThread(lane));
+    return {};
+  }
+
   void Submit(Lane lane, std::chrono::microseconds delay, std::function<void()> task) override {
-    static constexpr std::array<const char*, kLaneCount> kNames = {"tamis-flush", "tamis-compact",
-                                                                   "tamis-chores"};
+    if (abandoned_) return;
     const MutexLock lock(mutex_);
     if (stopped_) return;
     const auto index = static_cast<size_t>(lane);
-    Worker& worker = workers_[index];
-    worker.queue.emplace(std::chrono::steady_clock::now() + delay, std::move(task));
-    if (!worker.thread.joinable()) {
-      worker.thread = StartQuietThread(kNames[index], [this, &worker] { Work(worker); });
-    }
-    worker.wake.NotifyAll();
+    workers_[index].queue.emplace(std::chrono::steady_clock::now() + delay, std::move(task));
+    std::ignore = StartThread(index);  // If it fails, the lane's next task tries again.
+    workers_[index].wake.NotifyAll();
   }
 
   void Await(const std::function<bool()>& done) override {
@@ -58,6 +66,7 @@ class ThreadedExecutor final : public Executor {
   }
 
   void Notify() override {
+    if (abandoned_) return;
     const MutexLock lock(mutex_);
     ++changes_;
     changed_.NotifyAll();
@@ -65,12 +74,12 @@ class ThreadedExecutor final : public Executor {
 
   void Sleep(std::chrono::microseconds duration) override { std::this_thread::sleep_for(duration); }
 
-  uint64_t Random() override {
-    std::random_device device;
-    return std::uniform_int_distribution<uint64_t>()(device);
-  }
+  uint64_t Random() override { return RandomNumber(); }
+
+  void Abandon() override { abandoned_ = true; }
 
   void Shutdown() override {
+    if (abandoned_) return;
     {
       const MutexLock lock(mutex_);
       stopped_ = true;
@@ -89,6 +98,25 @@ class ThreadedExecutor final : public Executor {
     CondVar wake;
     std::thread thread;
   };
+
+  Status StartThread(size_t lane) TAMIS_REQUIRES(mutex_) {
+    static constexpr std::array<const char*, kLaneCount> kNames = {"tamis-flush", "tamis-compact",
+                                                                   "tamis-chores"};
+    Worker& worker = workers_[lane];
+    if (worker.thread.joinable()) return {};
+    const BlockedSignals blocked;
+    try {
+      worker.thread = std::thread([this, &worker, name = kNames[lane]] {
+        pthread_setname_np(pthread_self(), name);
+        Work(worker);
+      });
+    } catch (const std::system_error& error) {
+      return Error(
+          StatusCode::kIoError, "cannot start a background thread: ", error.code().message(),
+          "; a writer needs ", kLaneCount, ", within the limits on processes and on address space");
+    }
+    return {};
+  }
 
   uint64_t Changes() {
     const MutexLock lock(mutex_);
@@ -123,6 +151,7 @@ class ThreadedExecutor final : public Executor {
   bool stopped_ TAMIS_GUARDED_BY(mutex_) = false;
   uint64_t changes_ TAMIS_GUARDED_BY(mutex_) = 0;
   CondVar changed_;
+  std::atomic<bool> abandoned_ = false;
 };
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include <functional>
 #include <memory>
 
+#include "tamis/status.h"
+
 namespace tamis::internal {
 
 // Tasks of one lane run one at a time, and never wait for those of another.
@@ -17,10 +19,13 @@ inline constexpr size_t kLaneCount = 3;
 // a test can put in an executor that runs them all from one thread and one seed.
 class Executor {
  public:
-  // A thread for each lane, started on first use.
+  // A thread for each lane, started by Start or on first use.
   static std::shared_ptr<Executor> NewThreaded();
 
   virtual ~Executor() = default;
+
+  // Gets all that it will need to run tasks. Without this, a task may have to wait for that.
+  virtual Status Start() { return {}; }
 
   // Queues `task`, to run no sooner than `delay` from now. It is never run inside this call.
   virtual void Submit(Lane lane, std::chrono::microseconds delay, std::function<void()> task) = 0;
@@ -37,6 +42,9 @@ class Executor {
 
   // Waits for the running tasks, and drops those queued now or later.
   virtual void Shutdown() = 0;
+  // For a child of fork(), which lacks the threads. From now on Submit, Notify and Shutdown do
+  // nothing. The executor must never be destroyed, since that would wait for those threads.
+  virtual void Abandon() {}
 };
 
 }  // namespace tamis::internal

@@ -30,15 +30,16 @@ class TAMIS_CAPABILITY Mutex {
   std::mutex mutex_;
 };
 
+template <class AnyMutex>
 class TAMIS_SCOPED_CAPABILITY MutexLock {
  public:
-  explicit MutexLock(Mutex& mutex) TAMIS_ACQUIRE(mutex) : mutex_(mutex) { mutex_.Lock(); }
+  explicit MutexLock(AnyMutex& mutex) TAMIS_ACQUIRE(mutex) : mutex_(mutex) { mutex_.Lock(); }
   MutexLock(const MutexLock&) = delete;
   MutexLock& operator=(const MutexLock&) = delete;
   ~MutexLock() TAMIS_RELEASE() { mutex_.Unlock(); }
 
  private:
-  Mutex& mutex_;
+  AnyMutex& mutex_;
 };
 
 // A wait may end for no reason.

@@ -12,6 +12,7 @@ namespace {
 class ThreadRegistry {
  public:
   static ThreadRegistry& Get() {
+    const ForkDelay delay;  // A child would wait for ever for a static that was half made.
     // Never destroyed: threads may end after main() has.
     static ThreadRegistry& registry = *new ThreadRegistry;
     return registry;
@@ -38,7 +39,7 @@ class ThreadRegistry {
 
   pthread_key_t key_{};
   const bool has_key_;  // without one, indexes are merely never reused
-  Mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<bool> taken_ TAMIS_GUARDED_BY(mutex_);
 };
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "util/cpu.h"
-#include "util/mutex.h"
+#include "util/fork.h"
 
 namespace tamis::internal {
 
@@ -42,8 +42,12 @@ class PerThread {
   // The threads go on meanwhile, so a T's members must be atomic.
   template <class Visit>
   void ForEach(Visit visit) const {
+    const_cast<PerThread*>(this)->ForEach([&](const T& value) { visit(value); });
+  }
+  template <class Visit>
+  void ForEach(Visit visit) {
     for (size_t segment = 0; segment < segments_.size(); ++segment) {
-      const Cell* cells = segments_[segment].load();
+      Cell* cells = segments_[segment].load();
       if (cells == nullptr) continue;
       for (size_t i = 0; i < kFirstSegmentSize << segment; ++i) visit(cells[i].value);
     }
@@ -65,7 +69,7 @@ class PerThread {
   }
 
   std::array<std::atomic<Cell*>, 20> segments_{};  // more threads than Linux allows
-  Mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<std::vector<Cell>> owned_ TAMIS_GUARDED_BY(mutex_);
 };
 

@@ -84,8 +84,32 @@ std::string_view MetricName(Metric metric) {
       return "filter_chunks_evicted";
     case Metric::kBudgetForFilters:
       return "budget_for_filters";
+    case Metric::kLogFileBytes:
+      return "log_file_bytes";
+    case Metric::kClockLeadMillis:
+      return "clock_lead_millis";
   }
   return "unknown";
+}
+
+MetricKind KindOf(Metric metric) {
+  switch (metric) {
+    case Metric::kRuns:
+    case Metric::kFiles:
+    case Metric::kFileBytes:
+    case Metric::kFileRows:
+    case Metric::kFilterBytes:
+    case Metric::kMemstoreBytes:
+    case Metric::kMemoryBytes:
+    case Metric::kResidentFilterBytes:
+    case Metric::kCachedPageBytes:
+    case Metric::kBudgetForFilters:
+    case Metric::kLogFileBytes:
+    case Metric::kClockLeadMillis:
+      return MetricKind::kGauge;
+    default:
+      return MetricKind::kCounter;
+  }
 }
 
 std::optional<double> FileStatistics::observed_false_positive_rate() const {

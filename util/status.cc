@@ -33,6 +33,8 @@ std::string_view StatusCodeName(StatusCode code) {
       return "unsupported version";
     case StatusCode::kConflict:
       return "conflict";
+    case StatusCode::kCancelled:
+      return "cancelled";
   }
   return "unknown";
 }
@@ -63,6 +65,20 @@ void AppendText(std::string& text, double number) {
   text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
 }
 
+std::string Quoted(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  std::string quoted = "\"";
+  for (const char character : text) {
+    const auto byte = static_cast<uint8_t>(character);
+    if (byte < ' ' || byte == 0x7F || byte == '"' || byte == '\\') {
+      quoted += {'\\', 'x', kDigits[byte >> 4], kDigits[byte & 15]};
+    } else {
+      quoted += character;
+    }
+  }
+  return quoted + '"';
+}
+
 Status Corruption(const std::filesystem::path& file, uint64_t offset, std::string_view what) {
   return Error(StatusCode::kCorruption, file, " at offset ", offset, ": ", what);
 }
@@ -70,6 +86,8 @@ Status Corruption(const std::filesystem::path& file, uint64_t offset, std::strin
 Status Closed() {
   return Error(StatusCode::kClosed, "the database is closed, or the family was dropped");
 }
+
+Status Cancelled() { return Error(StatusCode::kCancelled, "the call was asked to stop"); }
 
 Status UnsupportedFormat(const std::filesystem::path& file, std::string_view what) {
   return Error(StatusCode::kUnsupportedVersion, file, " has ", what,

@@ -21,10 +21,20 @@ void Task::WakeAfter(std::chrono::microseconds delay) {
   });
 }
 
+std::unique_lock<std::mutex> Task::Pause() {
+  const std::lock_guard turn(turnstile_);
+  return std::unique_lock(running_);
+}
+
+Status Task::RunBody() {
+  const std::unique_lock running = Pause();
+  return stopping_ ? Status() : body_();
+}
+
 void Task::Run() {
   queued_ = false;
   const uint64_t run = ++runs_begun_;
-  if (Status status = stopping_ ? Status() : body_(); status.ok()) {
+  if (Status status = RunBody(); status.ok()) {
     retry_ = kFirstRetry;
     failing_ = false;
   } else {
@@ -44,16 +54,18 @@ Status Task::LastError() {
   return last_error_;
 }
 
-Status Task::RunUntil(const std::function<bool()>& done) {
+Status Task::RunUntil(const std::function<bool()>& done, const std::stop_token& stop) {
+  const std::stop_callback on_stop(stop, [this] { executor_.Notify(); });
   const uint64_t earlier = runs_begun_;
   bool reached = false;
   Wake();
   executor_.Await([&] {
     reached = done();
-    return reached || stopping_ || last_failed_run_ > earlier;
+    return reached || stopping_ || stop.stop_requested() || last_failed_run_ > earlier;
   });
   if (stopping_) return Closed();
-  return reached ? Status() : LastError();
+  if (reached) return {};
+  return stop.stop_requested() ? Cancelled() : LastError();
 }
 
 Status Task::RunUntilIdle() {

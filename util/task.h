@@ -4,6 +4,8 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <mutex>
+#include <stop_token>
 
 #include "tamis/status.h"
 #include "util/executor.h"
@@ -27,10 +29,15 @@ class Task {
   // Does nothing if a timer is already set.
   void WakeAfter(std::chrono::microseconds delay);
 
-  // These wake the task and wait. They give the error if a run fails first, or "closed". A run that
-  // began before the call does not count, since what made it fail may have passed.
-  Status RunUntil(const std::function<bool()>& done);
+  // These wake the task and wait. They give the error if a run fails first, or "closed" or
+  // "cancelled". A run that began before the call does not count, since what made it fail may have
+  // passed.
+  Status RunUntil(const std::function<bool()>& done, const std::stop_token& stop = {});
   Status RunUntilIdle();
+
+  // Waits for the run under way, and holds the next back for as long as the result lives. The
+  // holder may do the body's work itself meanwhile, but must not wait for any task.
+  [[nodiscard]] std::unique_lock<std::mutex> Pause();
 
   // The outcome of the last run.
   Status status() { return failing_ ? LastError() : Status(); }
@@ -40,6 +47,7 @@ class Task {
   static constexpr std::chrono::milliseconds kLastRetry{30'000};
 
   void Run();
+  Status RunBody();
   Status LastError() TAMIS_EXCLUDES(mutex_);
 
   Executor& executor_;
@@ -54,6 +62,8 @@ class Task {
   std::atomic<uint64_t> last_failed_run_ = 0;  // counted from one
   std::atomic<bool> failing_ = false;
   std::chrono::milliseconds retry_ = kFirstRetry;  // of the lane's thread
+  std::mutex running_;
+  std::mutex turnstile_;  // A waiter holds this, so that run after run cannot keep it waiting.
   Mutex mutex_;
   Status last_error_ TAMIS_GUARDED_BY(mutex_);
 };

@@ -23,11 +23,24 @@ bool AwaitsExpiry(const View& view) {
 
 }  // namespace
 
+// Their merges hold their files.
+void Compactor::ForgetDroppedFamilies(const Catalog::Families& families) {
+  std::erase_if(work_, [&](const auto& entry) {
+    return !std::ranges::binary_search(families, entry.first, {}, &FamilyState::id);
+  });
+}
+
+Status Compactor::DropDeadFiles() {
+  const auto families = catalog_.families();
+  ForgetDroppedFamilies(*families);
+  for (const std::shared_ptr<FamilyState>& family : *families)
+    TAMIS_RETURN_IF_ERROR(DropDeadFiles(*family, work_[family->id()]).status());
+  return {};
+}
+
 Status Compactor::Step() {
   const auto families = catalog_.families();
-  std::erase_if(work_, [&](const auto& entry) {
-    return !std::ranges::binary_search(*families, entry.first, {}, &FamilyState::id);
-  });
+  ForgetDroppedFamilies(*families);
   PublishDamage();
   // One family's trouble must not hold up the others, so a step fails only if none can go on.
   Status failure;
@@ -63,11 +76,15 @@ Survey Compactor::SurveyOf(const FamilyState& family, const View& view) const {
 Result<bool> Compactor::DropDeadFiles(FamilyState& family, Work& work) {
   const std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return false;
-  const TreeChange change{{}, SurveyOf(family, *view).DeadFiles()};
+  // A synced write is not visible at once. A snapshot that the survey misses must see the deletes.
+  Edit edit;
+  edit.durable = std::min(logs_.SyncedThrough(), context_.last_sequence.load());
+  const TreeChange change{{}, SurveyOf(family, *view).DeadFiles(view->memstores, edit.durable)};
   if (change.removed.empty()) return false;
-  if (Status status = catalog_.Commit(family, change, {}); !status.ok()) {
+  if (Status status = catalog_.Commit(family, change, {}, std::move(edit)); !status.ok()) {
     if (status.code() == StatusCode::kClosed) return false;
-    context_.Log(LogLevel::kError, "dropping dead files failed: ", status.ToString());
+    context_.Log(LogLevel::kError, "dropping dead files of family ", Quoted(family.name()),
+                 " failed: ", status.ToString());
     // No merge gets past this, so whoever has asked for one must be told.
     if (work.request == nullptr) TakeRequest(family, view->runs, work);
     if (work.request != nullptr) {
@@ -116,6 +133,11 @@ bool Compactor::FlushIfWorthIt(FamilyState& family, const View& view, const Surv
 bool Compactor::Choose(FamilyState& family, Work& work) {
   const std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return false;
+  if (work.request != nullptr && work.request->cancelled) {
+    work.merges.clear();
+    work.request.reset();
+    context_.cleanup.Wake();
+  }
   if (work.request == nullptr) TakeRequest(family, view->runs, work);
   if (!family.options().auto_compaction) return !work.merges.empty();
 
@@ -134,7 +156,8 @@ bool Compactor::Choose(FamilyState& family, Work& work) {
   // The picker counts the runs beneath for half, which is wrong for those that damage has frozen.
   const size_t older_runs = (shapes.size() - free) * (work.damage.ok() ? 1 : 2);
   if (const std::optional<Pick> pick = PickRuns(std::span(shapes).first(free), older_runs, pace)) {
-    work.merges.push_back(Merge::OfRuns(std::span(view->runs).subspan(pick->first, pick->count)));
+    work.merges.push_back(
+        Merge::OfRuns(std::span(view->runs).subspan(pick->first, pick->count), pick->reason));
   }
   return !work.merges.empty();
 }
@@ -153,7 +176,7 @@ void Compactor::ClearCrawledDeletes(FamilyState& family, const View& view, Work&
     FlushEarly(family);
   }
   if (!work.merges.empty() || !work.damage.ok() || !Outweighs(crawled.since_merge, 0)) return;
-  std::optional<Merge> merge = Merge::OfRange(view.runs, crawled.latest);
+  std::optional<Merge> merge = Merge::OfRange(view.runs, crawled.latest, MergeReason::kSlowScans);
   if (merge &&
       (merge->Total(&TableProperties::deletes) + merge->Total(&TableProperties::range_deletes) >
            0 ||
@@ -176,7 +199,7 @@ void Compactor::TakeRequest(const FamilyState& family, const Runs& runs, Work& w
     if (next == requests_.end()) return;
     std::shared_ptr<Request> request = std::move(*next);
     requests_.erase(next);
-    if (std::optional<Merge> merge = Merge::OfRange(runs, request->range)) {
+    if (std::optional<Merge> merge = Merge::OfRange(runs, request->range, MergeReason::kRequest)) {
       request->rows = merge->Total(&TableProperties::rows);
       work.merges.clear();
       work.merges.push_back(std::move(*merge));
@@ -203,12 +226,15 @@ Status Compactor::Advance(FamilyState& family, Work& work) {
   const bool damaged = status.code() == StatusCode::kCorruption;
   const bool requested = work.request != nullptr && (merge == work.merges.begin() || !status.ok());
   if (status.ok()) {
+    context_.Log(LogLevel::kInfo, "finished a compaction of family ", Quoted(family.name()), ", ",
+                 merge->Summary());
     work.merges.erase(merge);
     family.counters().Local().Add(Metric::kCompactions);
-    context_.Log(LogLevel::kInfo, "finished a compaction of family ", family.id());
   } else {
     work.merges.clear();
-    if (!closed) context_.Log(LogLevel::kError, "a compaction failed: ", status.ToString());
+    if (!closed)
+      context_.Log(LogLevel::kError, "a compaction of family ", Quoted(family.name()),
+                   " failed: ", status.ToString());
   }
   if (damaged) {
     work.damaged_run = std::max(work.damaged_run, target);
@@ -240,7 +266,7 @@ Status Compactor::CheckPace() {
 }
 
 Status Compactor::Compact(FamilyState& family, const KeyRange& range,
-                          const ProgressCallback& progress) {
+                          const ProgressCallback& progress, const std::stop_token& stop) {
   const auto request = std::make_shared<Request>();
   request->family = family.id();
   request->range = range;
@@ -249,11 +275,13 @@ Status Compactor::Compact(FamilyState& family, const KeyRange& range,
     requests_.push_back(request);
   }
   // The task fails when another family's merge does, which is no reason to give up.
-  const auto ended = [&] { return request->done || !family.live() || context_.closing; };
+  const auto ended = [&] {
+    return request->done || !family.live() || context_.closing || stop.stop_requested();
+  };
   uint64_t reported = 0;
   const auto has_news = [&] { return progress && request->rows_read != reported; };
   while (!ended()) {
-    static_cast<void>(context_.compaction.RunUntil([&] { return ended() || has_news(); }));
+    static_cast<void>(context_.compaction.RunUntil([&] { return ended() || has_news(); }, stop));
     if (!has_news()) continue;
     reported = request->rows_read;
     progress({reported, request->rows});
@@ -262,7 +290,10 @@ Status Compactor::Compact(FamilyState& family, const KeyRange& range,
     const MutexLock lock(mutex_);
     std::erase(requests_, request);
   }
-  if (!request->done) return Closed();
+  if (!request->done) {
+    request->cancelled = true;
+    return family.live() && !context_.closing ? Cancelled() : Closed();
+  }
   if (progress && request->status.ok()) progress({request->rows, request->rows});
   return request->status;
 }

@@ -5,12 +5,14 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <stop_token>
 #include <vector>
 
 #include "db/compaction/merge.h"
 #include "db/compaction/pace_gauge.h"
 #include "db/compaction/survey.h"
 #include "db/context.h"
+#include "db/log/log_set.h"
 #include "db/version/catalog.h"
 #include "db/write/writer.h"
 #include "tamis/key_range.h"
@@ -24,16 +26,18 @@ namespace tamis::internal {
 // one thread is enough to keep the count of runs down.
 class Compactor {
  public:
-  Compactor(Context& context, Catalog& catalog, Writer& writer)
-      : context_(context), catalog_(catalog), writer_(writer) {}
+  Compactor(Context& context, Catalog& catalog, const LogSet& logs, Writer& writer)
+      : context_(context), catalog_(catalog), logs_(logs), writer_(writer) {}
 
   // The bodies of Context::compaction and Context::pace_check, which share a lane.
   Status Step();
   Status CheckPace();
+  // While those cannot run: does only the steps that free tables without writing any.
+  Status DropDeadFiles();
 
   // Any thread may call these. They wait for the work.
-  Status Compact(FamilyState& family, const KeyRange& range, const ProgressCallback& progress)
-      TAMIS_EXCLUDES(mutex_);
+  Status Compact(FamilyState& family, const KeyRange& range, const ProgressCallback& progress,
+                 const std::stop_token& stop) TAMIS_EXCLUDES(mutex_);
   // Flushes and merges as if every family were quiet, until nothing is due.
   Status Settle();
   // What keeps some runs from being merged, if anything does. It does not wait.
@@ -48,6 +52,7 @@ class Compactor {
     KeyRange range;
     Status status;
     std::atomic<bool> done = false;
+    std::atomic<bool> cancelled = false;
     std::atomic<uint64_t> rows = 0;
     std::atomic<uint64_t> rows_read = 0;
   };
@@ -66,6 +71,7 @@ class Compactor {
     Status damage;
   };
 
+  void ForgetDroppedFamilies(const Catalog::Families& families);
   Survey SurveyOf(const FamilyState& family, const View& view) const;
   Result<bool> DropDeadFiles(FamilyState& family, Work& work);
   void PublishDamage() TAMIS_EXCLUDES(mutex_);
@@ -79,6 +85,7 @@ class Compactor {
 
   Context& context_;
   Catalog& catalog_;
+  const LogSet& logs_;
   Writer& writer_;
   std::atomic<uint32_t> settlers_ = 0;
   std::atomic<uint64_t> early_flushes_ = 0;

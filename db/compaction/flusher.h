@@ -1,5 +1,10 @@
 #pragma once
 
+#include <chrono>
+#include <memory>
+#include <span>
+#include <stop_token>
+
 #include "db/context.h"
 #include "db/log/log_set.h"
 #include "db/version/catalog.h"
@@ -17,15 +22,29 @@ class Flusher {
   // The body of Context::flush.
   Status Step();
 
+  // While that task cannot run: does its steps on this thread until none is left or one fails.
+  Status RunSteps();
+  // Whether those steps would free logs that are mostly of no use. It seals what keeps them alive.
+  bool HasIdleLogs() {
+    return writer_.SealOverdue() != 0 || logs_.HasSealedThrough(UnneededThrough({}));
+  }
+  // Flushes every memstore and swaps all logs for an empty one, in one commit. Nothing may be
+  // written meanwhile, as is so after a failed sync of the log and during a close.
+  Status ReplaceLogs();
+
   // Seals the family's memstore and waits until it is flushed. Any thread may call.
-  Status Flush(FamilyState& family);
+  Status Flush(FamilyState& family, const std::stop_token& stop);
 
  private:
-  Status FlushOldest(FamilyState& family);
-  Status ReplaceFailedLogs();
-  Status WriteSealedMemstores(FamilyUpdate& update, Edit& edit);
-  void NoteFlush(const FamilyUpdate& update);
-  Sequence UnneededThrough(const Memstore& leaving) const;
+  using Memstores = std::span<const std::shared_ptr<const Memstore>>;
+
+  std::shared_ptr<FamilyState> NextToFlush() const;
+  Result<bool> DoStep();
+  Status FlushOldest(FamilyState& family, size_t count);
+  Result<bool> ReleaseIdleLogs();
+  Status Write(Memstores memstores, const Runs& runs, FamilyUpdate& update, Edit& edit);
+  void NoteFlush(const FamilyUpdate& update, std::chrono::steady_clock::time_point start);
+  Sequence UnneededThrough(Memstores leaving) const;
 
   Context& context_;
   Catalog& catalog_;

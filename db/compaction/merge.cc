@@ -31,18 +31,20 @@ struct Hull {
 
 }  // namespace
 
-Merge Merge::OfRuns(std::span<const std::shared_ptr<const Run>> runs) {
+Merge Merge::OfRuns(std::span<const std::shared_ptr<const Run>> runs, MergeReason reason) {
   Merge merge;
+  merge.reason_ = reason;
   for (const auto& run : runs)
     merge.inputs_.push_back({run->id(), {run->files().begin(), run->files().end()}});
   return merge;
 }
 
-std::optional<Merge> Merge::OfRange(const Runs& runs, const KeyRange& range) {
+std::optional<Merge> Merge::OfRange(const Runs& runs, const KeyRange& range, MergeReason reason) {
   // A row may only move down together with all the older versions that it passes. So each run gives
   // the files that overlap the range or anything taken from a newer run.
   Merge merge;
   merge.rewrite_all_ = true;
+  merge.reason_ = reason;
   Hull hull;
   for (const auto& run : runs) {
     hull.Add(run->Overlapping(range));
@@ -63,6 +65,13 @@ uint64_t Merge::Total(uint64_t TableProperties::* count) const {
   uint64_t total = 0;
   for (const Input& input : inputs_) total += TotalOf(input.files, count);
   return total;
+}
+
+std::string Merge::Summary() const {
+  return Concat("because ", Describe(reason_), ": ", inputs_.size(), " runs, ", bytes_read_,
+                " bytes read, ", bytes_written_, " written and ", bytes_moved_, " moved, in ",
+                std::chrono::duration_cast<std::chrono::milliseconds>(working_time_).count(),
+                " ms");
 }
 
 void Merge::Forget(const std::set<uint64_t>& numbers) {
@@ -174,6 +183,14 @@ TableLineage Merge::LineageOf(const Plan& plan, TableLineage floors,
 
 Status Merge::Step(Context& context, Catalog& catalog, FamilyState& family,
                    std::function<void(uint64_t)> on_rows) {
+  const auto start = context.clock->SteadyNow();
+  Status status = DoStep(context, catalog, family, std::move(on_rows));
+  working_time_ += context.clock->SteadyNow() - start;
+  return status;
+}
+
+Status Merge::DoStep(Context& context, Catalog& catalog, FamilyState& family,
+                     std::function<void(uint64_t)> on_rows) {
   if (done()) return {};
   std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return Closed();
@@ -192,8 +209,10 @@ Status Merge::Move(const Plan& plan, Catalog& catalog, FamilyState& family) {
   TreeChange change;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     std::vector<FileRef>& files = inputs_[i].files;
-    for (size_t j = 0; j < plan.counts[i] && inputs_[i].run != target(); ++j)
+    for (size_t j = 0; j < plan.counts[i] && inputs_[i].run != target(); ++j) {
       change.placed.push_back({target(), files[j]});
+      bytes_moved_ += files[j].table->size();
+    }
     files.erase(files.begin(), files.begin() + static_cast<ptrdiff_t>(plan.counts[i]));
   }
   return change.placed.empty() ? Status() : catalog.Commit(family, change, {});
@@ -220,6 +239,8 @@ Status Merge::Rewrite(const Plan& plan, const OutputSpec& spec, Context& context
     family.counters().Local().Add(Metric::kCompactionBytesRead,
                                   reads.Local().Get(Metric::kBytesRead));
     family.counters().Local().Add(Metric::kBytesCompacted, TotalBytes(written));
+    bytes_read_ += reads.Local().Get(Metric::kBytesRead);
+    bytes_written_ += TotalBytes(written);
   }
 
   TreeChange change;

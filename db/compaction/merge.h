@@ -7,12 +7,14 @@
 // not for a second copy of all.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <set>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "db/compaction/survey.h"
@@ -28,10 +30,10 @@ namespace tamis::internal {
 class Merge {
  public:
   // Of whole runs that are neighbours, newest first.
-  static Merge OfRuns(std::span<const std::shared_ptr<const Run>> runs);
+  static Merge OfRuns(std::span<const std::shared_ptr<const Run>> runs, MergeReason reason);
   // Rewrites every file that overlaps `range`, and whatever lies beneath those. Nullopt if none
   // does.
-  static std::optional<Merge> OfRange(const Runs& runs, const KeyRange& range);
+  static std::optional<Merge> OfRange(const Runs& runs, const KeyRange& range, MergeReason reason);
 
   // No other merge may touch this run or an older one until this merge has ended.
   uint64_t newest_run() const { return inputs_.front().run; }
@@ -39,6 +41,9 @@ class Merge {
   bool done() const;
   // Of the inputs that are left: Total(&TableProperties::rows).
   uint64_t Total(uint64_t TableProperties::* count) const;
+
+  // Why it was made and what it has done, for the logger.
+  std::string Summary() const;
 
   // Those files have left the tree.
   void Forget(const std::set<uint64_t>& numbers);
@@ -58,6 +63,8 @@ class Merge {
     bool move = false;
   };
 
+  Status DoStep(Context& context, Catalog& catalog, FamilyState& family,
+                std::function<void(uint64_t)> on_rows);
   const FileRef* TakeCluster(std::vector<size_t>& counts, size_t& files) const;
   Plan PlanStep(const Survey& survey) const;
   OutputSpec PlanOutput(const Plan& plan, const Runs& runs, const FamilyState& family) const;
@@ -69,6 +76,12 @@ class Merge {
 
   std::vector<Input> inputs_;  // newest first
   bool rewrite_all_ = false;
+
+  MergeReason reason_ = MergeReason::kGrowth;
+  uint64_t bytes_read_ = 0;
+  uint64_t bytes_written_ = 0;
+  uint64_t bytes_moved_ = 0;
+  std::chrono::steady_clock::duration working_time_{};
 };
 
 }  // namespace tamis::internal

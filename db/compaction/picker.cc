@@ -20,7 +20,7 @@ constexpr size_t kWidestMerge = 64;
 // Runs that do not overlap are joined without a rewrite.
 std::optional<Pick> PickDisjoint(std::span<const RunShape> runs) {
   for (size_t first = 0; first + 1 < runs.size(); ++first) {
-    if (!runs[first].overlaps_next) return Pick{first, 2};
+    if (!runs[first].overlaps_next) return Pick{first, 2, MergeReason::kDisjoint};
   }
   return std::nullopt;
 }
@@ -35,7 +35,7 @@ std::optional<Pick> PickForSpace(std::span<const RunShape> runs, Pace pace) {
   const double allowed =
       static_cast<double>(bytes) * (pace == Pace::kQuiet ? kQuietGarbage : kBusyGarbage);
   if (static_cast<double>(garbage) <= allowed || runs.size() > kWidestMerge) return std::nullopt;
-  return Pick{0, runs.size()};
+  return Pick{0, runs.size(), MergeReason::kGarbage};
 }
 
 double NeededGrowth(size_t run_count, Pace pace) {
@@ -73,10 +73,29 @@ std::optional<Pick> PickForFilters(std::span<const RunShape> runs) {
   const auto first = std::ranges::find_if(runs, &RunShape::weak_filter);
   if (first == runs.end()) return std::nullopt;
   const auto end = std::ranges::find_if_not(first, runs.end(), &RunShape::weak_filter);
-  return Pick{static_cast<size_t>(first - runs.begin()), static_cast<size_t>(end - first)};
+  return Pick{static_cast<size_t>(first - runs.begin()), static_cast<size_t>(end - first),
+              MergeReason::kWeakFilters};
 }
 
 }  // namespace
+
+std::string_view Describe(MergeReason reason) {
+  switch (reason) {
+    case MergeReason::kGrowth:
+      return "enough runs of a size had gathered";
+    case MergeReason::kDisjoint:
+      return "its runs did not overlap";
+    case MergeReason::kGarbage:
+      return "much of it was deleted, overwritten or expired";
+    case MergeReason::kWeakFilters:
+      return "better filters would spare reads";
+    case MergeReason::kSlowScans:
+      return "scans were stepping over deletes";
+    case MergeReason::kRequest:
+      return "Compact was called";
+  }
+  return "unknown";
+}
 
 std::optional<Pick> PickRuns(std::span<const RunShape> runs, size_t older_runs, Pace pace) {
   std::optional<Pick> pick = PickDisjoint(runs);

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 
 namespace tamis::internal {
 
@@ -29,10 +30,23 @@ enum class Pace : uint8_t {
   kQuiet,  // they have paused, or reads dominate, so merge further
 };
 
+enum class MergeReason : uint8_t {
+  kGrowth,
+  kDisjoint,
+  kGarbage,
+  kWeakFilters,
+  // The picker does not give these two.
+  kSlowScans,
+  kRequest,
+};
+// For the logger.
+std::string_view Describe(MergeReason reason);
+
 // Neighbouring runs that become one. A single run is rewritten where it needs to be.
 struct Pick {
   size_t first;
   size_t count;
+  MergeReason reason = MergeReason::kGrowth;
 
   friend bool operator==(const Pick&, const Pick&) = default;
 };

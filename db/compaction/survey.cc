@@ -61,14 +61,17 @@ uint64_t Survey::Reclaimable(const FileRef& file, uint64_t run) const {
   return static_cast<uint64_t>(std::ceil(share * static_cast<double>(file.table->size())));
 }
 
-std::vector<FileRef> Survey::DeadFiles() const {
+std::vector<FileRef> Survey::DeadFiles(Memstores memstores, Sequence synced) const {
   std::vector<FileRef> dead;
-  bool range_deletes_above = false;
+  bool range_deletes_above = std::ranges::any_of(memstores, [synced](const auto& memstore) {
+    return !memstore->range_deletes().empty() && memstore->first_sequence() <= synced;
+  });
   for (size_t i = 0; i < runs_.size(); ++i) {
     const Run& run = *runs_[i];
     if (!range_deletes_above && !run.has_range_deletes() && !run.has_expiring_rows()) continue;
     for (const FileRef& file : run.files()) {
-      if ((range_deletes_above && IsCovered(file, i)) || HasExpired(file, run.id()))
+      if ((range_deletes_above && IsCovered(file, i, memstores, synced)) ||
+          HasExpired(file, run.id()))
         dead.push_back(file);
     }
     range_deletes_above |= run.has_range_deletes();
@@ -76,8 +79,10 @@ std::vector<FileRef> Survey::DeadFiles() const {
   return dead;
 }
 
-// From end to end, by range deletes of newer runs, for every reader that can see any of the file.
-bool Survey::IsCovered(const FileRef& file, size_t run_index) const {
+// From end to end, by range deletes of memstores and newer runs, for every reader that can see any
+// of the file.
+bool Survey::IsCovered(const FileRef& file, size_t run_index, Memstores memstores,
+                       Sequence synced) const {
   const size_t stripe = StripeOf(file.table->oldest_sequence(), snapshots_);
   const Sequence visible = stripe < snapshots_.size() ? snapshots_[stripe] : kMaxSequence;
   for (std::string_view key = file.smallest(); key < file.limit();) {
@@ -85,7 +90,12 @@ bool Survey::IsCovered(const FileRef& file, size_t run_index) const {
     const auto covers = [&](const auto& run) {
       return run->AskRangeDeletes(coverage, key, visible);
     };
-    if (std::ranges::none_of(std::span(runs_).first(run_index), covers)) return false;
+    const auto covers_in_memory = [&](const auto& memstore) {
+      return memstore->range_deletes().Ask(coverage, key, std::min(visible, synced));
+    };
+    if (std::ranges::none_of(memstores, covers_in_memory) &&
+        std::ranges::none_of(std::span(runs_).first(run_index), covers))
+      return false;
     key = *coverage.end;
   }
   return true;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "db/compaction/picker.h"
@@ -13,6 +15,8 @@ namespace tamis::internal {
 // come from here, so what a merge was picked for is what it mends, and it is not picked again.
 class Survey {
  public:
+  using Memstores = std::span<const std::shared_ptr<const Memstore>>;
+
   // `snapshots` rise.
   Survey(Runs runs, const FamilyOptions& options, std::vector<Sequence> snapshots, uint64_t now);
 
@@ -20,8 +24,10 @@ class Survey {
   // Newest first.
   std::vector<RunShape> Shapes() const;
 
-  // The files that range deletes or expiry have left nothing of, so that they can go unread.
-  std::vector<FileRef> DeadFiles() const;
+  // The files that range deletes or expiry have left nothing of, so that they can go unread. Of the
+  // range deletes in `memstores`, those up to `synced` count: power loss could take back the
+  // others.
+  std::vector<FileRef> DeadFiles(Memstores memstores, Sequence synced) const;
   // Whether `file` gains by a rewrite into `run`, though nothing is merged with it.
   bool NeedsRewrite(const FileRef& file, uint64_t run) const {
     return Reclaimable(file, run) > 0 || HasWeakFilter(file);
@@ -35,7 +41,7 @@ class Survey {
  private:
   uint64_t Reclaimable(const FileRef& file, uint64_t run) const;
   bool HasWeakFilter(const FileRef& file) const;
-  bool IsCovered(const FileRef& file, size_t run_index) const;
+  bool IsCovered(const FileRef& file, size_t run_index, Memstores memstores, Sequence synced) const;
   bool HasExpired(const FileRef& file, uint64_t run) const;
   uint64_t Hidden(const FileRef& file, size_t run_index) const;
 

@@ -1,7 +1,9 @@
 #include "db/compaction/table_output.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -44,7 +46,7 @@ class Output {
     uint64_t read = 0;
     for (; rows.row() != nullptr; rows.Advance()) {
       // Relaxed: it only has to be seen soon.
-      if (context_.closing.load(std::memory_order_relaxed)) return Closed();
+      if (context_.closing.load(std::memory_order_relaxed) && spec_.stops_at_close) return Closed();
       Row row = *rows.row();
       row.older = rows.repeated();
       // All versions of a key stay in one file, so that it can move to an older run alone.
@@ -146,21 +148,27 @@ Result<std::vector<FileRef>> WriteTables(Context& context, const OutputSpec& spe
   return Output(context, spec).Write(rows);
 }
 
-Result<std::vector<FileRef>> WriteMemstore(Context& context, uint32_t family_id,
-                                           FamilyRecord family, const Memstore& memstore,
-                                           Sequence visible, const Runs& runs, bool may_read) {
+Result<std::vector<FileRef>> WriteMemstores(Context& context, uint32_t family_id,
+                                            FamilyRecord family,
+                                            std::span<const Memstore* const> memstores,
+                                            Sequence visible, const Runs& runs, bool may_read) {
   Merger rows(/*all_versions=*/true);
-  rows.Add(memstore.NewCursor(visible));
+  std::string limit;
+  uint64_t keys = 0;
+  std::vector<RangeDelete> range_deletes;
+  for (const Memstore* memstore : memstores) {
+    rows.Add(memstore->NewCursor(visible));
+    limit = std::max(limit, memstore->KeyLimit());
+    keys += memstore->keys();
+    std::ranges::copy(memstore->range_deletes().UpTo(visible), std::back_inserter(range_deletes));
+  }
   rows.Seek({});
-  const std::string limit = memstore.KeyLimit();
   std::vector<RunFilter> others;
   for (const auto& run : runs) {
     if (rows.row() != nullptr && !run->Overlapping(rows.row()->key, limit).empty())
       others.push_back(FilterOf(*run));
   }
-  const FilterPlan filter =
-      PlanFilter(family.options, memstore.keys(), others, /*from_flush=*/true);
-  std::vector<RangeDelete> range_deletes = memstore.range_deletes().UpTo(visible);
+  const FilterPlan filter = PlanFilter(family.options, keys, others, /*from_flush=*/true);
   // A row without its sequence would pass for older than a range delete that is kept.
   const bool bottom = others.empty() && range_deletes.empty();
   return WriteTables(context,
@@ -169,9 +177,10 @@ Result<std::vector<FileRef>> WriteMemstore(Context& context, uint32_t family_id,
                       .filter = filter,
                       .older = OlderRuns(runs, UINT64_MAX),
                       .bottom = bottom,
-                      .expected_rows = may_read ? memstore.keys() : 0,
+                      .expected_rows = may_read ? keys : 0,
                       .range_deletes = std::move(range_deletes),
-                      .now = context.time.Now()},
+                      .now = context.time.Now(),
+                      .stops_at_close = false},
                      rows);
 }
 
@@ -179,8 +188,8 @@ Result<std::vector<FileRef>> AddAsNewRun(Context& context, const Memstore& memst
                                          Sequence visible, uint32_t family_id, Edit& state,
                                          Runs& runs) {
   TAMIS_ASSIGN_OR_RETURN(std::vector<FileRef> files,
-                         WriteMemstore(context, family_id, state.families.at(family_id), memstore,
-                                       visible, runs, /*may_read=*/false));
+                         WriteMemstores(context, family_id, state.families.at(family_id),
+                                        std::array{&memstore}, visible, runs, /*may_read=*/false));
   const TreeChange change = TreeChange::NewRun(files);
   for (const auto& [run, file] : change.placed)
     state.tables[file.number] = RecordOf(family_id, run, file);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -40,6 +41,8 @@ struct OutputSpec {
   // would not fit into the tree.
   KeyRange keys = {};
   Sequence newest_sequence = kMaxSequence;
+  // False for a flush, which a close would only have to start again.
+  bool stops_at_close = true;
 };
 
 // Writes the rows and range deletes that a reader may still need, from where `rows` stands, and
@@ -47,14 +50,16 @@ struct OutputSpec {
 // is left.
 Result<std::vector<FileRef>> WriteTables(Context& context, const OutputSpec& spec, Merger& rows);
 
-// Writes a memstore that lies directly above `runs`: with kAllVersions a sealed one, and otherwise
-// what is `visible` of any. With `may_read`, it may page in some of their filter chunks.
-Result<std::vector<FileRef>> WriteMemstore(Context& context, uint32_t family_id,
-                                           FamilyRecord family, const Memstore& memstore,
-                                           Sequence visible, const Runs& runs, bool may_read);
+// Writes, as one run, memstores that lie directly above `runs` and come newest first: with
+// kAllVersions sealed ones, and otherwise what is `visible` of any. With `may_read`, it may page in
+// some of the runs' filter chunks.
+Result<std::vector<FileRef>> WriteMemstores(Context& context, uint32_t family_id,
+                                            FamilyRecord family,
+                                            std::span<const Memstore* const> memstores,
+                                            Sequence visible, const Runs& runs, bool may_read);
 
-// The same for a database that is not open yet. The tables enter its `state` and the family's
-// `runs`.
+// The same for one memstore of a database that is not open yet. The tables enter its `state` and
+// the family's `runs`.
 Result<std::vector<FileRef>> AddAsNewRun(Context& context, const Memstore& memstore,
                                          Sequence visible, uint32_t family_id, Edit& state,
                                          Runs& runs);

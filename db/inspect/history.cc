@@ -15,7 +15,7 @@ Result<std::vector<KeyVersion>> HistoryOf(Context& context, FamilyState& family,
                                           std::string_view key, std::optional<Sequence> snapshot,
                                           bool fill_cache) {
   const std::shared_ptr<const View> view = family.PinView();
-  if (view == nullptr) return Closed();
+  if (view == nullptr) return family.DetachedError();
   const Sequence visible = context.SequenceAfterView(snapshot);
   const uint64_t now = context.time.Now();
 
@@ -53,7 +53,7 @@ Result<std::vector<KeyVersion>> HistoryOf(Context& context, FamilyState& family,
     const auto rows = NewRunCursor({file, 1}, kAllVersions, {family.counters(), fill_cache});
     const Status status =
         add_source(place, *rows, file->table->range_deletes().Within(file->smallest()));
-    if (!status.ok()) return family.live() ? status : Closed();
+    if (!status.ok()) return family.live() ? status : family.DetachedError();
   }
   return history;
 }

@@ -79,7 +79,8 @@ Result<uint64_t> ShowEdit(const Record& record, const std::filesystem::path& pat
                            {"next_family", uint64_t{edit.next_family_id}},
                            {"durable", edit.durable},
                            {"log_base", edit.log_base},
-                           {"time_ms", edit.time}}};
+                           {"time_ms", edit.time},
+                           {"clock_lead_ms", edit.clock_lead}}};
   std::erase_if(counters.fields, [](const ManifestChange::Field& field) {
     return std::get<uint64_t>(field.value) == 0;
   });

@@ -57,7 +57,8 @@ Statistics DecodeMetrics(Decoder& in, const MetricOrder& order) {
   return statistics;
 }
 
-void DecodeWriter(Decoder& in, WriterStatus& status) {
+// `holder` has the folder's lock now.
+void DecodeWriter(Decoder& in, const std::optional<LockHolder>& holder, WriterStatus& status) {
   status.opened_at = ToWallTime(in.Varint());
   status.written_at = ToWallTime(in.Varint());
   status.closed = in.Varint() != 0;
@@ -67,9 +68,13 @@ void DecodeWriter(Decoder& in, WriterStatus& status) {
   const auto code = static_cast<StatusCode>(in.VarintUpTo<uint8_t>(UINT8_MAX));
   const std::string_view message = in.String();
   if (code != StatusCode::kOk) status.health = Status(code, std::string(message));
+  LockHolder writer;
+  if (!in.done()) writer = {in.VarintUpTo(UINT32_MAX), in.VarintUpTo(UINT32_MAX)};
+  status.running = !status.closed && holder == writer;
 }
 
-Result<WriterStatus> DecodeWriterStatus(std::string_view bytes, const std::filesystem::path& path) {
+Result<WriterStatus> DecodeWriterStatus(std::string_view bytes, const std::filesystem::path& path,
+                                        const std::optional<LockHolder>& holder) {
   Decoder header(bytes);
   const std::string_view magic = header.Bytes(kStatusMagic.size());
   const auto version = header.Fixed<uint32_t>();
@@ -87,7 +92,7 @@ Result<WriterStatus> DecodeWriterStatus(std::string_view bytes, const std::files
     Decoder in(sections.String());
     const auto is = [tag](StatusSection section) { return tag == static_cast<uint64_t>(section); };
     if (is(StatusSection::kWriter)) {
-      DecodeWriter(in, status);
+      DecodeWriter(in, holder, status);
     } else if (is(StatusSection::kNames)) {
       order = DecodeNames(in);
     } else if (is(StatusSection::kDatabase)) {
@@ -104,14 +109,23 @@ Result<WriterStatus> DecodeWriterStatus(std::string_view bytes, const std::files
   return status;
 }
 
+Result<std::optional<LockHolder>> FindLockHolder(FileSystem& file_system,
+                                                 const std::filesystem::path& directory) {
+  const auto pins = file_system.OpenPins(directory / kLockName);
+  if (pins.status().code() == StatusCode::kNotFound) return std::optional<LockHolder>();
+  TAMIS_RETURN_IF_ERROR(pins.status());
+  return (*pins)->FindHolder();
+}
+
 }  // namespace
 
-std::string EncodeWriterStatus(const WriterStatus& status) {
+std::string EncodeWriterStatus(const WriterStatus& status, LockHolder holder) {
   std::string writer;
   PutVarints(writer, MillisecondsOf(status.opened_at), MillisecondsOf(status.written_at),
              status.closed, status.memory_budget, status.max_open_files, status.map_log,
              status.health.code());
   PutString(writer, std::string_view(status.health.message()).substr(0, kLongestHealth));
+  PutVarints(writer, holder.process, holder.token);
   std::string names;
   for (const auto& [name, value] : status.statistics.Entries()) PutString(names, name);
 
@@ -137,13 +151,22 @@ Result<WriterStatus> ReadWriterStatus(const std::filesystem::path& path,
   const std::shared_ptr<FileSystem> file_system = internal::FileSystemOf(options);
   const std::filesystem::path name =
       file_system->ListDirectory(path).ok() ? path / internal::kStatusName : path;
+  // A writer says that it has closed before it unlocks, so in this order none seems to have died.
+  const auto holder = internal::FindLockHolder(*file_system, name.parent_path());
   TAMIS_ASSIGN_OR_RETURN(const auto file, file_system->OpenFile(name));
   TAMIS_ASSIGN_OR_RETURN(const uint64_t size, file->Size());
   if (size > internal::kLargestStatus)
     return internal::Corruption(name, 0, "a status file has at most 64 KiB");
   std::string bytes(size, '\0');
   TAMIS_RETURN_IF_ERROR(internal::ReadExactly(*file, name, 0, bytes));
-  return internal::DecodeWriterStatus(bytes, name);
+  return internal::DecodeWriterStatus(bytes, name, holder.ok() ? *holder : std::nullopt);
+}
+
+Result<std::optional<uint32_t>> FindWriter(const std::filesystem::path& path,
+                                           const InspectOptions& options) {
+  TAMIS_ASSIGN_OR_RETURN(const std::optional<LockHolder> holder,
+                         internal::FindLockHolder(*internal::FileSystemOf(options), path));
+  return holder ? std::optional(holder->process) : std::nullopt;
 }
 
 }  // namespace tamis

@@ -14,7 +14,7 @@ namespace tamis::internal {
 
 inline constexpr std::string_view kStatusMagic = "TamisSta";
 
-// Of at most WriterStatus::kMostFamilies families.
-std::string EncodeWriterStatus(const WriterStatus& status);
+// Of at most WriterStatus::kMostFamilies families. `holder` is that of the writer's lock.
+std::string EncodeWriterStatus(const WriterStatus& status, LockHolder holder);
 
 }  // namespace tamis::internal

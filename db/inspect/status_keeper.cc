@@ -41,7 +41,7 @@ void StatusKeeper::Start() {
     Look();
     return Status();
   });
-  context_.status_update.WakeAfter(kLookInterval);
+  Look();
 }
 
 void StatusKeeper::AfterClose(const Status& outcome) {
@@ -69,8 +69,10 @@ WriterStatus StatusKeeper::Describe() const {
 }
 
 void StatusKeeper::Look() {
+  // Writes make no call that would notice a lost folder, so this does it for them.
+  std::ignore = context_.folder.Check();
   WriterStatus status = Describe();
-  std::string description = EncodeWriterStatus(status);
+  std::string description = EncodeWriterStatus(status, {});
   if (description != seen_ || failing_) Write(std::move(status));
   seen_ = std::move(description);
   context_.status_update.WakeAfter(kLookInterval);
@@ -79,7 +81,7 @@ void StatusKeeper::Look() {
 void StatusKeeper::Write(WriterStatus status) {
   status.opened_at = opened_at_;
   status.written_at = WallTimeOf(*context_.clock);
-  const Status written = Replace(EncodeWriterStatus(status));
+  const Status written = Replace(EncodeWriterStatus(status, context_.folder.lock().holder()));
   if (!written.ok()) {
     std::ignore = context_.file_system->RemoveFile(context_.directory / kNewStatusName);
     if (!failing_)

@@ -17,6 +17,7 @@ class StatusKeeper {
  public:
   StatusKeeper(Context& context, const Catalog& catalog, std::function<Status()> health);
 
+  // Writes the first status, in place of the last writer's.
   void Start();
 
   // Once the executor has stopped: while the families are still there, and when all else is done.
@@ -35,7 +36,7 @@ class StatusKeeper {
   const std::function<Status()> health_;
   const WallTime opened_at_;
 
-  // Of the chores' thread, and then of the closing one.
+  // Of the opening thread, then of the chores' one, and then of the closing one.
   std::string seen_;  // the last description, encoded
   bool failing_ = false;
   WriterStatus last_;

@@ -37,6 +37,7 @@ Status Loader::Put(std::string_view key, std::string_view value,
 
 Status Loader::Add(std::string_view key, std::string_view value,
                    std::optional<std::chrono::milliseconds> ttl) {
+  TAMIS_RETURN_IF_ERROR(engine_->CheckWritable());
   if (!family_->live()) return Closed();
   TAMIS_ASSIGN_OR_RETURN(const Operation put, PutOperation(key, value, ttl));
   if (in_order_) {
@@ -97,6 +98,7 @@ Status Loader::Finish(const ProgressCallback& progress) {
 }
 
 Status Loader::WriteAndCommit(const ProgressCallback& progress) {
+  TAMIS_RETURN_IF_ERROR(engine_->CheckWritable());
   const std::shared_lock busy(context_.file_work);
   if (!in_order_) buffer_->Sort();
   while (spills_.size() > widest_merge_) TAMIS_RETURN_IF_ERROR(MergeNewestSpills());

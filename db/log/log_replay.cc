@@ -39,7 +39,7 @@ class Replay {
       context_.Log(LogLevel::kWarning, end_.path, " at offset ", end_.offset,
                    ": dropped a torn tail that was never synced");
     }
-    return LogPosition{last_log_, last_};
+    return LogPosition{last_log_, last_, bytes_};
   }
 
  private:
@@ -52,6 +52,7 @@ class Replay {
 
   Status ReadLogs() {
     end_ = {context_.directory / kManifestName};
+    bytes_ = 0;
     for (const auto& [number, limit] : state_.logs)
       TAMIS_RETURN_IF_ERROR(MissingIsCorruption(ReadLog(number, limit)));
     return {};
@@ -78,6 +79,7 @@ class Replay {
         number == state_.logs.begin()->first) {
       end_ = {path, reader.offset(), reader.damaged() && last_ < limit};
     }
+    bytes_ += reader.offset();
     TAMIS_ASSIGN_OR_RETURN(const Sequence vouched, reader.HighestLaterMarker());
     synced_ = std::max(synced_, std::min(vouched, limit));
     return {};
@@ -102,6 +104,7 @@ class Replay {
   const ReplayOperation& apply_;
   Sequence last_;
   uint64_t last_log_ = 0;
+  uint64_t bytes_ = 0;
   Sequence synced_;
   Sequence applied_ = 0;  // in an earlier reading
   End end_;

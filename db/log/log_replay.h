@@ -23,6 +23,7 @@ Result<Sequence> ReplayLogs(const Context& context, const Edit& state,
 struct LogPosition {
   uint64_t log = 0;
   Sequence sequence = 0;
+  uint64_t bytes = 0;  // of the whole records in all the logs
 };
 
 // As ReplayLogs, and also says in which log the last write was.

@@ -25,13 +25,25 @@ Result<NewLog> CreateLog(Context& context) {
   return status;
 }
 
-LogSet::LogSet(Context& context, Manifest& manifest, Janitor& janitor, NewLog first)
+LogSet::LogSet(Context& context, Manifest& manifest, Janitor& janitor, OpenedLogs logs)
     : context_(context),
       manifest_(manifest),
       janitor_(janitor),
-      current_(std::move(first)),
+      current_(std::move(logs.current)),
       current_base_(context.last_sequence.load()),
-      synced_(current_base_) {}
+      synced_(current_base_.load()) {
+  context_.current_log_bytes = current_.writer.size();
+  for (const auto& [number, size] : logs.kept_sizes) {
+    sealed_.push_back(std::make_shared<Sealed>(number, size, logs.kept_base, current_base_));
+    context_.sealed_log_bytes += size;
+  }
+}
+
+inline void LogSet::CountAppended(uint64_t size_before) {
+  context_.counters.Local().Add(Metric::kLogBytes, current_.writer.size() - size_before);
+  // Relaxed: it is only shown.
+  context_.current_log_bytes.store(current_.writer.size(), std::memory_order_relaxed);
+}
 
 Status LogSet::Append(Sequence first, std::string_view batch) {
   if (failed_) [[unlikely]]
@@ -47,7 +59,7 @@ Status LogSet::Append(Sequence first, std::string_view batch) {
     broken_ = true;
     return MayHaveLanded(status);
   }
-  context_.counters.Local().Add(Metric::kLogBytes, current_.writer.size() - before);
+  CountAppended(before);
   if (!spare_requested_ && before >= kSpareAfterBytes) [[unlikely]] {
     spare_requested_ = true;
     context_.spare_log.Wake();
@@ -86,7 +98,7 @@ Status LogSet::Sync(Sequence last) {
     broken_ = true;
     context_.Log(LogLevel::kWarning, marked.message());
   }
-  context_.counters.Local().Add(Metric::kLogBytes, current_.writer.size() - before);
+  CountAppended(before);
   return {};
 }
 
@@ -98,6 +110,8 @@ void LogSet::Rotate() {
       const Sequence last = context_.last_sequence;
       sealed_.push_back(std::make_shared<Sealed>(std::exchange(current_, std::move(*spare_)),
                                                  current_base_, last));
+      context_.sealed_log_bytes += sealed_.back()->size;
+      context_.current_log_bytes = current_.writer.size();
       current_base_ = last;
       spare_.reset();
       spare_requested_ = false;
@@ -119,25 +133,28 @@ void LogSet::Restart(const Edit& edit) {
   const NewLog old = std::move(current_);  // closing it is I/O, so it outlives the lock
   const MutexLock lock(mutex_);
   current_ = *std::exchange(spare_, std::nullopt);
+  context_.current_log_bytes = current_.writer.size();
   current_base_ = synced_ = edit.durable;
   broken_ = spare_requested_ = false;
   failed_ = false;
 }
 
-Status LogSet::Close() {
+Status LogSet::Finish() {
   Edit edit;
   edit.durable = context_.last_sequence;
   const bool written = edit.durable != current_base_ || !SealedLogs().empty();
-  Status status = Sync(edit.durable);
-  if (status.ok() && (written || broken_ || context_.time.latest() != 0)) {
-    edit.logs[current_.number] = edit.durable;
-    status = manifest_.Commit(std::move(edit));
-  }
-  const Status closed = current_.writer.Close();
+  TAMIS_RETURN_IF_ERROR(Sync(edit.durable));
+  if (!written && !broken_ && context_.time.latest() == 0) return {};
+  edit.logs[current_.number] = edit.durable;
+  return manifest_.Commit(std::move(edit));
+}
+
+Status LogSet::Close() {
+  Status closed = current_.writer.Close();
   const MutexLock lock(mutex_);
   spare_.reset();
   sealed_.clear();
-  return status.ok() ? closed : status;
+  return closed;
 }
 
 Status LogSet::PrepareSpare() {
@@ -161,6 +178,11 @@ Status LogSet::PrepareSpare() {
 std::vector<std::shared_ptr<LogSet::Sealed>> LogSet::SealedLogs() const {
   const MutexLock lock(mutex_);
   return {sealed_.begin(), sealed_.end()};
+}
+
+bool LogSet::HasSealedThrough(Sequence last) const {
+  const MutexLock lock(mutex_);
+  return !sealed_.empty() && sealed_.front()->last <= last;
 }
 
 Status LogSet::PrepareFlush(Sequence flushed, Sequence unneeded, Edit& edit) {
@@ -188,14 +210,23 @@ void LogSet::Release(const Edit& edit) {
       const MutexLock lock(mutex_);
       sealed_.pop_front();
     }
+    context_.sealed_log_bytes -= log->size;
     janitor_.Discard({FileType::kLog, log->number});
   }
 }
 
+uint64_t LogSet::bytes() const {
+  const MutexLock lock(mutex_);
+  uint64_t bytes = current_.writer.size();
+  for (const std::shared_ptr<Sealed>& log : sealed_) bytes += log->size;
+  return bytes;
+}
+
 Sequence LogSet::Overdue(uint64_t most_bytes) const {
   constexpr ptrdiff_t kMostSealedLogs = 64;
+  uint64_t bytes = current_.writer.size();
+  if (bytes > most_bytes) return context_.last_sequence;
   const MutexLock lock(mutex_);
-  uint64_t bytes = 0;
   for (auto log = sealed_.rbegin(); log != sealed_.rend(); ++log) {
     bytes += (*log)->size;
     if (bytes > most_bytes || log - sealed_.rbegin() == kMostSealedLogs) return (*log)->last;

@@ -13,6 +13,7 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -35,10 +36,17 @@ struct NewLog {
 // An empty log that survives power loss, but that the manifest does not list yet.
 Result<NewLog> CreateLog(Context& context);
 
+// The logs that an open leaves. The manifest lists them all.
+struct OpenedLogs {
+  NewLog current;
+  // Earlier ones stay only if the disk had no room to turn them into tables. They are synced.
+  std::map<uint64_t, uint64_t> kept_sizes = {};  // by number
+  Sequence kept_base = 0;                        // they hold the writes after this one
+};
+
 class LogSet {
  public:
-  // The manifest lists `first`.
-  LogSet(Context& context, Manifest& manifest, Janitor& janitor, NewLog first);
+  LogSet(Context& context, Manifest& manifest, Janitor& janitor, OpenedLogs logs);
 
   // These are for the holder of the commit lock. Context::last_sequence says which of the appended
   // records count: after a failure the others are cancelled, and their sequences used again.
@@ -55,12 +63,19 @@ class LogSet {
   void CancelFailedWrites(Edit& edit) const;
   // Nothing more is appended until the manifest has been confirmed.
   void DistrustManifest() { manifest_in_doubt_ = true; }
-  // After a failed sync: adds to `edit` the removal of every log but the spare.
+  // When no more can be appended: adds to `edit` the removal of every log but the spare.
   void PrepareRestart(Edit& edit) const TAMIS_EXCLUDES(mutex_);
   // Goes on in the spare, after that edit was committed.
   void Restart(const Edit& edit) TAMIS_EXCLUDES(mutex_);
-  // Syncs, and has the manifest vouch for every write and note the time.
-  Status Close();
+  // Syncs, and has the manifest vouch for every write and note the time. It may be called again.
+  Status Finish();
+  // Closes the files.
+  Status Close() TAMIS_EXCLUDES(mutex_);
+  // Of all the logs but the spare.
+  uint64_t bytes() const TAMIS_EXCLUDES(mutex_);
+  // A memstore with a write up to this one keeps too much log alive; 0 if the logs are few and
+  // within `most_bytes`.
+  Sequence Overdue(uint64_t most_bytes) const TAMIS_EXCLUDES(mutex_);
 
   // Any thread may call these.
 
@@ -69,14 +84,15 @@ class LogSet {
   Status Health() const { return failed_ ? Failure() : Status(); }
   // The current log starts after this write. Every write up to it has reached its memstore.
   Sequence SealedThrough() const { return current_base_; }
+  // Whether a sealed log ends at or before that write.
+  bool HasSealedThrough(Sequence last) const TAMIS_EXCLUDES(mutex_);
+  // Every write up to this one survives power loss. Later ones may too.
+  Sequence SyncedThrough() const { return synced_; }
   // Adds to a flush's edit the removal of the sealed logs that end at or before `unneeded`, and
   // syncs those that are left with writes up to `flushed`.
   Status PrepareFlush(Sequence flushed, Sequence unneeded, Edit& edit) TAMIS_EXCLUDES(mutex_);
   // After that edit was committed.
   void Release(const Edit& edit) TAMIS_EXCLUDES(mutex_);
-  // A memstore with a write up to this one keeps too much log alive; 0 if the sealed logs are
-  // few and within `most_bytes`.
-  Sequence Overdue(uint64_t most_bytes) const TAMIS_EXCLUDES(mutex_);
 
  private:
   struct Sealed {
@@ -86,6 +102,8 @@ class LogSet {
           last(through),
           size(log.writer.size()),
           writer(std::move(log.writer)) {}
+    Sealed(uint64_t synced_log, uint64_t bytes, Sequence before, Sequence through)
+        : number(synced_log), base(before), last(through), size(bytes) {}
 
     const uint64_t number;
     const Sequence base;  // it holds the writes after this one
@@ -96,6 +114,7 @@ class LogSet {
   };
 
   std::vector<std::shared_ptr<Sealed>> SealedLogs() const TAMIS_EXCLUDES(mutex_);
+  void CountAppended(uint64_t size_before);
   Status SyncSealed(Sealed& log);
   Status NoteSync(Status status) TAMIS_EXCLUDES(mutex_);
   Status Failure() const TAMIS_EXCLUDES(mutex_);
@@ -107,8 +126,8 @@ class LogSet {
   // Under the commit lock.
   NewLog current_;
   std::atomic<Sequence> current_base_;  // any thread may read it
-  Sequence synced_;
-  bool broken_ = false;  // an append failed, so the current log may end in anything
+  std::atomic<Sequence> synced_;        // and this
+  bool broken_ = false;                 // an append failed, so the current log may end in anything
   bool spare_requested_ = false;
   bool manifest_in_doubt_ = false;
 

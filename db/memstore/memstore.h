@@ -61,6 +61,7 @@ class Memstore {
   uint64_t keys() const { return keys_.load(std::memory_order_relaxed); }
   uint64_t overwrites() const { return overwrites_.load(std::memory_order_relaxed); }
   uint64_t deletes() const { return deletes_.load(std::memory_order_relaxed); }
+  bool has_deletes() const { return deletes() > 0 || !range_deletes_.empty(); }
   // Of the rows that expire; the time is kNever if there are none.
   static constexpr uint64_t kNever = UINT64_MAX;
   uint64_t first_expiry() const { return first_expiry_.load(std::memory_order_relaxed); }

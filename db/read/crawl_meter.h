@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "tamis/key_range.h"
-#include "util/mutex.h"
+#include "util/fork.h"
 
 namespace tamis::internal {
 
@@ -46,7 +46,7 @@ class CrawlMeter {
   }
 
  private:
-  mutable Mutex mutex_;
+  mutable ForkSafeMutex mutex_;
   Reading reading_ TAMIS_GUARDED_BY(mutex_);
   uint64_t unannounced_ TAMIS_GUARDED_BY(mutex_) = 0;
 };

@@ -89,7 +89,7 @@ Result<bool> Read(Context& context, FamilyState& family, const LookupRequest& re
   const uint64_t hash = HashKey(request.key);
   const Epochs::Guard guard(context.epochs);
   const View* view = family.view();
-  if (view == nullptr) return Closed();
+  if (view == nullptr) return family.DetachedError();
   Query query{request.key,
               hash,
               context.SequenceAfterView(request.snapshot),

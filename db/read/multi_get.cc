@@ -164,7 +164,7 @@ Result<std::vector<std::optional<std::string>>> MultiGet(Context& context, Famil
                                                          bool fill_cache) {
   const Epochs::Guard guard(context.epochs);
   const View* view = family.view();
-  if (view == nullptr) return Closed();
+  if (view == nullptr) return family.DetachedError();
   Counters& counters = family.counters().Local();
   counters.Add(Metric::kLookups, keys.size());
   const Sequence sequence = context.SequenceAfterView(snapshot);

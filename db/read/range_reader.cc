@@ -23,7 +23,7 @@ RangeReader::RangeReader(std::shared_ptr<Context> context, std::shared_ptr<Famil
       view_(family_->PinView()),
       range_(std::move(range)),
       trace_(trace) {
-  if (view_ == nullptr) Fail(Closed());
+  if (view_ == nullptr) Fail(family_->DetachedError());
   sequence_ = context_->SequenceAfterView(snapshot);
   now_ = context_->time.Now();
   fill_cache_ = fill_cache;
@@ -57,12 +57,12 @@ Status RangeReader::AddCursors() {
 
 Status RangeReader::status() {
   row(/*check=*/true);
-  if (status_.ok() && !family_->live()) Fail(Closed());
+  if (status_.ok() && !family_->live()) Fail(family_->DetachedError());
   return status_;
 }
 
 bool RangeReader::BeginSeek() {
-  if (status_.ok() && !family_->live()) Fail(Closed());
+  if (status_.ok() && !family_->live()) Fail(family_->DetachedError());
   if (!std::exchange(started_, true)) status_ = AddCursors();
   if (status_.ok()) family_->counters().Local().Add(Metric::kSeeks);
   return status_.ok();
@@ -127,7 +127,7 @@ void RangeReader::Settle() {
   if (leaps_ >= CrawlMeter::kLongStretch) [[unlikely]]
     NoteLeaps();
   if (row_ == nullptr && !merger_.status().ok())
-    Fail(family_->live() ? merger_.status() : Closed());
+    Fail(family_->live() ? merger_.status() : family_->DetachedError());
 }
 
 void RangeReader::SkipDeletes() {

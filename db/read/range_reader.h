@@ -30,7 +30,7 @@ class RangeReader {
     if (!started_) [[unlikely]]
       Seek({});
     if (check && row_ != nullptr && !family_->live()) [[unlikely]]
-      Fail(Closed());
+      Fail(family_->DetachedError());
     return row_;
   }
   Status status();

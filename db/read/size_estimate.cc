@@ -53,6 +53,7 @@ class Estimate {
             : static_cast<double>(memstore.EstimateKeys(stretch.begin, stretch.end)) / rows;
     keys_ += live * scale;
     bytes_ += bytes * scale;
+    may_hold_keys_ |= live > 0 || rows == kMostRows;
   }
 
   Status Add(const Run& run, Stretch stretch) {
@@ -60,17 +61,21 @@ class Estimate {
       TAMIS_ASSIGN_OR_RETURN(const double share, ShareOf(file, stretch, counters_));
       const TableProperties& properties = file.table->properties();
       // A delete was kept because a filter knew its key, so it also takes one away.
-      keys_ += share *
-               (static_cast<double>(properties.keys) - 2 * static_cast<double>(properties.deletes) -
-                static_cast<double>(properties.ExpiredAt(now_).rows));
+      const uint64_t expired = properties.ExpiredAt(now_).rows;
+      keys_ += share * (static_cast<double>(properties.keys) -
+                        2 * static_cast<double>(properties.deletes) - static_cast<double>(expired));
+      may_hold_keys_ |= properties.rows > properties.deletes + expired &&
+                        stretch.begin <= properties.largest_key &&
+                        (!stretch.end || *stretch.end > properties.smallest_key);
       bytes_ += share * static_cast<double>(file.table->size());
     }
     return {};
   }
 
   RangeSize total() const {
-    return {static_cast<uint64_t>(std::round(bytes_)),
-            static_cast<uint64_t>(std::round(std::max(keys_, 0.0)))};
+    const double least = may_hold_keys_ ? 1 : 0;
+    return {static_cast<uint64_t>(std::round(std::max(bytes_, least))),
+            static_cast<uint64_t>(std::round(std::max(keys_, least)))};
   }
 
  private:
@@ -79,13 +84,14 @@ class Estimate {
   Counters& counters_;
   double bytes_ = 0;
   double keys_ = 0;
+  bool may_hold_keys_ = false;
 };
 
 }  // namespace
 
 Result<RangeSize> EstimateSize(Context& context, FamilyState& family, const KeyRange& range) {
   const std::shared_ptr<const View> view = family.PinView();
-  if (view == nullptr) return Closed();
+  if (view == nullptr) return family.DetachedError();
   const Sequence sequence = context.SequenceAfterView(std::nullopt);
   Estimate estimate(sequence, context.time.Now(), family.counters().Local());
   const size_t memstores = view->memstores.size();

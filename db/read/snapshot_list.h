@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "table/row.h"
-#include "util/mutex.h"
+#include "util/fork.h"
 
 namespace tamis::internal {
 
@@ -38,7 +38,7 @@ class SnapshotList {
     sequences_.erase(sequences_.find(sequence));
   }
 
-  mutable Mutex mutex_;
+  mutable ForkSafeMutex mutex_;
   std::multiset<Sequence> sequences_ TAMIS_GUARDED_BY(mutex_);
 };
 

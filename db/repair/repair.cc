@@ -22,6 +22,7 @@
 #include "db/repair/originals.h"
 #include "db/repair/sequence_merge.h"
 #include "db/repair/table_salvage.h"
+#include "db/store/nameplate.h"
 #include "db/verify/diagnosis.h"
 #include "db/verify/log_salvage.h"
 #include "db/version/catalog.h"
@@ -40,7 +41,7 @@ class Repair {
     report_.problems = found.problems.list();
     if (!found.files.empty()) first_new_ = std::max(first_new_, found.files.back().number + 1);
     context.next_file_number = first_new_;
-    context.time.AdvanceTo(state_.time);
+    context.time.Resume(state_.time, state_.clock_lead);
     context.last_sequence = state_.durable;
   }
 
@@ -248,8 +249,18 @@ class Repair {
 
 // An error if what it finds is not for a repair to mend.
 Result<Diagnosis> DiagnoseForRepair(Context& context, const ProgressCallback& progress) {
-  TAMIS_ASSIGN_OR_RETURN(Diagnosis found, Diagnose(context, progress));
+  TAMIS_ASSIGN_OR_RETURN(Diagnosis found, Diagnose(context, progress, {}));
   TAMIS_RETURN_IF_ERROR(found.problems.Obstacle());
+  if (found.problems.size() > 0) {
+    TAMIS_ASSIGN_OR_RETURN(const Nameplate nameplate,
+                           ReadNameplate(context.folder, context.directory));
+    if (nameplate == Nameplate::kTheirs) {
+      return InvalidArgument(context.directory,
+                             " also holds a LevelDB or RocksDB database, whose files a repair "
+                             "would take away; move those out first, with ",
+                             kNameplateName);
+    }
+  }
   TAMIS_ASSIGN_OR_RETURN(const bool ours, HoldsRemains(context, found));
   if (found.manifest.whole || ours) return found;
   return Error(StatusCode::kCorruption, "nothing in ", context.directory,
@@ -267,14 +278,14 @@ Result<RepairReport> RepairFolder(Context& context, const ProgressCallback& prog
       return RepairReport();
     }
   }
-  TAMIS_ASSIGN_OR_RETURN(const auto lock, context.file_system->LockFile(lock_path));
+  TAMIS_RETURN_IF_ERROR(context.folder.Lock());
   const auto first_half = [&](const Progress& check) {
     if (progress) progress({check.done, 2 * check.total});
   };
   TAMIS_ASSIGN_OR_RETURN(const Diagnosis found, DiagnoseForRepair(context, first_half));
   RepairReport report;
   if (found.problems.size() > 0) {
-    TAMIS_ASSIGN_OR_RETURN(report, Repair(context, *lock, found, progress).Run());
+    TAMIS_ASSIGN_OR_RETURN(report, Repair(context, context.folder.lock(), found, progress).Run());
   }
   if (progress) progress({2 * found.totals.bytes, 2 * found.totals.bytes});
   return report;

@@ -111,16 +111,22 @@ Result<Diagnosis> CheckUntilSteady(Context& context) {
 
 class TablesCheck {
  public:
-  TablesCheck(Context& context, Diagnosis& found, const ProgressCallback& progress)
-      : context_(context), found_(found), state_(found.manifest.state), progress_(progress) {}
+  TablesCheck(Context& context, Diagnosis& found, const ProgressCallback& progress,
+              const std::stop_token& stop)
+      : context_(context),
+        found_(found),
+        state_(found.manifest.state),
+        progress_(progress),
+        stop_(stop) {}
 
-  void Run() {
+  Status Run() {
     const std::map<uint64_t, uint64_t> sizes = Sizes();
     for (const auto& [number, size] : sizes) found_.totals.bytes += size;
     found_.totals.tables = sizes.size();
     for (const auto& [number, size] : sizes) {
       const size_t before = found_.problems.size();
       found_.problems.Check(Check(number, size), context_.PathOf(FileType::kTable, number));
+      if (stop_.stop_requested()) return Cancelled();
       if (found_.problems.size() != before) found_.damaged_tables.insert(number);
       done_ += size;
       Report(0);
@@ -130,6 +136,7 @@ class TablesCheck {
       found_.problems.Add(kManifestName, 0, "the tables of a run overlap");
       found_.manifest.whole = found_.logs_replay = false;
     }
+    return {};
   }
 
  private:
@@ -158,8 +165,10 @@ class TablesCheck {
     }
     TAMIS_ASSIGN_OR_RETURN(const std::shared_ptr<Table> table, Table::Open(context_, path, size));
     if (found_.manifest.whole) CheckRecord({number, table, {}}, state_.tables.at(number));
-    found_.totals.rows +=
-        CheckTable(*table, found_.problems, [this](uint64_t offset) { Report(offset); });
+    found_.totals.rows += CheckTable(*table, found_.problems, [this](uint64_t offset) {
+      Report(offset);
+      return !stop_.stop_requested();
+    });
     return {};
   }
 
@@ -193,6 +202,7 @@ class TablesCheck {
   Diagnosis& found_;
   const Edit& state_;
   const ProgressCallback& progress_;
+  const std::stop_token& stop_;
   uint64_t done_ = 0;
   // The bounds of the tables, by family and run.
   std::map<std::pair<uint32_t, uint64_t>, std::multimap<std::string, std::string>> runs_;
@@ -200,39 +210,36 @@ class TablesCheck {
 
 }  // namespace
 
-Result<Diagnosis> Diagnose(Context& context, const ProgressCallback& progress) {
+Result<Diagnosis> Diagnose(Context& context, const ProgressCallback& progress,
+                           const std::stop_token& stop) {
+  if (stop.stop_requested()) return Cancelled();
   FileSystem& file_system = *context.file_system;
   if (Status held = CheckHoldsDatabase(file_system, context.directory);
       !held.ok() && held.code() != StatusCode::kCorruption)
     return held;
   // A file that the manifest lists after it was pinned will stay.
-  std::unique_ptr<FilePins> pins;
-  if (context.read_only) {
-    auto opened = file_system.OpenPins(context.directory / kLockName);
-    if (opened.status().code() != StatusCode::kNotFound) {
-      TAMIS_ASSIGN_OR_RETURN(pins, std::move(opened));
-      TAMIS_RETURN_IF_ERROR(pins->Pin(1, FilePins::kEnd));
-    }
-  }
+  if (context.read_only) TAMIS_RETURN_IF_ERROR(context.folder.Share());
+  FilePins* const pins = context.folder.pins();
+  if (pins != nullptr) TAMIS_RETURN_IF_ERROR(pins->Pin(1, FilePins::kEnd));
   TAMIS_ASSIGN_OR_RETURN(Diagnosis found, CheckUntilSteady(context));
   found.totals.logs = found.manifest.state.logs.size();
   const uint64_t unmade = found.manifest.state.next_file_number;
   if (pins != nullptr && found.manifest.whole && unmade > 0 && unmade < FilePins::kEnd)
     TAMIS_RETURN_IF_ERROR(pins->Unpin(unmade, FilePins::kEnd));
-  TablesCheck(context, found, progress).Run();
+  TAMIS_RETURN_IF_ERROR(TablesCheck(context, found, progress, stop).Run());
   return found;
 }
 
 }  // namespace internal
 
 Result<VerifyReport> VerifyDatabase(const std::filesystem::path& path, const Options& options,
-                                    const ProgressCallback& progress) {
+                                    const ProgressCallback& progress, const std::stop_token& stop) {
   TAMIS_ASSIGN_OR_RETURN(std::filesystem::path directory,
                          internal::AbsoluteFolder(path, "database"));
   internal::Context context(std::move(directory),
                             {.read_only = true, .file_system = options.file_system},
                             internal::Executor::NewThreaded());
-  TAMIS_ASSIGN_OR_RETURN(internal::Diagnosis found, Diagnose(context, progress));
+  TAMIS_ASSIGN_OR_RETURN(internal::Diagnosis found, Diagnose(context, progress, stop));
   found.totals.problems = found.problems.list();
   return std::move(found.totals);
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <set>
+#include <stop_token>
 #include <vector>
 
 #include "db/context.h"
@@ -23,6 +24,7 @@ struct Diagnosis {
 };
 
 // Beside a writer, the context must be read-only.
-Result<Diagnosis> Diagnose(Context& context, const ProgressCallback& progress);
+Result<Diagnosis> Diagnose(Context& context, const ProgressCallback& progress,
+                           const std::stop_token& stop);
 
 }  // namespace tamis::internal

@@ -19,13 +19,13 @@ class TableCheck {
  public:
   TableCheck(const Table& table, Problems& problems) : table_(table), problems_(problems) {}
 
-  uint64_t Run(const std::function<void(uint64_t)>& on_chunk) {
+  uint64_t Run(const std::function<bool(uint64_t)>& on_chunk) {
     for (size_t chunk = 0; chunk < table_.chunk_count(); ++chunk) {
       hashes_.clear();
       CheckPages(chunk);
       Passes(CheckFilter(table_.layout(chunk)), table_.layout(chunk).filter_offset());
       metadata_offset_ = table_.layout(chunk).end();
-      on_chunk(metadata_offset_);
+      if (!on_chunk(metadata_offset_)) return seen_.rows;
     }
     if (complete_) CheckProperties();
     return seen_.rows;
@@ -188,7 +188,7 @@ class TableCheck {
 }  // namespace
 
 uint64_t CheckTable(const Table& table, Problems& problems,
-                    const std::function<void(uint64_t)>& on_chunk) {
+                    const std::function<bool(uint64_t)>& on_chunk) {
   return TableCheck(table, problems).Run(on_chunk);
 }
 

@@ -9,8 +9,8 @@
 namespace tamis::internal {
 
 // Reads every piece of the table, holds each against the others, and returns the number of rows
-// that it could read. `on_chunk` is told the offset that it has reached.
+// that it could read. `on_chunk` is told the offset that it has reached, and says whether to go on.
 uint64_t CheckTable(const Table& table, Problems& problems,
-                    const std::function<void(uint64_t)>& on_chunk);
+                    const std::function<bool(uint64_t)>& on_chunk);
 
 }  // namespace tamis::internal

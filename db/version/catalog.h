@@ -15,6 +15,7 @@
 #include "db/version/janitor.h"
 #include "db/version/manifest.h"
 #include "db/version/view.h"
+#include "util/fork.h"
 #include "util/mutex.h"
 
 namespace tamis::internal {
@@ -69,6 +70,9 @@ class Catalog {
   // Before that.
   Moment Capture() TAMIS_EXCLUDES(change_mutex_);
 
+  // For a read-only database in a child of fork(), where a thread that is gone may hold the lock.
+  void ResetLockAfterFork() { std::construct_at(&change_mutex_); }
+
   // The counts of the families that were dropped.
   Statistics DroppedCounts() const TAMIS_EXCLUDES(list_mutex_);
 
@@ -83,7 +87,7 @@ class Catalog {
   uint32_t next_family_id_ TAMIS_GUARDED_BY(change_mutex_);
   bool closed_ TAMIS_GUARDED_BY(change_mutex_) = false;
 
-  mutable Mutex list_mutex_;
+  mutable ForkSafeMutex list_mutex_;
   std::shared_ptr<const Families> families_ TAMIS_GUARDED_BY(list_mutex_);
   Statistics dropped_counts_ TAMIS_GUARDED_BY(list_mutex_);
 };

@@ -78,6 +78,7 @@ bool DecodeSection(uint64_t tag, Decoder& in, Edit& edit) {
       edit.durable = in.VarintUpTo(kMaxSequence);
       edit.log_base = in.VarintUpTo(kMaxSequence);
       edit.time = in.VarintUpTo(uint64_t{INT64_MAX} / 2);
+      if (!in.done()) edit.clock_lead = in.VarintUpTo(uint64_t{INT64_MAX} / 4);
       return true;
     case Section::kFamily: {
       FamilyRecord& family = edit.families[in.VarintUpTo(UINT32_MAX)];
@@ -117,6 +118,7 @@ void Edit::Apply(const Edit& edit) {
   durable = std::max(durable, edit.durable);
   log_base = std::max(log_base, edit.log_base);
   time = std::max(time, edit.time);
+  clock_lead = edit.clock_lead;
   for (const auto& [id, family] : edit.families) families[id] = family;
   for (const auto& [id, sequence] : edit.flushed) flushed[id] = sequence;
   for (const auto& [number, table] : edit.tables) tables[number] = table;
@@ -170,8 +172,9 @@ std::optional<std::string_view> Edit::Flaw() const {
 
 std::string Edit::Encode() const {
   std::string out;
-  PutSection(out, Section::kCounters,
-             Varints(next_file_number, next_family_id, durable, log_base, time));
+  std::string counters = Varints(next_file_number, next_family_id, durable, log_base, time);
+  if (clock_lead != 0) PutVarint(counters, clock_lead);
+  PutSection(out, Section::kCounters, counters);
   for (const auto& [id, family] : families)
     PutSection(out, Section::kFamily, EncodeFamily(id, family));
   for (const auto& [id, sequence] : flushed)

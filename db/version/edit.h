@@ -48,6 +48,8 @@ struct Edit {
   Sequence log_base = 0;  // the oldest log starts after this write
   uint64_t time = 0;      // of the ExpiryClock
 
+  uint64_t clock_lead = 0;  // of that time over the Clock; each edit replaces it
+
   // Added or replaced.
   std::map<uint32_t, FamilyRecord> families;
   std::map<uint32_t, Sequence> flushed;    // by family: its writes up to this one are in tables

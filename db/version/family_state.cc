@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "util/error.h"
+
 namespace tamis::internal {
 
 FamilyState::FamilyState(Context& context, uint32_t id, FamilyRecord record, Runs runs,
@@ -29,6 +31,13 @@ std::shared_ptr<const View> FamilyState::PinView() const {
   const Epochs::Guard guard(context_.epochs);
   const View* current = view();
   return current != nullptr ? current->shared_from_this() : nullptr;
+}
+
+Status FamilyState::DetachedError() const {
+  if (!torn_) return Closed();
+  return Error(StatusCode::kClosed,
+               "this process came from a fork in the middle of another thread's write, "
+               "so it cannot read the database that it inherited; open that read-only");
 }
 
 void FamilyState::Update(const std::function<void(View&)>& change) {

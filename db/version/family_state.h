@@ -13,7 +13,7 @@
 #include "db/version/edit.h"
 #include "db/version/view.h"
 #include "util/counters.h"
-#include "util/mutex.h"
+#include "util/fork.h"
 
 namespace tamis::internal {
 
@@ -35,6 +35,14 @@ class FamilyState {
   const View* view() const { return view_.load(); }
   std::shared_ptr<const View> PinView() const;
   bool live() const { return view() != nullptr; }
+  // What a read answers once it is detached.
+  [[gnu::cold]] Status DetachedError() const;
+  // Detaches it in a child of fork(), and frees nothing. With `torn`, the fork came in the middle
+  // of a write, so the memstore is not fit to be read or destroyed.
+  void Abandon(bool torn) {
+    if (torn) torn_ = true;
+    view_ = nullptr;
+  }
 
   // Publishes a copy of the view as `change` leaves it. It does nothing once detached.
   void Update(const std::function<void(View&)>& change) TAMIS_EXCLUDES(mutex_);
@@ -68,11 +76,12 @@ class FamilyState {
   const uint32_t id_;
   const std::string name_;
   std::atomic<const View*> view_ = nullptr;
+  std::atomic<bool> torn_ = false;
   Memstore* memstore_ = nullptr;
   PerThread<Counters> counters_;
   CrawlMeter crawl_meter_;
 
-  mutable Mutex mutex_;
+  mutable ForkSafeMutex mutex_;
   FamilyOptions options_ TAMIS_GUARDED_BY(mutex_);
   std::shared_ptr<const View> owner_ TAMIS_GUARDED_BY(mutex_);
 };

@@ -43,10 +43,11 @@ Status Janitor::Sweep(bool even_if_held) {
   // Pins are looked at after that: a reader that pins later finds the file unlisted.
   Status status = free.empty() ? Status() : manifest_.Confirm();
   std::erase_if(free, [&](const Obsolete& file) {
-    const Result<bool> pinned = status.ok() ? lock_->IsPinned(file.number) : status;
+    const Result<bool> pinned = status.ok() ? context_.folder.lock().IsPinned(file.number) : status;
     status = pinned.status();
     if (!status.ok() || *pinned) return false;
     RemoveUnlistedFile(context_, file.path);
+    ++removals_;
     return true;
   });
   if (status.ok() && (!finished || !free.empty())) context_.cleanup.WakeAfter(kPollInterval);

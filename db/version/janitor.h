@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -17,8 +18,7 @@ namespace tamis::internal {
 // another process. What it misses, the next open finds. Any thread may call.
 class Janitor {
  public:
-  Janitor(Context& context, Manifest& manifest, const FileLock* lock)
-      : context_(context), manifest_(manifest), lock_(lock) {}
+  Janitor(Context& context, Manifest& manifest) : context_(context), manifest_(manifest) {}
 
   void Discard(NumberedFile file) {
     Add({file.number, context_.PathOf(file.type, file.number), {}});
@@ -30,6 +30,8 @@ class Janitor {
   // The body of Context::cleanup. With `even_if_held`, for a closed database, it waits for no
   // reader of its own.
   Status Sweep(bool even_if_held = false) TAMIS_EXCLUDES(mutex_);
+  // How many files it has deleted.
+  uint64_t removals() const { return removals_.load(); }
 
  private:
   struct Obsolete {
@@ -41,7 +43,7 @@ class Janitor {
 
   Context& context_;
   Manifest& manifest_;
-  const FileLock* const lock_;
+  std::atomic<uint64_t> removals_ = 0;
   Mutex mutex_;
   std::vector<Obsolete> files_ TAMIS_GUARDED_BY(mutex_);
 };

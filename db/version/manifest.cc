@@ -49,6 +49,7 @@ Status Manifest::Commit(Edit edit) {
   if (closed_) return Closed();
   edit.next_file_number = context_.next_file_number;
   edit.time = context_.time.latest();
+  edit.clock_lead = context_.time.lead();
   if (writer_ && writer_->size() < rewrite_at_) {
     TAMIS_RETURN_IF_ERROR(Append(*std::exchange(writer_, std::nullopt), edit));
   } else {
@@ -57,6 +58,7 @@ Status Manifest::Commit(Edit edit) {
     TAMIS_RETURN_IF_ERROR(Rewrite(next));
   }
   state_.Apply(edit);
+  context_.time.NoteStored(edit.clock_lead);
   return {};
 }
 

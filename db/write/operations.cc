@@ -16,8 +16,7 @@ Result<Operation> DeleteRangeOperation(const KeyRange& range) {
 }
 
 std::string StartTtls(std::string_view operations, std::optional<std::chrono::milliseconds> ttl,
-                      ExpiryClock& clock) {
-  const uint64_t now = clock.Start();
+                      uint64_t now) {
   std::string out;
   out.reserve(operations.size() + operations.size() / 8);
   for (Decoder in(operations); !in.done();) {

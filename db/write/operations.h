@@ -2,11 +2,11 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "db/expiry_clock.h"
 #include "db/limits.h"
 #include "db/log/batch_format.h"
 #include "tamis/key_range.h"
@@ -38,6 +38,6 @@ inline Result<Operation> Condition(std::string_view key, std::optional<std::stri
 
 // Turns the TTLs of encoded `operations` into expiries, after giving `ttl` to the puts without one.
 std::string StartTtls(std::string_view operations, std::optional<std::chrono::milliseconds> ttl,
-                      ExpiryClock& clock);
+                      uint64_t now);
 
 }  // namespace tamis::internal

@@ -10,7 +10,8 @@
 namespace tamis::internal {
 namespace {
 
-// Sealed logs may hold this many times what the memstores do, before the oldest writes are flushed.
+// The logs may hold this many times what the unsealed memstores do, before the oldest writes are
+// flushed.
 constexpr size_t kLogAllowance = 4;
 // A write is large above this fraction of the memory budget.
 constexpr size_t kLargeWritesInBudget = 64;
@@ -65,6 +66,19 @@ inline Status Writer::AdmitAndCommit(const Batch& batch, bool sync) {
   for (FamilyState* family : batch.families) TAMIS_RETURN_IF_ERROR(throttle_.Admit(*family));
   const Sequence judged_at = batch.conditions.empty() ? 0 : context_.last_sequence.load();
   if (!batch.conditions.empty()) TAMIS_RETURN_IF_ERROR(JudgeConditions(context_, batch));
+  return Commit(batch, sync, judged_at);
+}
+
+Status Writer::WriteAtOnce(const Batch& batch, bool sync) {
+  return Commit(batch, sync, /*judged_at=*/kMaxSequence);
+}
+
+Status Writer::SyncLog() {
+  const CommitLock::Guard lock(commit_lock_, CommitLock::Hold::kLong);
+  return logs_.Sync(context_.last_sequence);
+}
+
+inline Status Writer::Commit(const Batch& batch, bool sync, Sequence judged_at) {
   if (sync) return WriteSynced(batch, judged_at);
   const CommitLock::Guard lock(commit_lock_);
   TAMIS_RETURN_IF_ERROR(Check(batch, judged_at));
@@ -77,7 +91,7 @@ inline Status Writer::AdmitAndCommit(const Batch& batch, bool sync) {
 }
 
 inline Status Writer::Check(const Batch& batch, Sequence judged_at) {
-  if (!std::ranges::all_of(batch.families, &FamilyState::live)) return Closed();
+  if (context_.closing || !std::ranges::all_of(batch.families, &FamilyState::live)) return Closed();
   if (batch.conditions.empty() || judged_at == context_.last_sequence) return {};
   return JudgeConditions(context_, batch);
 }
@@ -143,6 +157,9 @@ size_t Writer::CommitSome(std::span<Waiter* const> group) noexcept {
 // give it back.
 void Writer::Apply(Lookahead& operations) noexcept {
   Sequence sequence = context_.last_sequence;
+  // Relaxed: only a child of fork() reads it. The memstores' stores release, so it goes before
+  // them.
+  context_.applying.store(true, std::memory_order_relaxed);
   operations.ForEach([&](const Lookahead::Step& step) {
     if (step.operation.names_one_key()) [[likely]] {
       step.family->memstore().Apply(++sequence, step.operation, step.outlook);
@@ -153,6 +170,7 @@ void Writer::Apply(Lookahead& operations) noexcept {
   });
   // Release: a reader that sees the sequence sees the rows. Nothing here waits on a reader.
   context_.last_sequence.store(sequence, std::memory_order_release);
+  context_.applying.store(false, std::memory_order_release);
 }
 
 void Writer::ReviewIfDue(const Batch& batch) {
@@ -184,18 +202,27 @@ void Writer::Review(FamilyState& family) {
 
 void Writer::SealLocked(FamilyState& family) {
   if (family.memstore().empty()) return;
+  family.SealMemstore(catalog_.families()->size());
+  logs_.Rotate();
+  SealOverdueLocked();
+  context_.flush.Wake();
+}
+
+// A family that is seldom written would keep every later log alive.
+Sequence Writer::SealOverdueLocked() {
   const auto families = catalog_.families();
   size_t bytes = 0;
-  for (const auto& other : *families) bytes += other->memstore().bytes();
-  family.SealMemstore(families->size());
-  logs_.Rotate();
-
-  // A family that is seldom written would keep every later log alive.
+  for (const auto& family : *families) bytes += family->memstore().bytes();
   const Sequence overdue = logs_.Overdue(kLogAllowance * bytes + review_step_);
-  for (const auto& other : *families) {
-    if (other->memstore().first_sequence() <= overdue) other->SealMemstore(families->size());
+  for (const auto& family : *families) {
+    if (family->memstore().first_sequence() <= overdue) family->SealMemstore(families->size());
   }
-  context_.flush.Wake();
+  return overdue;
+}
+
+Sequence Writer::SealOverdue() {
+  const CommitLock::Guard lock(commit_lock_);
+  return SealOverdueLocked();
 }
 
 Result<Sequence> Writer::Seal(FamilyState& family) {
@@ -230,9 +257,8 @@ void Writer::RestartLogs(const Edit& edit) {
 }
 
 Status Writer::DropFamily(FamilyState& family) {
-  TAMIS_RETURN_IF_ERROR(AwaitSoundLog());
   const CommitLock::Guard lock(commit_lock_);
-  if (!family.live()) return Closed();
+  if (context_.closing || !family.live()) return Closed();
   // A drop takes its place in history: rows that were first copied elsewhere must not be lost.
   TAMIS_RETURN_IF_ERROR(logs_.Sync(context_.last_sequence));
   Edit edit;
@@ -283,6 +309,16 @@ Result<bool> Writer::CommitLoad(FamilyState& family, const std::vector<FileRef>&
 Moment Writer::Capture() {
   const CommitLock::Guard lock(commit_lock_);
   return catalog_.Capture();
+}
+
+uint64_t Writer::LogBytes() {
+  const CommitLock::Guard lock(commit_lock_);
+  return logs_.bytes();
+}
+
+Status Writer::FinishLog() {
+  const CommitLock::Guard lock(commit_lock_);
+  return logs_.Finish();
 }
 
 Status Writer::Close() {

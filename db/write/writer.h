@@ -34,9 +34,16 @@ class Writer {
   Writer(Context& context, Catalog& catalog, LogSet& logs);
 
   Status Write(const Batch& batch, bool sync) TAMIS_EXCLUDES(commit_lock_);
+  // The same, but it waits for no background work, however far that is behind.
+  Status WriteAtOnce(const Batch& batch, bool sync) TAMIS_EXCLUDES(commit_lock_);
+  // Makes every write so far survive power loss.
+  Status SyncLog() TAMIS_EXCLUDES(commit_lock_);
 
   // Hands the family's memstore to the flusher, and returns the last sequence so far.
   Result<Sequence> Seal(FamilyState& family) TAMIS_EXCLUDES(commit_lock_);
+  // Seals the memstores that keep far more log alive than they hold. Returns the last write of the
+  // logs that should go, or 0.
+  Sequence SealOverdue() TAMIS_EXCLUDES(commit_lock_);
   // Makes sure that the writes up to `sequence` are in sealed logs.
   Status SealLogThrough(Sequence sequence) TAMIS_EXCLUDES(commit_lock_);
 
@@ -52,13 +59,18 @@ class Writer {
   Edit AbandonLogs() TAMIS_EXCLUDES(commit_lock_);
   void RestartLogs(const Edit& edit) TAMIS_EXCLUDES(commit_lock_);
 
+  // It fails unless the log is sound.
   Status DropFamily(FamilyState& family) TAMIS_EXCLUDES(commit_lock_);
   // Gives a bulk load the next sequence, and makes its files the newest run. False, with nothing
   // done, unless the family's memstores are empty.
   Result<bool> CommitLoad(FamilyState& family, const std::vector<FileRef>& files)
       TAMIS_EXCLUDES(commit_lock_);
   Moment Capture() TAMIS_EXCLUDES(commit_lock_);
-  // Detaches every family and closes the logs. Later calls answer "closed".
+  uint64_t LogBytes() TAMIS_EXCLUDES(commit_lock_);
+
+  // These end a close, by when writes answer "closed". The first is LogSet::Finish. The second
+  // detaches every family and closes the logs.
+  Status FinishLog() TAMIS_EXCLUDES(commit_lock_);
   Status Close() TAMIS_EXCLUDES(commit_lock_);
 
  private:
@@ -71,6 +83,7 @@ class Writer {
 
   Status AdmitAndCommit(const Batch& batch, bool sync) TAMIS_EXCLUDES(commit_lock_);
   Status Check(const Batch& batch, Sequence judged_at) TAMIS_REQUIRES(commit_lock_);
+  Status Commit(const Batch& batch, bool sync, Sequence judged_at) TAMIS_EXCLUDES(commit_lock_);
   Status WriteSynced(const Batch& batch, Sequence judged_at)
       TAMIS_EXCLUDES(commit_lock_, queue_mutex_);
   size_t CommitSome(std::span<Waiter* const> group) noexcept TAMIS_REQUIRES(commit_lock_);
@@ -78,6 +91,7 @@ class Writer {
   void ReviewIfDue(const Batch& batch) TAMIS_REQUIRES(commit_lock_);
   void Review(FamilyState& family) TAMIS_REQUIRES(commit_lock_);
   void SealLocked(FamilyState& family) TAMIS_REQUIRES(commit_lock_);
+  Sequence SealOverdueLocked() TAMIS_REQUIRES(commit_lock_);
 
   Context& context_;
   Catalog& catalog_;

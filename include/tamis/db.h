@@ -12,6 +12,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,6 +35,9 @@ namespace tamis {
 
 // An open database: a folder of column families that share one log. Any number of threads may call
 // it at once, Close() included; only moving and destroying it need the others to have left.
+//
+// The child of a fork() may read a Db that it has inherited, and close or destroy its copy, which
+// touches no file. Unless the Db is read-only, every other call gives StatusCode::kReadOnly there.
 class Db {
  public:
   // Opens the database in the folder `path`, recovering it if need be. Only one Db, in any process,
@@ -75,13 +79,17 @@ class Db {
 
   // Makes the folder `path`, which must be missing or empty, a database of its own with every write
   // that came before the call. Tables are hard links where they can be, and otherwise copies. The
-  // folder appears whole or not at all, and survives power loss. A read-only Db can do this too.
-  Status Checkpoint(const std::filesystem::path& path) const;
+  // database appears whole or not at all, and survives power loss. A read-only Db can do this too.
+  // Progress is in bytes. A stop gives StatusCode::kCancelled, and leaves nothing.
+  Status Checkpoint(const std::filesystem::path& path, const ProgressCallback& progress = nullptr,
+                    const std::stop_token& stop = {}) const;
   // VerifyDatabase on this database's folder. A read-only Db can do this too.
-  Result<VerifyReport> Verify(const ProgressCallback& progress = nullptr) const;
-  // Abandons background work, syncs the log and releases the files and the lock. Handles, iterators
-  // and snapshots may outlive it, and answer "closed". A second call repeats the first one's
-  // result.
+  Result<VerifyReport> Verify(const ProgressCallback& progress = nullptr,
+                              const std::stop_token& stop = {}) const;
+  // Abandons compactions, makes every write survive power loss, and releases the files and the
+  // lock. Unless the log is small it also flushes the memstores, so that the next open is quick; it
+  // is no error if only that fails. Handles, iterators and snapshots may outlive it, and answer
+  // "closed". A second call repeats the first one's result.
   Status Close() const;
 
   // The calls of Family, on the default family.
@@ -129,8 +137,9 @@ class Db {
     return default_.ApproximateSize(range);
   }
   Status Flush() const { return default_.Flush(); }
-  Status Compact(const KeyRange& range = {}, const ProgressCallback& progress = nullptr) const {
-    return default_.Compact(range, progress);
+  Status Compact(const KeyRange& range = {}, const ProgressCallback& progress = nullptr,
+                 const std::stop_token& stop = {}) const {
+    return default_.Compact(range, progress, stop);
   }
   Result<Explanation> Explain(std::string_view key, const ReadOptions& options = {}) const {
     return default_.Explain(key, options);

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -80,14 +81,17 @@ class Family {
                                                            const ReadOptions& options = {}) const;
   Iterator NewIterator(const KeyRange& range = {}, const ReadOptions& options = {}) const;
   // From the indexes, with no data read. A key that was overwritten may count once for each run
-  // that has it, until they are merged.
+  // that has it, until they are merged. A count of zero keys is certain, but a range that lies
+  // among stored keys may be given a few though it is empty.
   Result<RangeSize> ApproximateSize(const KeyRange& range = {}) const;
 
   // Returns once every earlier write to this family is in a table, safe from power loss.
   Status Flush() const;
   // Flushes, then rewrites the files that overlap `range` as one run under the present options,
   // without the versions and deletes that no snapshot needs. Reads and writes go on meanwhile.
-  Status Compact(const KeyRange& range = {}, const ProgressCallback& progress = nullptr) const;
+  // A stop gives StatusCode::kCancelled at once; what has been rewritten by then stays so.
+  Status Compact(const KeyRange& range = {}, const ProgressCallback& progress = nullptr,
+                 const std::stop_token& stop = {}) const;
 
   // Does a Get, and reports what each memstore and file did in it.
   Result<Explanation> Explain(std::string_view key, const ReadOptions& options = {}) const;

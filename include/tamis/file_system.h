@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -42,13 +43,26 @@ class WritableFile {
   virtual Status Close() = 0;
 };
 
-// Held until it is destroyed or the process dies.
+// Who has a FileLock. Zero stands for unknown.
+struct LockHolder {
+  uint32_t process = 0;
+  uint32_t token = 0;  // tells apart the locks that processes with one id have taken
+
+  friend bool operator==(const LockHolder&, const LockHolder&) = default;
+};
+
+// Held until it is destroyed or the process dies. A child of fork() does not hold it.
 class FileLock {
  public:
   virtual ~FileLock() = default;
 
   // Whether any FilePins on the same file, in any process, holds `number`. Any thread may call.
   virtual Result<bool> IsPinned(uint64_t number) const = 0;
+  // False once its path no longer leads to the file that was locked. The engine then takes the
+  // folder for another database's, and stops. Any thread may call.
+  virtual Result<bool> IsInPlace() const { return true; }
+  // What FilePins::FindHolder gives for this lock.
+  virtual LockHolder holder() const { return {}; }
 };
 
 // The numbers of the files that a read-only database needs, which the writer must not delete. They
@@ -62,6 +76,12 @@ class FilePins {
   // The numbers in [first, end), where 0 < first < end <= kEnd. Pins are not counted.
   virtual Status Pin(uint64_t first, uint64_t end) = 0;
   virtual Status Unpin(uint64_t first, uint64_t end) = 0;
+  // As FileLock::IsInPlace. Any thread may call.
+  virtual Result<bool> IsInPlace() const { return true; }
+  // Who has the FileLock on the same file, if anyone.
+  virtual Result<std::optional<LockHolder>> FindHolder() const {
+    return Status(StatusCode::kInvalidArgument, "this file system cannot tell who holds a lock");
+  }
 };
 
 enum class WriteMode : uint8_t {
@@ -107,6 +127,16 @@ class FileSystem {
   virtual Result<std::unique_ptr<FileLock>> LockFile(const std::filesystem::path& path) = 0;
   // Opens such a file, locked or not, without changing it. Nothing is pinned at first.
   virtual Result<std::unique_ptr<FilePins>> OpenPins(const std::filesystem::path& path) = 0;
+
+  // A file system on which `path`, and the paths below it, go on meaning the directory that is
+  // there now, even if it is renamed or a link to it is switched. Null if there can be none.
+  virtual Result<std::shared_ptr<FileSystem>> HoldDirectory(const std::filesystem::path& /*path*/) {
+    return {nullptr};
+  }
+  // Makes a file that a dead process wrote survive power loss, and has later reads give what the
+  // device holds. Only an open on a full disk needs this. The default serves a wrapper, because the
+  // operating system's SyncDirectory takes a file too.
+  virtual Status SyncFile(const std::filesystem::path& path) { return SyncDirectory(path); }
 };
 
 }  // namespace tamis

@@ -124,8 +124,8 @@ struct RecordsReport {
 Result<RecordsReport> InspectRecords(const std::filesystem::path& path,
                                      const InspectOptions& options = {});
 
-// What a writer of a database last said of itself. It does so every five seconds, if anything has
-// changed, and as it closes.
+// What a writer of a database last said of itself. It does so as it opens and closes, and every
+// five seconds in between if anything has changed.
 struct WriterStatus {
   static constexpr size_t kMostFamilies = 16;
   struct FamilyStatus {
@@ -143,6 +143,8 @@ struct WriterStatus {
   // None of these has files().
   Statistics statistics;
   std::vector<FamilyStatus> families;  // at most kMostFamilies, the busiest first
+  // The writer that said this has the database open now. If another has, this is false.
+  bool running = false;
 };
 
 // `path` is a database's folder, or the file itself. StatusCode::kNotFound if no writer has left
@@ -150,5 +152,10 @@ struct WriterStatus {
 // nothing about the data.
 Result<WriterStatus> ReadWriterStatus(const std::filesystem::path& path,
                                       const InspectOptions& options = {});
+
+// The id of the process that has the database in the folder `path` open for writing, as that
+// process sees it, or 0 if that is unknown. Nullopt if none has. It never keeps a writer out.
+Result<std::optional<uint32_t>> FindWriter(const std::filesystem::path& path,
+                                           const InspectOptions& options = {});
 
 }  // namespace tamis

@@ -67,7 +67,8 @@ struct Options {
   // For memstores, table metadata, filter chunks, page indexes, cached pages and the buffers of
   // compactions, over all families. 256 KiB to 1 TiB.
   size_t memory_budget = size_t{256} << 20;
-  // Descriptors kept open on tables. 1 to 1,000,000.
+  // The most descriptors to keep open on tables. 1 to 1,000,000. Fewer are kept if that would be
+  // over half of the process's limit, or if the process runs out of them.
   size_t max_open_files = 128;
   // Of the default family. When absent, the stored ones stay.
   std::optional<FamilyOptions> family = std::nullopt;

@@ -14,7 +14,8 @@ struct Progress {
 };
 
 // Called now and then on the thread that waits for the work, and with done == total if that
-// succeeds. It must not throw or close the database.
+// succeeds. It must not throw or close the database. To end the work early, request a stop on the
+// std::stop_source whose token the call was given, from here or from any other thread.
 using ProgressCallback = std::function<void(const Progress&)>;
 
 }  // namespace tamis

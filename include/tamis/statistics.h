@@ -60,11 +60,17 @@ enum class Metric : uint8_t {
   kCachedPageBytes,      // the part of that in the page cache
   kFilterChunksEvicted,  // for want of memory, since the open
   kBudgetForFilters,     // the memory_budget that would keep every filter chunk resident
+  kLogFileBytes,         // now in the log files, without the room that is set aside at their ends
+  kClockLeadMillis,      // how far the time of TTLs is ahead of a clock that went back
 };
-inline constexpr size_t kMetricCount = static_cast<size_t>(Metric::kBudgetForFilters) + 1;
+inline constexpr size_t kMetricCount = static_cast<size_t>(Metric::kClockLeadMillis) + 1;
 
 // The enumerator in snake case: "filter_probes" for kFilterProbes.
 std::string_view MetricName(Metric metric);
+
+// A counter starts at zero with each open and only rises. A gauge is part of the present state.
+enum class MetricKind : uint8_t { kCounter, kGauge };
+MetricKind KindOf(Metric metric);
 
 // How well the filter of one table does, for keys that lie in its key range but not in it.
 struct FileStatistics {

@@ -20,13 +20,14 @@ enum class StatusCode : uint8_t {
   kInvalidArgument,     // a bad option, or a size past its limit
   kNotFound,            // no such database or column family
   kLocked,              // the database is open elsewhere
-  kReadOnly,            // the database was opened read-only, or the file system takes no writes
+  kReadOnly,            // opened read-only, inherited through fork, or on a read-only file system
   kClosed,              // the database was closed, or the family dropped
   kNoSpace,             // the disk or the quota is full
   kIoError,             // any other failure of the file system
   kCorruption,          // stored bytes are damaged or missing
   kUnsupportedVersion,  // stored bytes come from a later release
   kConflict,            // a condition of the batch does not hold
+  kCancelled,           // the caller asked a long call to stop
 };
 
 // "ok", "invalid argument", "I/O error", ...

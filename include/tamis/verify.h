@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -39,8 +40,9 @@ struct VerifyReport {
 // crash leaves is no problem. An error means that it could not look: damage is in the report.
 //
 // It changes nothing, and works beside a writer. Of `options` only the file system counts.
-// Progress is in bytes.
+// Progress is in bytes. A stop gives StatusCode::kCancelled.
 Result<VerifyReport> VerifyDatabase(const std::filesystem::path& path, const Options& options = {},
-                                    const ProgressCallback& progress = nullptr);
+                                    const ProgressCallback& progress = nullptr,
+                                    const std::stop_token& stop = {});
 
 }  // namespace tamis

@@ -92,9 +92,10 @@ TEST_P(Engines, KeepTheDatabaseOnRequest) {
 }
 
 TEST_P(Engines, FlushMakesATable) {
-  Small("--write_buffer_size=8MiB --benchmarks=fillseq");
+  // So few rows that a close leaves them in the log.
+  Small("--num=100 --write_buffer_size=8MiB --benchmarks=fillseq");
   EXPECT_EQ(MeasureFolder(db()).tables, 0);
-  Small("--write_buffer_size=8MiB --benchmarks=fillseq,flush");
+  Small("--num=100 --write_buffer_size=8MiB --benchmarks=fillseq,flush");
   EXPECT_EQ(MeasureFolder(db()).tables, 1);
 }
 

@@ -37,16 +37,16 @@ TEST(Picker, WhenQuietMergesAsFarAsItPays) {
 TEST(Picker, JoinsRunsThatDoNotOverlap) {
   std::vector<RunShape> runs = Sized({5, 10, 5000});
   runs[1].overlaps_next = false;
-  EXPECT_EQ(PickRuns(runs, 0, Pace::kBusy), (Pick{1, 2}));
+  EXPECT_EQ(PickRuns(runs, 0, Pace::kBusy), (Pick{1, 2, MergeReason::kDisjoint}));
 }
 
 TEST(Picker, MergesEverythingForEnoughGarbage) {
   std::vector<RunShape> runs = Sized({10, 1000});
   runs[0].garbage = 300;
   EXPECT_EQ(PickRuns(runs, 0, Pace::kBusy), std::nullopt);
-  EXPECT_EQ(PickRuns(runs, 0, Pace::kQuiet), (Pick{0, 2}));
+  EXPECT_EQ(PickRuns(runs, 0, Pace::kQuiet), (Pick{0, 2, MergeReason::kGarbage}));
   runs[0].garbage = 600;
-  EXPECT_EQ(PickRuns(runs, 0, Pace::kBusy), (Pick{0, 2}));
+  EXPECT_EQ(PickRuns(runs, 0, Pace::kBusy), (Pick{0, 2, MergeReason::kGarbage}));
   EXPECT_EQ(PickRuns(runs, 1, Pace::kBusy), std::nullopt) << "the garbage may lie in the busy run";
 }
 
@@ -54,7 +54,7 @@ TEST(Picker, ReplacesWeakFiltersOnlyWhenQuiet) {
   std::vector<RunShape> runs = Sized({10, 1000});
   runs[0].weak_filter = true;
   EXPECT_EQ(PickRuns(runs, 0, Pace::kBusy), std::nullopt);
-  EXPECT_EQ(PickRuns(runs, 0, Pace::kQuiet), (Pick{0, 1}));
+  EXPECT_EQ(PickRuns(runs, 0, Pace::kQuiet), (Pick{0, 1, MergeReason::kWeakFilters}));
 }
 
 TEST(Picker, AlwaysFindsAMergeBeforeWritesStop) {

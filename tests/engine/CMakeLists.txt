@@ -40,3 +40,9 @@ tamis_add_test(engine_features_test
   range_delete_test.cc
   read_only_test.cc
   ttl_test.cc)
+
+tamis_add_test(engine_edges_test
+  folder_test.cc
+  log_size_test.cc
+  operator_test.cc
+  reserve_test.cc)

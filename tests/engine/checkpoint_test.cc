@@ -92,5 +92,27 @@ TEST_F(CheckpointTest, IsWholeOrAbsentAtEveryCallAndAfterAnyFailure) {
   EXPECT_GT(failures, 15);
 }
 
+TEST_F(CheckpointTest, FillsAnEmptyFolderHoweverItIsNamed) {
+  namespace fs = std::filesystem;
+  for (const char* name : {"linked", "dotted", "disk/lost+found"})
+    fs::create_directories(folder_.path() / name);
+  fs::create_directory_symlink("linked", folder_.path() / "link");
+  for (const char* name : {"link", "dotted/.", "disk", "missing/."}) {
+    SCOPED_TRACE(name);
+    ASSERT_OK(db_->Checkpoint(folder_.path() / name));
+    ExpectWhole(folder_.path() / name);
+    EXPECT_ERROR(db_->Checkpoint(folder_.path() / name), StatusCode::kInvalidArgument,
+                 {"not empty"});
+  }
+  EXPECT_TRUE(fs::is_symlink(folder_.path() / "link"));
+  EXPECT_TRUE(fs::exists(folder_.path() / "disk/lost+found"));
+}
+
+TEST_F(CheckpointTest, AFailureLeavesAFolderThatIsFilledInPlaceEmpty) {
+  db_.files().Fail(FileOp::kSync, "MANIFEST.tmp", StatusCode::kNoSpace);
+  EXPECT_ERROR(db_->Checkpoint(folder_.path() / "."), StatusCode::kNoSpace);
+  EXPECT_TRUE(std::filesystem::is_empty(folder_.path()));
+}
+
 }  // namespace
 }  // namespace tamis::test

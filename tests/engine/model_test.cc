@@ -47,7 +47,9 @@ TEST(ModelTest, ASeedReplaysEveryFileCallAndByte) {
       return Status();
     });
     history.Run(kSteps / 2);
-    return std::pair(calls, history.db().Photograph());
+    FolderImage image = history.db().Photograph();
+    image.erase("WRITER_STATUS");  // It names the lock, whose token is new at each open.
+    return std::pair(calls, image);
   };
   const auto first = play(7);
   EXPECT_TRUE(play(7) == first);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tests/support/assertions.h"
+#include "tests/support/random.h"
 #include "tests/support/rows.h"
 #include "tests/support/test_db.h"
 
@@ -78,6 +79,31 @@ TEST(ApproximateSizeTest, IsNearTheTruthWithNoDataRead) {
   ASSERT_OK(db->Flush());
   EXPECT_NEAR(keys_in({}), 9000, 200);
   EXPECT_EQ(db.metric(Metric::kDataReads), 0);
+}
+
+TEST(ApproximateSizeTest, ASmallRangeWithKeysIsNeverEmptyAndSuchRangesAddUp) {
+  constexpr uint64_t kKeys = 20'000;
+  for (const bool decimal : {true, false}) {
+    TestDb db({.family = ManualFamily()});
+    Random random(1);
+    Rows rows;
+    for (uint64_t n = 0; n < kKeys; ++n) rows[decimal ? Key(n) : random.Bytes(12)] = Value(n);
+    PutAndFlush(db->DefaultFamily(), rows);
+    uint64_t total = 0;
+    uint64_t far_off = 0;
+    for (auto first = rows.begin(); first != rows.end(); std::advance(first, 10)) {
+      const RangeSize ten = Must(
+          db->ApproximateSize(KeyRange::Between(first->first, std::next(first, 9)->first + '\0')));
+      ASSERT_GT(ten.keys, 0);
+      ASSERT_GT(ten.bytes, 0);
+      ASSERT_GT(Must(db->ApproximateSize(KeyRange::Prefix(first->first))).keys, 0);
+      total += ten.keys;
+      far_off += ten.keys < 4 || ten.keys > 25 ? 1 : 0;
+    }
+    EXPECT_NEAR(static_cast<double>(total) / kKeys, 1, 0.15);
+    EXPECT_LT(far_off, kKeys / 10 / 20);
+    EXPECT_EQ(db.metric(Metric::kDataReads), 0);
+  }
 }
 
 TEST(ProgressTest, CompactReportsOnTheWayAndAtTheEnd) {

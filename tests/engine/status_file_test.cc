@@ -20,7 +20,8 @@ WriterStatus StatusAfterAWhile(TestDb& db) {
 
 TEST(StatusFileTest, FollowsTheWriterUntilItCloses) {
   TestDb db({.memory_budget = 1 << 20, .max_open_files = 7});
-  EXPECT_ERROR(ReadWriterStatus(db.path()), StatusCode::kNotFound);
+  EXPECT_ERROR(ReadWriterStatus(db.path().parent_path()), StatusCode::kNotFound);
+  EXPECT_TRUE(Must(ReadWriterStatus(db.path())).running);
   PutAndFlush(Must(db->OpenFamily("busy")), NumberedRows(10));
   const WriterStatus first = StatusAfterAWhile(db);
   EXPECT_FALSE(first.closed);

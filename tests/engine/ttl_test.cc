@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <chrono>
 #include <memory>
 #include <optional>
@@ -106,6 +107,62 @@ TEST_F(TtlTest, ValuesStillExpireAfterAClockThatWasFarAheadIsCorrected) {
     EXPECT_FALSE(Must(db_->Get("k")));
     EXPECT_EQ(Left("early"), 10s - round * 1s);
     ASSERT_OK(db_.Reopen());
+  }
+}
+
+// The clock is a year ahead for one call, and then right again.
+class ClockJumpTest : public TtlTest {
+ protected:
+  static constexpr std::chrono::milliseconds kYear = 365 * 24h;
+
+  ClockJumpTest() {
+    Must(db_->Put("first", "v", {.ttl = 1s}));
+    clock_->Move(kYear);
+    Must(db_->Get("first"));
+    clock_->Move(-kYear);
+  }
+};
+
+TEST_F(ClockJumpTest, LaterTtlsRunWhileTheDatabaseIsClosedOrHasCrashed) {
+  for (const bool crash : {true, false}) {
+    ASSERT_OK(db_->Put("brief", "v", {.ttl = 2s}));
+    ASSERT_OK(db_->Put("long", "v", {.ttl = 10s}));
+    if (!crash) Must(db_->Close());
+    const FolderImage image = db_.Photograph();
+    Must(db_->Close());
+    clock_->Move(3s);
+    for (const bool read_only : {true, false}) {
+      db_.options().read_only = read_only;
+      ASSERT_OK(db_.ReopenFrom(image));
+      EXPECT_FALSE(Must(db_->Get("brief")));
+      EXPECT_FALSE(Must(db_->Get("first")));
+      EXPECT_EQ(Left("long"), 7s);
+      EXPECT_EQ(db_.metric(Metric::kClockLeadMillis), kYear.count());
+    }
+  }
+}
+
+TEST_F(ClockJumpTest, TheyRunInACheckpointToo) {
+  const TempDir folder;
+  ASSERT_OK(db_->Put("long", "v", {.ttl = 10s}));
+  ASSERT_OK(db_->Checkpoint(folder.path() / "copy"));
+  clock_->Move(3s);
+  const Db copy = Must(Db::Open(folder.path() / "copy", {.clock = clock_}));
+  EXPECT_EQ(Must(copy.GetWithTtl("long")).value().ttl, 7s);
+}
+
+// As on a machine that starts in 1970, and learns the time from the network a little later.
+TEST_F(TtlTest, AClockThatIsSetRightWhileTheDatabaseIsClosedExpiresNothing) {
+  for (const std::chrono::milliseconds error : {-5s, 5s}) {
+    ASSERT_OK(db_->Put("day", "v", {.ttl = 24h}));
+    clock_->Move(-500'000h);
+    ASSERT_OK(db_->Put("hour", "v", {.ttl = 1h}));
+    ASSERT_OK(db_->Close());
+    clock_->Move(500'000h + error);
+    ASSERT_OK(db_.Reopen());
+    EXPECT_EQ(Left("day"), 24h - std::max(error, 0ms));
+    EXPECT_EQ(Left("hour"), 1h - std::max(error, 0ms));
+    clock_->Move(10s);
   }
 }
 

@@ -4,6 +4,7 @@ add_library(tamis_simulation STATIC
   promises.cc
   random_faults.cc
   simulation.cc
+  simulation_edges.cc
   simulation_reads.cc
   simulation_writes.cc
   world.cc)

@@ -14,13 +14,6 @@
 namespace tamis::test {
 namespace {
 
-FolderImage ImageOf(const SimulatedDisk& disk, const std::filesystem::path& folder) {
-  FolderImage image;
-  for (const auto& [name, inode] : disk.Find(folder)->directory->entries())
-    image[name] = inode->bytes.cached();
-  return image;
-}
-
 // A scan asks no filter, so some keys are also looked up.
 Contents ReadAndLookUp(World& world, const Process& process) {
   Contents contents = process.ReadAll();
@@ -43,6 +36,13 @@ void CheckOneLogAndNoScratch(const SimulatedDirectory& folder) {
     if (file->type != internal::FileType::kLog || ++logs > 1)
       throw BrokenPromise("a recovery has left " + name + ", which is not needed");
   }
+}
+
+// LevelDB would delete the logs and tables of a folder without this file.
+void CheckNameplate(const SimulatedDisk& disk, const std::filesystem::path& folder) {
+  const std::shared_ptr<Inode> nameplate = disk.Find(folder / internal::kNameplateName);
+  Require(nameplate != nullptr && nameplate->bytes.cached().ends_with("out of it."),
+          "the nameplate is missing or torn");
 }
 
 void CheckSound(World& world, const std::shared_ptr<SimulatedDisk>& disk,
@@ -78,6 +78,13 @@ bool DieInRecovery(World& world, const Crash& crash) {
 
 }  // namespace
 
+FolderImage ImageOf(const SimulatedDisk& disk, const std::filesystem::path& folder) {
+  FolderImage image;
+  for (const auto& [name, inode] : disk.Find(folder)->directory->entries())
+    image[name] = inode->bytes.cached();
+  return image;
+}
+
 Crash CrashOf(World& world, const SimulatedDisk& disk, bool power_lost) {
   ++(power_lost ? world.totals.power_losses : world.totals.process_deaths);
   return {power_lost ? disk.AfterPowerLoss(world.random) : disk.AfterProcessDeath(), power_lost};
@@ -86,6 +93,7 @@ Crash CrashOf(World& world, const SimulatedDisk& disk, bool power_lost) {
 void CheckCrash(World& world, Crash crash) {
   Random& random = world.random;
   crash.disk->set_capacity(SimulatedDisk::kUnlimited);
+  if (world.created) CheckNameplate(*crash.disk, world.path);
   if (world.created && random.OneIn(8)) CheckReadOnly(world, crash);
   if (world.created && random.OneIn(16)) CheckSound(world, crash.disk, world.path, "after a crash");
   for (uint64_t odds = 8; random.OneIn(odds); odds = 2) {
@@ -116,6 +124,13 @@ void CheckCheckpoint(World& world, const std::shared_ptr<SimulatedDisk>& disk,
     return;
   }
   disk->set_capacity(SimulatedDisk::kUnlimited);
+  if (folder.filled_in_place && !folder.finished &&
+      disk->Find(folder.path / internal::kManifestName) == nullptr) {
+    Require(!Process(world, disk).Open(folder.path, {.create_if_missing = false}).ok(),
+            "half of a checkpoint opens");
+    return;
+  }
+  CheckNameplate(*disk, folder.path);
   if (world.random.OneIn(16)) CheckSound(world, disk, folder.path, "a checkpoint");
   Process process(world, disk);
   Require(IsOk(process.Open(folder.path, {.create_if_missing = false})) << " (a checkpoint)");

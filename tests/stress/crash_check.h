@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "tests/stress/world.h"
+#include "tests/support/files.h"
 #include "tests/support/simulated_disk.h"
 
 namespace tamis::test {
@@ -32,5 +33,6 @@ void CheckNoStrayTables(const World& world, const SimulatedDisk& disk, const Db&
 
 // Whether the path is missing or an empty directory.
 bool IsVacant(const SimulatedDisk& disk, const std::filesystem::path& path);
+FolderImage ImageOf(const SimulatedDisk& disk, const std::filesystem::path& folder);
 
 }  // namespace tamis::test

@@ -92,6 +92,7 @@ std::span<const Simulation::Action> Simulation::WriterActions() {
       {"drop a family", 20, &Simulation::DropFamily},
       {"flush", 40, &Simulation::Flush},
       {"compact", 20, &Simulation::Compact},
+      {"cancel a compaction", 6, &Simulation::CancelACompaction},
       {"wait for idle", 10, &Simulation::WaitForIdle},
       {"background work", 60, &Simulation::RunBackgroundWork},
       {"reopen", 10, &Simulation::Reopen},
@@ -121,6 +122,8 @@ std::span<const Simulation::Action> Simulation::Actions() {
       {"free the disk", 80, &Simulation::FreeDisk},
       {"recuperate", 10, &Simulation::Recuperate},
       {"open twice", 5, &Simulation::OpenTwice},
+      {"empty a full disk", 15, &Simulation::EmptyAFullDisk},
+      {"replace the folder", 4, &Simulation::ReplaceTheFolder},
       {"lose a file", 10, &Simulation::LoseAFile},
   });
   return kActions;
@@ -172,10 +175,13 @@ SimulatedFault Simulation::BeforeWriterCall(const FileCall& call) {
     fault = {Kind::kDeath, call.op == FileOp::kAppend ? Effect::kPart : Effect::kNothing};
     if (opening_) ++world_.totals.crashes_in_recovery;
   }
-  if (fault.effect == Effect::kPartAndEvict &&
-      (call.Is(FileOp::kSync, ".log") || call.Is(FileOp::kClose, ".log"))) {
-    world_.promises.ExposeUnsynced();
+  if (call.Is(FileOp::kSync, ".log") || call.Is(FileOp::kClose, ".log")) {
+    if (fault.effect == Effect::kPartAndEvict) world_.promises.ExposeUnsynced();
+    log_pages_in_doubt_ |= fault.effect == Effect::kPart;
   }
+  // An open on a full disk reads the logs from the device.
+  if (log_pages_in_doubt_ && call.Is(FileOp::kSyncDirectory, ".log"))
+    world_.promises.ExposeUnsynced();
   removal_failed_ |= fault.kind != Kind::kNone && call.op == FileOp::kRemove;
   if (settings_.trace != nullptr)
     *settings_.trace << "  " << Describe(call) << Describe(fault) << '\n';
@@ -190,7 +196,11 @@ SimulatedFault Simulation::DrawFault(const FileCall& call, bool for_writer) {
   } else if (!calm_) {
     fault = faults_.Draw(call.op);
   }
-  if (fault.kind != Kind::kNone) ++world_.totals.faults;
+  if (fault.kind == Kind::kNone) return fault;
+  ++world_.totals.faults;
+  // A checkpoint takes a folder that it cannot remove for a mount point.
+  for (CheckpointFolder& folder : world_.checkpoints)
+    folder.filled_in_place |= call.op == FileOp::kRemoveDirectory && call.path == folder.path;
   return fault;
 }
 
@@ -268,6 +278,7 @@ bool Simulation::TryToOpen() {
           "the open has ignored its options");
   world_.promises = Promises(std::move(found));
   world_.created = true;
+  log_pages_in_doubt_ = false;
   return true;
 }
 
@@ -295,7 +306,11 @@ void Simulation::Restart() {
 
 void Simulation::Reopen() {
   AbandonLoad();
+  const uint64_t failures = writer_->files().failures();
+  const uint64_t faults = world_.totals.faults;
   if (Call([&] { return writer_->db().Close(); })) world_.promises.Synced();
+  if (writer_->files().failures() == failures && world_.totals.faults == faults)
+    CheckLogsAreSmall();
   Require(writer_->files().open_files() == 0, "a closed database has files open");
   Require(IsError(writer_->db().Put("", ""), StatusCode::kClosed));
   EndWriter();

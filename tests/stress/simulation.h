@@ -102,6 +102,11 @@ class Simulation {
   void Recuperate();
   void LoseAFile();
 
+  // simulation_edges.cc: what the program's surroundings do to it.
+  void EmptyAFullDisk();
+  void ReplaceTheFolder();
+  void CheckLogsAreSmall() const;
+
   // simulation_writes.cc
   std::string NextFamilyName();
   Family FamilyNamed(const std::string& name) const;
@@ -123,6 +128,7 @@ class Simulation {
   void DropFamily();
   void Flush();
   void Compact();
+  void CancelACompaction();
   void WaitForIdle();
 
   // simulation_reads.cc
@@ -164,6 +170,8 @@ class Simulation {
   // Since a reader last began to open.
   std::vector<std::pair<std::string, FamilyOptions>> options_asked_;
   bool removal_failed_ = false;  // since the writer's open
+  bool log_pages_in_doubt_ =
+      false;  // a failed sync has left pages that only the kernel's cache has
   std::vector<std::pair<Crash, FileCall>> unchecked_;
 
   std::shared_ptr<SimulatedDisk> disk_ = std::make_shared<SimulatedDisk>();

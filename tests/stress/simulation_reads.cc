@@ -275,13 +275,20 @@ void Simulation::Checkpoint() {
     folders.push_back({"/checkpoint" + std::to_string(folders.size()), {}});
   }
   CheckpointFolder& folder = folders.back();
-  if (random_.OneIn(4)) Must(SimulatedFileSystem(disk_).CreateDirectory(folder.path));
+  if (random_.OneIn(3)) {
+    Must(SimulatedFileSystem(disk_).CreateDirectory(folder.path));
+    if (random_.OneIn(2)) disk_->Find(folder.path)->mount_point = folder.filled_in_place = true;
+  }
 
   Reader* const reader =
       readers_.empty() || random_.OneIn(2) ? nullptr : &*random_.Position(readers_);
   Process& process = reader != nullptr ? *reader->process : *writer_;
   folder.attempts.push_back(reader != nullptr ? reader->contents : world_.promises.live());
-  if (!Call(process, [&] { return process.db().Checkpoint(folder.path); })) return;
+  ProgressCheck progress;
+  if (!Call(process, [&] {
+        return progress.After(process.db().Checkpoint(folder.path, progress.callback()));
+      }))
+    return;
   folder.attempts.erase(folder.attempts.begin(), std::prev(folder.attempts.end()));
   folder.finished = true;
   CheckCheckpoint(world_, CrashOf(world_, *disk_, /*power_lost=*/true).disk, folder);

@@ -1,6 +1,7 @@
 // The actions that change the database.
 
 #include <ranges>
+#include <stop_token>
 
 #include "tests/stress/simulation.h"
 #include "tests/support/assertions.h"
@@ -228,6 +229,16 @@ void Simulation::Compact() {
   ProgressCheck progress;
   if (Call([&] { return progress.After(FamilyNamed(name).Compact(range, progress.callback())); }))
     world_.promises.Flushed(name);
+}
+
+void Simulation::CancelACompaction() {
+  const std::string name = NextFamilyName();
+  std::stop_source stop;
+  Call([&] {
+    const Status status = FamilyNamed(name).Compact(
+        {}, [&](const Progress&) { stop.request_stop(); }, stop.get_token());
+    return status.code() == StatusCode::kCancelled && stop.stop_requested() ? Status() : status;
+  });
 }
 
 void Simulation::WaitForIdle() {

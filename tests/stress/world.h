@@ -69,6 +69,7 @@ struct CheckpointFolder {
   std::filesystem::path path;
   std::vector<Contents> attempts;  // if it is not empty, it holds one of these
   bool finished = false;           // it must not be empty
+  bool filled_in_place = false;    // until it is finished, it may hold files but no manifest
 };
 
 struct World {

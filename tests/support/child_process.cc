@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <exception>
 #include <iostream>
+#include <stdexcept>
+#include <string>
 #include <system_error>
 
 namespace tamis::test {
@@ -59,6 +61,20 @@ bool ChildProcess::Kill() {
   waitpid(id_, &status, 0);
   id_ = 0;
   return WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+}
+
+bool SucceedsInChild(const std::function<void()>& body) {
+  constexpr unsigned kHangSeconds = 120;
+  const ChildProcess child([&](const ChildProcess::Report& report) {
+    alarm(kHangSeconds);
+    body();
+    report(1);
+  });
+  return child.NextReport().has_value();
+}
+
+void Insist(bool holds, std::string_view what) {
+  if (!holds) throw std::runtime_error("it does not hold that " + std::string(what));
 }
 
 }  // namespace tamis::test

@@ -5,11 +5,12 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string_view>
 
 namespace tamis::test {
 
-// A forked copy of this process, which must have no other thread. The child reports numbers to its
-// parent, and is killed at the latest by the destructor.
+// A forked copy of this process. The child reports numbers to its parent, and is killed at the
+// latest by the destructor.
 class ChildProcess {
  public:
   using Report = std::function<void(uint64_t)>;
@@ -28,5 +29,11 @@ class ChildProcess {
   pid_t id_ = 0;
   int reports_ = -1;
 };
+
+// Runs `body` in a child, and says whether it got to its end without throwing, crashing or hanging.
+bool SucceedsInChild(const std::function<void()>& body);
+
+// For a child, whose failed assertions the parent would not see. It throws unless `holds`.
+void Insist(bool holds, std::string_view what);
 
 }  // namespace tamis::test

@@ -180,6 +180,8 @@ class SimulatedFileSystem::Locks final : public FileLock, public FilePins, Handl
     });
   }
 
+  Result<bool> IsInPlace() const override { return owner_.disk_->Find(path_) == opening_.inode; }
+
   Status Pin(uint64_t first, uint64_t end) override { return Set({first, end, true}); }
   Status Unpin(uint64_t first, uint64_t end) override { return Set({first, end, false}); }
 
@@ -260,6 +262,7 @@ Status SimulatedFileSystem::RenameFile(const std::filesystem::path& from,
     TAMIS_ASSIGN_OR_RETURN(const auto inode, Resolve(from, Expect::kEither));
     if (const std::shared_ptr<Inode> replaced = disk_->Find(to)) {
       if (replaced == inode) return {};
+      if (replaced->mount_point) return SimulatedError(EBUSY, to);
       TAMIS_RETURN_IF_ERROR(
           Resolve(to, inode->directory ? Expect::kDirectory : Expect::kFile).status());
       if (replaced->directory && !replaced->directory->entries().empty())
@@ -296,6 +299,7 @@ Status SimulatedFileSystem::CreateDirectory(const std::filesystem::path& path) {
 Status SimulatedFileSystem::RemoveDirectory(const std::filesystem::path& path) {
   return Perform({FileOp::kRemoveDirectory, path}, [&]() -> Status {
     TAMIS_ASSIGN_OR_RETURN(const auto inode, Resolve(path, Expect::kDirectory));
+    if (inode->mount_point) return SimulatedError(EBUSY, path);
     if (!inode->directory->entries().empty()) return SimulatedError(ENOTEMPTY, path);
     return SetEntry(path, nullptr);
   });
@@ -315,6 +319,15 @@ Status SimulatedFileSystem::SyncDirectory(const std::filesystem::path& path) {
   return Perform({FileOp::kSyncDirectory, path}, [&]() -> Status {
     TAMIS_ASSIGN_OR_RETURN(const auto inode, Resolve(path, Expect::kDirectory));
     inode->directory->Sync();
+    return {};
+  });
+}
+
+Status SimulatedFileSystem::SyncFile(const std::filesystem::path& path) {
+  return Perform({FileOp::kSyncDirectory, path}, [&]() -> Status {
+    TAMIS_ASSIGN_OR_RETURN(const auto inode, Resolve(path, Expect::kFile));
+    inode->bytes.Sync();
+    inode->bytes.Evict();
     return {};
   });
 }

@@ -74,6 +74,8 @@ class SimulatedFileSystem final : public FileSystem {
   Status SyncDirectory(const std::filesystem::path& path) override;
   Result<std::unique_ptr<FileLock>> LockFile(const std::filesystem::path& path) override;
   Result<std::unique_ptr<FilePins>> OpenPins(const std::filesystem::path& path) override;
+  // It counts as a call of the kind FileOp::kSyncDirectory, as it does through a wrapper.
+  Status SyncFile(const std::filesystem::path& path) override;
 
  private:
   class Handle;

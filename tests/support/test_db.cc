@@ -38,7 +38,9 @@ Status TestDb::ReopenFrom(const FolderImage& image) {
 
 uint64_t TestDb::FolderBytes() const {
   uint64_t bytes = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(path_)) bytes += entry.file_size();
+  for (const auto& entry : std::filesystem::directory_iterator(path_)) {
+    if (!entry.path().filename().native().starts_with("RESERVE-")) bytes += entry.file_size();
+  }
   return bytes;
 }
 

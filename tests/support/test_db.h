@@ -40,7 +40,7 @@ class TestDb {
 
   // Lets ten virtual seconds pass, with Scheduling::kStepped.
   void StayIdle() { executor_->Sleep(std::chrono::seconds(10)); }
-  // Logs and all.
+  // Logs and all, but for the reserve, which an empty database has too.
   uint64_t FolderBytes() const;
 
   const std::filesystem::path& path() const { return path_; }

@@ -1,4 +1,13 @@
-tamis_add_test(system_test kill_test.cc threads_test.cc)
+tamis_add_test(system_test fork_test.cc kill_test.cc process_limits_test.cc threads_test.cc)
+
+# LevelDB is not built with the sanitizers.
+if(NOT TAMIS_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  find_package(leveldb CONFIG QUIET)
+  if(leveldb_FOUND)
+    tamis_add_test(leveldb_test leveldb_test.cc)
+    target_link_libraries(leveldb_test PRIVATE leveldb::leveldb)
+  endif()
+endif()
 
 add_executable(mount_test mount_test.cc)
 target_link_libraries(mount_test PRIVATE tamis_test_support GTest::gtest_main)

@@ -9,13 +9,18 @@
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <system_error>
 
 #include "tests/support/assertions.h"
+#include "tests/support/child_process.h"
 #include "tests/support/files.h"
 #include "tests/support/ledger.h"
+#include "tests/support/random.h"
+#include "tests/support/rows.h"
+#include "tests/support/soundness.h"
 #include "tests/support/temp_dir.h"
 
 namespace tamis::test {
@@ -158,13 +163,143 @@ TEST_P(FullDiskTest, ItStaysFullThroughACloseAndAnOpen) {
     EXPECT_TRUE(closed.ok() || closed.code() == StatusCode::kNoSpace) << closed.ToString();
   }
   disk_.Fill();
-  EXPECT_ERROR(Open(64 << 20), StatusCode::kNoSpace);
   ExpectAllEntries(Must(Open(64 << 20, /*read_only=*/true)));
-  disk_.Free();
-  ExpectAllEntries(Must(Open(64 << 20)));
+  for (int round = 0; round < 20; ++round) {
+    const Db db = Must(Open(64 << 20));
+    WriteUntilRefused(db);
+    EXPECT_OK(db.Close());
+  }
+  FreeAndResume(Must(Open(64 << 20)));
 }
 
 INSTANTIATE_TEST_SUITE_P(MappedLog, FullDiskTest, testing::Bool());
+
+// The database itself has filled the disk, and nothing but it can make room.
+class EmptyingTest : public testing::TestWithParam<size_t> {
+ protected:
+  EmptyingTest() {
+    disk_.Fill(6 << 20);
+    Open();
+    Must(db_->Put("kept", "row"));
+    Status status;
+    while ((status = bulk_.Put(Key(written_), random_.Bytes(2000))).ok()) ++written_;
+    EXPECT_ERROR(status, StatusCode::kNoSpace);
+    disk_.Fill();
+  }
+
+  void Open() {
+    db_ = Must(Db::Open(path_));
+    bulk_ = Must(db_->OpenFamily("bulk", {.memstore_size = GetParam(), .file_size = 256 << 10}));
+  }
+
+  // The very next write must work, and much of the room must be back.
+  void ExpectWritesResume(uint64_t rows_left) {
+    for (uint64_t number = 0; number < 400; ++number)
+      ASSERT_OK(db_->Put(Key(number), random_.Bytes(2000)));
+    EXPECT_OK(db_->WaitForIdle());
+    EXPECT_OK(db_->Health());
+    ASSERT_OK(db_->Close());
+    Open();
+    EXPECT_EQ(Scan(db_->DefaultFamily()).size(), 401);
+    EXPECT_EQ(Scan(bulk_).size(), rows_left);
+    EXPECT_TRUE(FindsNoProblem(db_->Verify()));
+  }
+
+  const SmallDisk disk_;
+  const fs::path path_ = disk_.path() / "db";
+  Random random_{1};
+  std::optional<Db> db_;
+  Family bulk_;
+  uint64_t written_ = 0;
+};
+
+TEST_P(EmptyingTest, ByClear) {
+  ASSERT_OK(bulk_.Clear());
+  ExpectWritesResume(0);
+}
+
+TEST_P(EmptyingTest, ByARangeDeleteAndACompaction) {
+  ASSERT_OK(bulk_.DeleteRange(KeyRange::Before(Key(written_ - 10))));
+  ASSERT_OK(bulk_.Compact());
+  ExpectWritesResume(10);
+}
+
+TEST_P(EmptyingTest, ByDroppingTheFamily) {
+  ASSERT_OK(db_->DropFamily("bulk"));
+  ExpectWritesResume(0);
+}
+
+TEST_P(EmptyingTest, AfterAClose) {
+  ASSERT_OK(db_->Close());
+  Open();
+  EXPECT_EQ(Scan(bulk_).size(), written_);
+  ASSERT_OK(bulk_.Clear());
+  ASSERT_OK(db_->Close());
+  Open();
+  ExpectWritesResume(0);
+}
+
+TEST_P(EmptyingTest, WhenSingleDeletesHaveUsedUpTheirShare) {
+  ASSERT_OK(bulk_.Delete(Key(0)));
+  Status status;
+  while ((status = bulk_.Delete(random_.Bytes(3000))).ok()) {
+  }
+  EXPECT_ERROR(status, StatusCode::kNoSpace);
+  disk_.Fill();
+  ASSERT_OK(bulk_.Clear());
+  ExpectWritesResume(0);
+}
+
+// With the first size the rows are mostly in tables, and with the second they are all in the log.
+INSTANTIATE_TEST_SUITE_P(MemstoreSize, EmptyingTest, testing::Values(512 << 10, 64 << 20));
+
+TEST(EmptyingByMergeTest, SingleDeletesOfLargeValuesAndACompactionMakeRoom) {
+  const SmallDisk disk;
+  const Db db = Must(Db::Open(disk.path() / "db"));
+  Random random(1);
+  for (uint64_t number = 0; number < 30; ++number)
+    ASSERT_OK(db.Put(Key(number), random.Bytes(100'000)));
+  ASSERT_OK(db.Compact());
+  ASSERT_OK(db.WaitForIdle());
+  disk.Fill();
+  for (uint64_t number = 0; number < 30; ++number) ASSERT_OK(db.Delete(Key(number)));
+  ASSERT_OK(db.Compact());
+  EXPECT_OK(db.Put("key", random.Bytes(1'000'000)));
+}
+
+TEST(EmptyingAfterACrashTest, LogsThatCannotBeFlushedAreKeptUntilTheyCanBe) {
+  const SmallDisk disk;
+  const fs::path path = disk.path() / "db";
+  ChildProcess writer([&](const ChildProcess::Report& report) {
+    const Db db = Must(Db::Open(path));
+    for (uint64_t number = 0; number < 3000; ++number) Must(WriteEntry(db, number));
+    report(1);
+    pause();
+  });
+  ASSERT_TRUE(writer.NextReport());
+  ASSERT_TRUE(writer.Kill());
+  disk.Fill();
+  const Db db = Must(Db::Open(path));
+  EXPECT_EQ(ReadEntries(db), FirstEntries(3000));
+  ASSERT_OK(db.DropFamily(kMirrorFamilyName));
+  ASSERT_OK(db.Clear());
+  ASSERT_OK(db.Put("key", "value"));
+  ASSERT_OK(db.Close());
+  EXPECT_TRUE(Holds(Must(Db::Open(path)).DefaultFamily(), {{"key", "value"}}));
+}
+
+TEST(MountPointTest, ACheckpointFillsANewDiskThoughTheOneAroundItIsFull) {
+  const SmallDisk disk;
+  const Db db = Must(Db::Open(disk.path() / "db"));
+  for (uint64_t number = 0; number < 200; ++number) ASSERT_OK(WriteEntry(db, number));
+  ASSERT_OK(db.Flush());
+  const fs::path point = disk.path() / "backup";
+  fs::create_directory(point);
+  ASSERT_EQ(mount("tmpfs", point.c_str(), "tmpfs", 0, "size=4m"), 0);
+  disk.Fill();
+  ASSERT_OK(db.Checkpoint(point));
+  EXPECT_EQ(ReadEntries(Must(Db::Open(point))), FirstEntries(200));
+}
 
 TEST(ReadOnlyMountTest, ACrashedDatabaseCanBeReadAndCopied) {
   const TempDir elsewhere;

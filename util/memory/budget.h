@@ -8,9 +8,9 @@
 #include <memory>
 #include <vector>
 
+#include "util/fork.h"
 #include "util/memory/cache_heap.h"
 #include "util/memory/mapped_memory.h"
-#include "util/mutex.h"
 
 namespace tamis::internal {
 
@@ -58,7 +58,7 @@ class MemoryBudget {
   const size_t block_size_;
   std::array<std::atomic<size_t>, kUseCount> used_{};
   CacheHeap heap_;
-  Mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<MappedMemory> pool_ TAMIS_GUARDED_BY(mutex_);
   bool pool_closed_ TAMIS_GUARDED_BY(mutex_) = false;
 };

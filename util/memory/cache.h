@@ -11,9 +11,9 @@
 #include <utility>
 
 #include "util/epoch.h"
+#include "util/fork.h"
 #include "util/memory/budget.h"
 #include "util/memory/page_ring.h"
-#include "util/mutex.h"
 
 namespace tamis::internal {
 
@@ -105,7 +105,7 @@ class Cache {
   const size_t reserve_;        // of the limit, for what is evicted and not yet freed
   std::atomic<size_t> target_;  // the rest
   std::atomic<uint64_t> filter_evictions_ = 0;
-  Mutex mutex_;
+  ForkSafeMutex mutex_;
   Clock filters_ TAMIS_GUARDED_BY(mutex_);
   Clock indexes_ TAMIS_GUARDED_BY(mutex_);
   PageRing pages_;

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "util/fork.h"
 #include "util/memory/mapped_memory.h"
-#include "util/mutex.h"
 
 namespace tamis::internal {
 
@@ -39,7 +39,7 @@ class CacheHeap final : public std::pmr::memory_resource {
   void RemoveCold(char* start, size_t size) TAMIS_REQUIRES(mutex_);
 
   const size_t most_warm_bytes_;
-  Mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<MappedMemory> extents_ TAMIS_GUARDED_BY(mutex_);
   std::deque<std::span<char>> warm_ TAMIS_GUARDED_BY(mutex_);  // newest first
   std::atomic<size_t> warm_bytes_ = 0;

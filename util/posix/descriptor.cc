@@ -3,24 +3,29 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <system_error>
-
-#include "util/error.h"
+#include <string>
 
 namespace tamis::internal {
 
-Status SystemError(std::string_view action, const std::filesystem::path& path) {
-  const int number = errno;
-  StatusCode code = StatusCode::kIoError;
-  if (number == ENOENT) code = StatusCode::kNotFound;
-  if (number == ENOSPC || number == EDQUOT) code = StatusCode::kNoSpace;
-  if (number == EROFS) code = StatusCode::kReadOnly;
-  return Error(code, "cannot ", action, " ", path, ": ", std::generic_category().message(number));
+int Place::directory_fd() const { return directory != nullptr ? directory->fd() : AT_FDCWD; }
+
+const char* Place::name() const {
+  if (directory == nullptr) return path.c_str();
+  const size_t start = path.native().find_first_not_of('/', directory->path().native().size());
+  return start != std::string::npos ? path.c_str() + start : ".";
 }
 
-Result<Descriptor> Descriptor::Open(const std::filesystem::path& path, int flags) {
-  const auto fd = static_cast<int>(TEMP_FAILURE_RETRY(open(path.c_str(), flags | O_CLOEXEC, 0666)));
+bool IsWithin(const std::filesystem::path& path, const std::filesystem::path& directory) {
+  const std::string& whole = path.native();
+  const std::string& start = directory.native();
+  return whole.starts_with(start) &&
+         (whole.size() == start.size() || start.ends_with('/') || whole[start.size()] == '/');
+}
+
+Result<Descriptor> Descriptor::Open(const Place& place, int flags) {
+  const std::filesystem::path& path = place.path;
+  const int fd = Uninterrupted(
+      [&] { return openat(place.directory_fd(), place.name(), flags | O_CLOEXEC, 0666); });
   if (fd < 0) return SystemError("open", path);
   Descriptor descriptor(fd, path);
   if (fd > STDERR_FILENO) return descriptor;
@@ -36,8 +41,8 @@ Descriptor::~Descriptor() {
 
 Status Descriptor::WriteAt(uint64_t offset, std::string_view bytes) const {
   while (!bytes.empty()) {
-    const ssize_t count =
-        TEMP_FAILURE_RETRY(pwrite(fd_, bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+    const ssize_t count = Uninterrupted(
+        [&] { return pwrite(fd_, bytes.data(), bytes.size(), static_cast<off_t>(offset)); });
     if (count < 0) return SystemError("write", path_);
     bytes.remove_prefix(static_cast<size_t>(count));
     offset += static_cast<size_t>(count);

@@ -2,20 +2,35 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <string_view>
 #include <utility>
 
 #include "tamis/status.h"
+#include "util/posix/system.h"
 
 namespace tamis::internal {
 
-// The Status for errno after `action`, such as "open", failed on `path`.
-Status SystemError(std::string_view action, const std::filesystem::path& path);
+class Descriptor;
+
+// A path, and the way to it: by a name in a directory that is held open, or else by the path
+// itself.
+struct Place {
+  // The arguments of openat() and its like.
+  int directory_fd() const;
+  const char* name() const;
+
+  std::filesystem::path path;
+  std::shared_ptr<const Descriptor> directory = nullptr;  // `path` is its path, or lies below that
+};
+
+// Whether `path` is `directory` or lies below it, going by their spelling alone.
+bool IsWithin(const std::filesystem::path& path, const std::filesystem::path& directory);
 
 // An open file descriptor, and the path for its error messages.
 class Descriptor {
  public:
-  static Result<Descriptor> Open(const std::filesystem::path& path, int flags);
+  static Result<Descriptor> Open(const Place& place, int flags);
 
   Descriptor(Descriptor&& other) noexcept
       : fd_(std::exchange(other.fd_, -1)), path_(std::move(other.path_)) {}

@@ -1,5 +1,6 @@
 #include "tamis/file_system.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,7 +8,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
-#include <system_error>
 #include <utility>
 
 #include "util/error.h"
@@ -28,9 +28,10 @@ class PosixReadableFile final : public ReadableFile {
   Result<size_t> Read(uint64_t offset, std::span<char> buffer) const override {
     size_t done = 0;
     while (done < buffer.size()) {
-      const ssize_t count =
-          TEMP_FAILURE_RETRY(pread(file_.fd(), buffer.data() + done, buffer.size() - done,
-                                   static_cast<off_t>(offset + done)));
+      const ssize_t count = Uninterrupted([&] {
+        return pread(file_.fd(), buffer.data() + done, buffer.size() - done,
+                     static_cast<off_t>(offset + done));
+      });
       if (count < 0) return SystemError("read", file_.path());
       if (count == 0) break;
       done += static_cast<size_t>(count);
@@ -59,72 +60,122 @@ class PosixReadableFile final : public ReadableFile {
 
 class PosixFileSystem final : public FileSystem {
  public:
+  explicit PosixFileSystem(std::shared_ptr<const Descriptor> held = nullptr)
+      : held_(std::move(held)) {}
+
   Result<std::unique_ptr<ReadableFile>> OpenFile(const fs::path& path) override {
-    TAMIS_ASSIGN_OR_RETURN(Descriptor file, Descriptor::Open(path, O_RDONLY));
+    TAMIS_ASSIGN_OR_RETURN(Descriptor file, Descriptor::Open(Find(path), O_RDONLY));
     return {std::make_unique<PosixReadableFile>(std::move(file))};
   }
 
   Result<std::unique_ptr<WritableFile>> CreateFile(const fs::path& path, WriteMode mode) override {
-    TAMIS_ASSIGN_OR_RETURN(Descriptor file, Descriptor::Open(path, O_RDWR | O_CREAT | O_TRUNC));
+    TAMIS_ASSIGN_OR_RETURN(Descriptor file,
+                           Descriptor::Open(Find(path), O_RDWR | O_CREAT | O_TRUNC));
     return NewPosixWritableFile(std::move(file), mode);
   }
 
   Result<uint64_t> FileSize(const fs::path& path) override {
+    const Place file = Find(path);
     struct stat info{};
-    if (stat(path.c_str(), &info) != 0) return SystemError("examine", path);
+    if (fstatat(file.directory_fd(), file.name(), &info, 0) != 0)
+      return SystemError("examine", path);
     return static_cast<uint64_t>(info.st_size);
   }
 
   Status RemoveFile(const fs::path& path) override {
-    return unlink(path.c_str()) == 0 ? Status() : SystemError("remove", path);
+    const Place file = Find(path);
+    return unlinkat(file.directory_fd(), file.name(), 0) == 0 ? Status()
+                                                              : SystemError("remove", path);
   }
 
   Status RenameFile(const fs::path& from, const fs::path& to) override {
-    return std::rename(from.c_str(), to.c_str()) == 0 ? Status() : SystemError("rename", from);
+    const Place source = Find(from);
+    const Place target = Find(to);
+    if (renameat(source.directory_fd(), source.name(), target.directory_fd(), target.name()) == 0)
+      return {};
+    return SystemError("rename", from);
   }
 
   Status LinkFile(const fs::path& from, const fs::path& to) override {
-    return link(from.c_str(), to.c_str()) == 0 ? Status() : SystemError("link", from);
+    const Place source = Find(from);
+    const Place target = Find(to);
+    if (linkat(source.directory_fd(), source.name(), target.directory_fd(), target.name(), 0) == 0)
+      return {};
+    return SystemError("link", from);
   }
 
   Status RemoveDirectory(const fs::path& path) override {
-    return rmdir(path.c_str()) == 0 ? Status() : SystemError("remove the folder", path);
+    const Place folder = Find(path);
+    if (unlinkat(folder.directory_fd(), folder.name(), AT_REMOVEDIR) == 0) return {};
+    return SystemError("remove the folder", path);
   }
 
   Status CreateDirectory(const fs::path& path) override {
-    if (mkdir(path.c_str(), 0777) == 0 || errno == EEXIST) return {};
+    const Place folder = Find(path);
+    if (mkdirat(folder.directory_fd(), folder.name(), 0777) == 0 || errno == EEXIST) return {};
     return SystemError("create the folder", path);
   }
 
   Result<std::vector<std::string>> ListDirectory(const fs::path& path) override {
-    std::vector<std::string> names;
-    std::error_code error;
-    for (fs::directory_iterator entry(path, error), end; !error && entry != end;
-         entry.increment(error)) {
-      names.push_back(entry->path().filename());
+    const Place folder = Find(path);
+    const int fd = openat(folder.directory_fd(), folder.name(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0) return SystemError("list", path);
+    const auto close_listing = [](DIR* open) { closedir(open); };
+    const std::unique_ptr<DIR, decltype(close_listing)> listing(fdopendir(fd), close_listing);
+    if (listing == nullptr) {
+      Status status = SystemError("list", path);
+      close(fd);
+      return status;
     }
-    if (!error) return names;
-    errno = error.value();
-    return SystemError("list", path);
+    std::vector<std::string> names;
+    for (;;) {
+      errno = 0;
+      const dirent* entry = readdir(listing.get());  // NOLINT(concurrency-mt-unsafe): not shared
+      if (entry == nullptr) break;
+      if (const std::string_view name = entry->d_name; name != "." && name != "..")
+        names.emplace_back(name);
+    }
+    if (errno != 0) return SystemError("list", path);
+    return names;
   }
 
   Status SyncDirectory(const fs::path& path) override {
-    const Result<Descriptor> directory = Descriptor::Open(path, O_RDONLY | O_DIRECTORY);
-    if (directory.ok()) return fsync(directory->fd()) == 0 ? Status() : SystemError("sync", path);
+    const Place place = Find(path);
+    // O_NONBLOCK keeps a pipe of that name from holding up the open.
+    const Result<Descriptor> file = Descriptor::Open(place, O_RDONLY | O_NONBLOCK);
+    if (file.ok()) {
+      if (fsync(file->fd()) != 0) return SystemError("sync", path);
+      // For SyncFile. After a failed sync the kernel may keep pages that it will never write.
+      posix_fadvise(file->fd(), 0, 0, POSIX_FADV_DONTNEED);
+      return {};
+    }
     // A folder that this user may only pass through has no change of theirs to sync.
     const auto denied = [&](int mode) {
-      return faccessat(AT_FDCWD, path.c_str(), mode, AT_EACCESS) != 0 && errno == EACCES;
+      return faccessat(place.directory_fd(), place.name(), mode, AT_EACCESS) != 0 &&
+             errno == EACCES;
     };
-    return denied(R_OK) && denied(W_OK) ? Status() : directory.status();
+    return denied(R_OK) && denied(W_OK) ? Status() : file.status();
   }
 
   Result<std::unique_ptr<FileLock>> LockFile(const fs::path& path) override {
-    return NewPosixLock(path);
+    return NewPosixLock(Find(path));
   }
 
   Result<std::unique_ptr<FilePins>> OpenPins(const fs::path& path) override {
-    return NewPosixPins(path);
+    return NewPosixPins(Find(path));
   }
+
+  Result<std::shared_ptr<FileSystem>> HoldDirectory(const fs::path& path) override {
+    TAMIS_ASSIGN_OR_RETURN(Descriptor folder, Descriptor::Open(Find(path), O_PATH | O_DIRECTORY));
+    return {std::make_shared<PosixFileSystem>(std::make_shared<Descriptor>(std::move(folder)))};
+  }
+
+ private:
+  Place Find(const fs::path& path) const {
+    return {path, held_ != nullptr && IsWithin(path, held_->path()) ? held_ : nullptr};
+  }
+
+  const std::shared_ptr<const Descriptor> held_;
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "util/posix/writable_file.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -143,8 +142,9 @@ class LogFile final : public WritableFile {
     const auto offset = static_cast<off_t>(window_offset_);
     preallocated_ = true;
     void* window = MAP_FAILED;
-    if (TEMP_FAILURE_RETRY(fallocate(file_.fd(), 0, offset, static_cast<off_t>(window_size_))) ==
-        0) {
+    if (Uninterrupted([&] {
+          return fallocate(file_.fd(), 0, offset, static_cast<off_t>(window_size_));
+        }) == 0) {
       window = mmap(nullptr, window_size_, PROT_READ | PROT_WRITE, MAP_SHARED, file_.fd(), offset);
     }
     if (window == MAP_FAILED) {
@@ -175,9 +175,11 @@ class LogFile final : public WritableFile {
 // A file system that copies on write needs new space for a store even into a preallocated range,
 // and raises SIGBUS when it has none. An overlay hides what lies beneath it.
 bool StoresCannotRunOutOfSpace(const Descriptor& file) {
+  // The numbers are those of statfs(2). Their header comes with the kernel, not the C library.
+  constexpr uint32_t kExt4 = 0xEF53;
+  constexpr uint32_t kTmpfs = 0x01021994;
   struct statfs info{};
-  return fstatfs(file.fd(), &info) == 0 &&
-         (info.f_type == EXT4_SUPER_MAGIC || info.f_type == TMPFS_MAGIC);
+  return fstatfs(file.fd(), &info) == 0 && (info.f_type == kExt4 || info.f_type == kTmpfs);
 }
 
 }  // namespace

@@ -1,0 +1,98 @@
+// Gets a database out of a full disk.
+//
+// Left to itself, a range delete frees its tables only once its memstore has been flushed, and that
+// flush is what a full disk refuses. So when a call finds no room, this class takes the short way:
+// it logs the delete with room from the Reserve, syncs the log, and drops the tables that the
+// delete covers. It does that on the caller's thread with the background paused, since a flush or a
+// merge would take the room first.
+//
+// Writes that add data are refused until the reserve is whole again, or they would use it up.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "db/compaction/compactor.h"
+#include "db/compaction/flusher.h"
+#include "db/context.h"
+#include "db/store/reserve.h"
+#include "db/version/catalog.h"
+#include "db/version/janitor.h"
+#include "db/write/writer.h"
+#include "util/mutex.h"
+
+namespace tamis::internal {
+
+// Any thread may call.
+class SpaceKeeper {
+ public:
+  SpaceKeeper(Context& context, Catalog& catalog, Janitor& janitor, const LogSet& logs,
+              Writer& writer, Flusher& flusher, Compactor& compactor,
+              std::unique_ptr<Reserve> reserve);
+
+  // Writer::Write, with a second try on a full disk.
+  Status Write(const Batch& batch, bool sync) TAMIS_EXCLUDES(mutex_) {
+    const uint64_t removals = janitor_.removals();
+    Status status = Admit();
+    if (status.ok()) [[likely]]
+      status = writer_.Write(batch, sync);
+    if (status.code() != StatusCode::kNoSpace) [[likely]]
+      return status;
+    return WriteOnFullDisk(batch, sync, removals, status);
+  }
+  Status DropFamily(FamilyState& family) TAMIS_EXCLUDES(mutex_);
+
+  // Before anything that adds data.
+  Status Admit() TAMIS_EXCLUDES(mutex_) { return reserve_->whole() ? Status() : RefillReserve(); }
+  // Runs `work`. If that lacks room, and some can be freed, it runs it once more.
+  Status WithRoom(const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
+  // The same for a merge, which may free the room that it needs, and so can borrow from the
+  // reserve.
+  Status WithReserve(const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
+
+  // Takes the outcome of a step of background work, and gives it back.
+  Status AfterStep(Status outcome);
+  // The body of Context::space_check.
+  Status Step() TAMIS_EXCLUDES(mutex_);
+  // It never waits.
+  Status Health() const;
+
+  // These are for a close, once the background has stopped. The first lets `work` have the second
+  // piece of the reserve, and the last takes that back.
+  Status WhileClosing(const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
+  void Close() TAMIS_EXCLUDES(mutex_);
+
+ private:
+  class Pause;
+
+  [[gnu::cold]] Status WriteOnFullDisk(const Batch& batch, bool sync, uint64_t removals,
+                                       const Status& failure) TAMIS_EXCLUDES(mutex_);
+  Status Delete(Reserve::Keep keep, const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
+  void MakeRoom() TAMIS_EXCLUDES(mutex_);
+  Status RefillReserve() TAMIS_EXCLUDES(mutex_);
+
+  // These need the background paused too.
+  void DropDeadTables() TAMIS_REQUIRES(mutex_);
+  void FlushDeletes() TAMIS_REQUIRES(mutex_);
+  void RemoveFiles() TAMIS_REQUIRES(mutex_);
+
+  Status Refill() TAMIS_REQUIRES(mutex_);
+
+  Context& context_;
+  Catalog& catalog_;
+  Janitor& janitor_;
+  const LogSet& logs_;
+  Writer& writer_;
+  Flusher& flusher_;
+  Compactor& compactor_;
+  std::atomic<bool> step_lacked_room_ = false;
+
+  Mutex mutex_;  // Its holder never waits for a task to run, because Step takes it.
+  const std::unique_ptr<Reserve> reserve_;  // under mutex_, but for whole()
+  uint32_t borrowers_ TAMIS_GUARDED_BY(mutex_) = 0;
+};
+
+}  // namespace tamis::internal

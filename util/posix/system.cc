@@ -1,0 +1,42 @@
+#include "util/posix/system.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <system_error>
+
+#include "util/error.h"
+#include "util/hash.h"
+
+namespace tamis::internal {
+
+Status SystemError(std::string_view action, const std::filesystem::path& path) {
+  const int number = errno;
+  StatusCode code = StatusCode::kIoError;
+  if (number == ENOENT) code = StatusCode::kNotFound;
+  if (number == ENOSPC || number == EDQUOT) code = StatusCode::kNoSpace;
+  if (number == EROFS) code = StatusCode::kReadOnly;
+  return Error(code, "cannot ", action, " ", path, ": ", std::generic_category().message(number));
+}
+
+bool IsOutOfDescriptors(const Status& status) {
+  return status.code() == StatusCode::kIoError &&
+         (status.message().ends_with(std::generic_category().message(EMFILE)) ||
+          status.message().ends_with(std::generic_category().message(ENFILE)));
+}
+
+size_t DescriptorLimit() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : SIZE_MAX;
+}
+
+// The numbers only have to differ, so the time will do where a sandbox forbids the system call.
+uint64_t RandomNumber() {
+  uint64_t number = 0;
+  if (getentropy(&number, sizeof(number)) == 0) return number;
+  return Scramble(
+      static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch().count()));
+}
+
+}  // namespace tamis::internal

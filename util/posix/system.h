@@ -1,0 +1,35 @@
+// Small dealings with the operating system that need no file.
+#pragma once
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+#include "tamis/status.h"
+
+namespace tamis::internal {
+
+// The Status for errno after `action`, such as "open", failed on `path`.
+Status SystemError(std::string_view action, const std::filesystem::path& path);
+
+// Whether `status` says that the process or the system has no descriptor left. It goes by the end
+// of the message, which a FileSystem that wraps the system's passes on.
+bool IsOutOfDescriptors(const Status& status);
+
+// How many descriptors the process may have.
+size_t DescriptorLimit();
+
+// It needs no descriptor and cannot fail.
+uint64_t RandomNumber();
+
+// Makes a system call again for as long as a signal interrupts it.
+template <class Call>
+auto Uninterrupted(const Call& call) {
+  for (;;) {
+    if (const auto result = call(); result != -1 || errno != EINTR) return result;
+  }
+}
+
+}  // namespace tamis::internal
