@@ -5,6 +5,9 @@ find_package(Iconv REQUIRED)
 # libcsv has neither a CMake package nor a pkg-config file.
 find_path(TAMIS_CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(TAMIS_CSV_LIBRARY csv REQUIRED)
+# Only its paths and libraries are used, since some versions put -std=c++11 among their flags.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(TAMIS_RE2 REQUIRED re2)
 
 # What the command shares with the examples.
 add_library(tamis_tools_common STATIC
@@ -44,6 +47,7 @@ add_executable(tamis_cli
   commands/compact.cc
   commands/completion.cc
   commands/delete.cc
+  commands/diff.cc
   commands/dump.cc
   commands/explain.cc
   commands/files.cc
@@ -60,6 +64,7 @@ add_executable(tamis_cli
   commands/inspect.cc
   commands/load.cc
   commands/manual.cc
+  commands/profile.cc
   commands/put.cc
   commands/repair.cc
   commands/report.cc
@@ -74,14 +79,23 @@ add_executable(tamis_cli
   inspect/writer.cc
   inspect/writes.cc
   main.cc
+  pattern.cc
   problems.cc
+  profile/advice.cc
+  profile/prefix_finder.cc
+  profile/profile.cc
+  profile/profile_view.cc
+  profile/strata.cc
   report/findings.cc
   report/html.cc
   report/page.cc
   report/picture.cc
+  report/treemap.cc
   staging.cc
-  target.cc)
-target_link_libraries(tamis_cli PRIVATE tamis_tools_common)
+  target.cc
+  typed_key.cc)
+target_include_directories(tamis_cli SYSTEM PRIVATE ${TAMIS_RE2_INCLUDE_DIRS})
+target_link_libraries(tamis_cli PRIVATE tamis_tools_common ${TAMIS_RE2_LINK_LIBRARIES})
 if(TARGET tamis_redis)
   target_link_libraries(tamis_cli PRIVATE tamis::redis)
   target_compile_definitions(tamis_cli PRIVATE TAMIS_HAS_REDIS)

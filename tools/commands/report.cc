@@ -25,7 +25,8 @@ class ReportCommand final : public Command {
     syntax_.Switch("--json", json_, "Write what the page shows as one JSON object");
     syntax_.details =
         "The page shows each family's runs with their files placed by key range, and the\n"
-        "memory and accuracy of their filters. It has no script and needs no network.\n"
+        "memory and accuracy of their filters, and a treemap of its prefixes. It has no\n"
+        "script and needs no network.\n"
         "It holds some keys, and with --key the beginning of that key's values.";
     syntax_.examples = {{"Draw every family", "tamis report names -o names.html"},
                         {"Follow one key", "tamis report names -o names.html --key ada"}};
@@ -57,7 +58,7 @@ class ReportCommand final : public Command {
     ProgressBar bar;
     std::vector<FamilyFindings> families;
     for (const Family& family : FamiliesOf(db, target_.family))
-      families.push_back(ExamineFamily(family, key, bar.Callback("measuring")));
+      families.push_back(ExamineFamily(family, key, bar));
     Check(db.Close());
     const WriterView writer = WriterView::OfDatabase(target_.path);
     if (!json_) return RenderPage(target_.path, families, writer, notation_);

@@ -8,6 +8,7 @@
 #include "tools/common/program.h"
 #include "tools/inspect/family_figures.h"
 #include "tools/inspect/writes.h"
+#include "tools/profile/profile_view.h"
 
 namespace tamis::tools {
 namespace {
@@ -47,12 +48,17 @@ std::vector<FileStatistics> MeasureFilters(const Family& family, const Survey& s
 }  // namespace
 
 FamilyFindings ExamineFamily(const Family& family, const std::optional<std::string>& key,
-                             const ProgressCallback& progress) {
+                             ProgressBar& bar) {
   FamilyFindings findings;
   // First, while nothing is in memory, so that it is the read which `explain` shows.
   if (key) findings.key = {*key, ExplainLookup(family, *key), Unwrap(family.GetHistory(*key))};
   findings.survey = SurveyFamily(family, key);
-  findings.measured = MeasureFilters(family, findings.survey, progress);
+  findings.measured = MeasureFilters(family, findings.survey, bar.Callback("measuring"));
+  try {
+    findings.profile = SampleProfile(family, {}, bar);
+  } catch (const Failure& failure) {
+    findings.profile_error = failure.what();
+  }
   return findings;
 }
 
@@ -64,6 +70,8 @@ Json FindingsToJson(const FamilyFindings& findings, const Notation& notation) {
       tables.Append(FileToJson(findings.survey, file, notation));
   }
   json.Set("tables", std::move(tables));
+  json.Set("profile", findings.profile ? ProfileToJson(*findings.profile, notation)
+                                       : Json::Object({{"error", findings.profile_error}}));
   if (findings.key) {
     Json lookup = Json::Object();
     notation.Set(lookup, "key", findings.key->key);

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "tamis/family.h"
-#include "tamis/progress.h"
 #include "tools/common/explanation.h"
 #include "tools/inspect/survey.h"
+#include "tools/profile/profile.h"
 
 namespace tamis::tools {
 
@@ -23,11 +23,14 @@ struct FamilyFindings {
   std::optional<KeyFindings> key;
   // By run: what its filters answered to lookups of made-up keys.
   std::vector<FileStatistics> measured;
+  // From a sample. It reads data pages, whose damage must not cost the rest of the report.
+  std::optional<Profile> profile;
+  std::string profile_error;
 };
 
 // Throws a Failure if a read fails.
 FamilyFindings ExamineFamily(const Family& family, const std::optional<std::string>& key,
-                             const ProgressCallback& progress);
+                             ProgressBar& bar);
 
 Json FindingsToJson(const FamilyFindings& findings, const Notation& notation);
 

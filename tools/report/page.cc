@@ -10,6 +10,7 @@
 #include "tools/report/html.h"
 #include "tools/report/picture.h"
 #include "tools/report/style.h"
+#include "tools/report/treemap.h"
 
 namespace tamis::tools {
 namespace {
@@ -110,6 +111,11 @@ void AddFamily(const FamilyFindings& findings, const Notation& notation, Html& h
              DescribeSize(survey.memstore_bytes));
   }
   if (findings.key) AddLookup(*findings.key, notation, html);
+  if (findings.profile) {
+    DrawTreemap(*findings.profile, notation, html);
+  } else {
+    html.Add("<p>Its rows could not be sampled: {}</p>\n", Escape(findings.profile_error));
+  }
   if (survey.files > 0) {
     html.Add("<details><summary>All files</summary>\n");
     html.AddTable(FilesOf(survey, notation));

@@ -66,6 +66,14 @@ svg .code { font-size: 11px; }
 .mark circle { stroke: var(--card); stroke-width: 2; }
 .passed { fill: var(--quiet); } .spared { fill: var(--spared); } .wasted { fill: var(--wasted); }
 .found { fill: var(--found); font-weight: bold; } .gone { fill: var(--gone); font-weight: bold; }
+.treemap { position: relative; aspect-ratio: 4; font-size: 12px; }
+.plot {
+  position: absolute; overflow: hidden; box-shadow: inset 0 0 0 1px var(--card);
+  background: hsl(var(--hue) 60% 55% / 0.4); white-space: pre;
+}
+.plot b, .plot span { display: block; margin: 2px 6px 0; unicode-bidi: isolate; }
+.c0 { --hue: 215; } .c1 { --hue: 170; } .c2 { --hue: 35; } .c3 { --hue: 265; } .c4 { --hue: 110; }
+.c5 { --hue: 345; } .c6 { background: var(--none); }
 .verdict { margin-top: 10px; font-weight: bold; }
 )css";
 
