@@ -74,6 +74,7 @@ add_executable(tamis_cli
   flags.cc
   inspect/family_figures.cc
   inspect/figures.cc
+  inspect/prometheus.cc
   inspect/survey.cc
   inspect/table_view.cc
   inspect/writer.cc

@@ -13,7 +13,7 @@ import signal
 import subprocess
 import sys
 
-TRIES = 30
+TRIES = 200
 
 
 def catches_interrupts(process):

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "tools/commands/commands.h"
+#include "tools/common/progress_bar.h"
 #include "tools/flags.h"
 
 namespace tamis::tools {
@@ -14,13 +15,14 @@ class CheckpointCommand final : public Command {
     syntax_.Argument("DIR", destination_, "The folder of the copy, missing or empty").IsPath();
     syntax_.details =
         "The copy has every family. On the same file system its tables are hard links,\n"
-        "which take no space.";
+        "which take no space. Ctrl-C stops it, and leaves no copy.";
     syntax_.examples = {{"Back up a database, even one in use", "tamis checkpoint names backup"}};
   }
 
   Exit Run(Output& /*out*/) override {
     const Db db = OpenToRead(target_).db;
-    Check(db.Checkpoint(destination_));
+    const StopOnInterrupt stop;
+    CheckStoppable(db.Checkpoint(destination_, ProgressBar().Callback("copying"), stop.token()));
     Check(db.Close());
     return Exit::kSuccess;
   }

@@ -30,19 +30,22 @@ class CompactCommand final : public Command {
     AddTarget(syntax_, target_);
     AddMemoryFlag(syntax_, target_);
     AddJsonFlag(syntax_, json_);
-    syntax_.details = "Old versions, deletes and expired rows are dropped.";
+    syntax_.details =
+        "Old versions, deletes and expired rows are dropped. Ctrl-C stops it, and puts\n"
+        "the options back; what was rewritten by then stays so.";
     AddOptionFlags(syntax_, target_.changes);
     syntax_.examples = {{"Rewrite with more exact filters",
                          "tamis compact names --filter ribbon --bits-per-key 16"}};
   }
 
   Exit Run(Output& out) override {
+    const StopOnInterrupt stop;
     WritableTarget target(target_);
     const Family& family = target.family();
     // Flushed first, so that both lines count the same writes.
     Check(family.Flush());
     const Statistics before = family.GetStatistics();
-    Check(family.Compact({}, ProgressBar().Callback("compacting")));
+    CheckStoppable(family.Compact({}, ProgressBar().Callback("compacting"), stop.token()));
     const Statistics after = family.GetStatistics();
     target.Commit();
     if (json_) {

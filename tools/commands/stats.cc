@@ -1,11 +1,13 @@
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <utility>
+#include <vector>
 
 #include "tools/commands/commands.h"
 #include "tools/flags.h"
 #include "tools/inspect/family_figures.h"
+#include "tools/inspect/prometheus.h"
 #include "tools/inspect/survey.h"
 #include "tools/inspect/writer.h"
 
@@ -52,40 +54,69 @@ class StatsCommand final : public Command {
     AddTarget(syntax_, target_);
     AddHexFlag(syntax_, notation_);
     AddJsonFlag(syntax_, json_);
+    syntax_.Switch("--prometheus", prometheus_, "Print metrics in the text format of Prometheus");
     syntax_.details =
         "Counters, stalls and background errors come from the writer's status file. It is\n"
         "renewed every five seconds if anything has changed, and its age is shown.";
     syntax_.examples = {
         {"See every family", "tamis stats names"},
-        {"Watch for background errors", "tamis stats names --json | jq -r .writer.health"}};
+        {"Watch for background errors", "tamis stats names --json | jq -r .writer.health"},
+        {"Feed the node exporter",
+         "tamis stats names --prometheus >names.new && mv names.new names.prom"}};
   }
 
   Exit Run(Output& out) override {
+    if (json_ && prometheus_) throw Failure("--prometheus excludes --json");
     const Db db = OpenToRead(target_).db;
+    prometheus_ ? PrintPrometheus(db, out) : PrintFigures(db, out);
+    Check(db.Close());
+    return Exit::kSuccess;
+  }
+
+ private:
+  void PrintPrometheus(const Db& db, Output& out) const {
+    std::vector<WriterStatus::FamilyStatus> families;
+    for (const Family& family : FamiliesOf(db, target_.family))
+      families.push_back({family.name(), family.GetStatistics()});
+    out.Write(ToPrometheus(target_.path, {db.GetStatistics(), families},
+                           WriterView::OfDatabase(target_.path)));
+  }
+
+  void PrintFigures(const Db& db, Output& out) const {
     Json families = Json::Array();
     for (const Family& family : FamiliesOf(db, target_.family)) {
       const Survey survey = SurveyFamily(family);
       json_ ? families.Append(FamilyToJson(survey, notation_))
             : PrintFamily(survey, notation_, out);
     }
-    const uint64_t budget = db.GetStatistics()[Metric::kBudgetForFilters];
-    Check(db.Close());
+    const Statistics statistics = db.GetStatistics();
+    const uint64_t budget = statistics[Metric::kBudgetForFilters];
+    const uint64_t lead = statistics[Metric::kClockLeadMillis];
     const WriterView writer = WriterView::OfDatabase(target_.path);
     if (json_) {
-      out.WriteJson(Json::Object(
-          {{"families", families}, {"budget_for_filters", budget}, {"writer", writer.ToJson()}}));
-    } else {
-      out.Print("A memory_budget of {} bytes keeps all filters of the database resident.\n\n",
-                budget);
-      writer.Print(out);
+      out.WriteJson(Json::Object({{"families", families},
+                                  {"budget_for_filters", budget},
+                                  {"log_file_bytes", statistics[Metric::kLogFileBytes]},
+                                  {"clock_lead_millis", lead},
+                                  {"writer", writer.ToJson()}}));
+      return;
     }
-    return Exit::kSuccess;
+    out.Print("A memory_budget of {} bytes keeps all filters of the database resident.\n", budget);
+    out.Print("Its logs hold {}.\n", DescribeSize(statistics[Metric::kLogFileBytes]));
+    if (lead > 0) {
+      out.Print(
+          "The clock went back, so the database's time is {} ahead of it. TTLs still run at their "
+          "usual pace.\n",
+          DescribeAge(std::chrono::milliseconds(lead)));
+    }
+    out.Write("\n");
+    writer.Print(out);
   }
 
- private:
   Target target_;
   Notation notation_;
   bool json_ = false;
+  bool prometheus_ = false;
 };
 
 }  // namespace

@@ -25,8 +25,11 @@ class VerifyCommand final : public Command {
   }
 
   Exit Run(Output& out) override {
-    const VerifyReport report =
-        Unwrap(VerifyDatabase(target_.path, {}, ProgressBar().Callback("verifying")));
+    const StopOnInterrupt stop;
+    const Result<VerifyReport> verified =
+        VerifyDatabase(target_.path, {}, ProgressBar().Callback("verifying"), stop.token());
+    CheckStoppable(verified.status());
+    const VerifyReport& report = *verified;
     const bool sound = report.problems.empty();
     if (json_) {
       out.WriteJson(Json::Object({{"ok", sound},

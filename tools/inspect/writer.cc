@@ -1,8 +1,5 @@
 #include "tools/inspect/writer.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
@@ -17,18 +14,6 @@
 namespace tamis::tools {
 namespace {
 
-// A writer locks byte 0 of LOCK. This only asks, so it never keeps one out.
-std::optional<bool> IsBeingWritten(const std::filesystem::path& folder) {
-  const int file = open((folder / "LOCK").c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return std::nullopt;
-  struct flock first_byte = {};
-  first_byte.l_type = F_RDLCK;
-  first_byte.l_len = 1;
-  const bool answered = fcntl(file, F_OFD_GETLK, &first_byte) == 0;
-  close(file);
-  return answered ? std::optional(first_byte.l_type != F_UNLCK) : std::nullopt;
-}
-
 std::chrono::milliseconds AgeOf(const WriterStatus& status, WallTime now) {
   return std::max(now - status.written_at, std::chrono::milliseconds(0));
 }
@@ -41,19 +26,32 @@ Json MetricsToJson(const Statistics& statistics) {
 
 }  // namespace
 
-WriterView::WriterView(std::optional<bool> running, Result<WriterStatus> status)
-    : running_(running),
-      status_(std::move(status)),
+WriterView::WriterView(Result<WriterStatus> status)
+    : status_(std::move(status)),
       now_(std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now())) {}
 
 WriterView WriterView::OfDatabase(const std::filesystem::path& folder) {
-  // A writer says that it has closed before it unlocks, so in this order none seems to have died.
-  const std::optional<bool> running = IsBeingWritten(folder);
-  return {running, ReadWriterStatus(folder)};
+  WriterView view(ReadWriterStatus(folder));
+  if (const Result<std::optional<uint32_t>> writer = FindWriter(folder); writer.ok()) {
+    view.running_ = writer->has_value();
+    view.process_ = writer->value_or(0);
+  }
+  if (!view.status_.ok()) return view;
+  if (view.status_->running) {
+    view.running_ = true;
+  } else if (view.running_ == true) {
+    view.status_ = Status(StatusCode::kConflict,
+                          "the status file is that of a writer which has ended, and is not shown");
+  }
+  return view;
 }
 
 WriterView WriterView::OfFile(const std::filesystem::path& file) {
-  return {std::nullopt, Unwrap(ReadWriterStatus(file))};
+  return WriterView(Unwrap(ReadWriterStatus(file)));
+}
+
+const WriterStatus* WriterView::live_status() const {
+  return status_.ok() && status_->running ? &*status_ : nullptr;
 }
 
 std::string WriterView::Headline() const {
@@ -65,8 +63,6 @@ std::string WriterView::Headline() const {
                            : Escape(status_.status().message()));
   }
   const std::string age = DescribeAge(AgeOf(*status_, now_));
-  if (running && status_->closed)
-    return fmt::format("running, with no status yet; this is an earlier writer's, {} old", age);
   const std::string_view state = running           ? "running"
                                  : status_->closed ? "closed"
                                  : running_        ? "gone without closing, or this is a copy"
@@ -76,6 +72,7 @@ std::string WriterView::Headline() const {
 
 Figures WriterView::Summary() const {
   Figures figures;
+  if (process_ != 0) figures.Add("process", process_);
   if (!status_.ok()) return figures;
   const Statistics& counts = status_->statistics;
   figures.AddTime("opened_at", status_->opened_at);
@@ -118,8 +115,8 @@ Grid WriterView::Counters() const {
 
 void WriterView::Print(Output& out) const {
   out.Print("writer: {}\n", Headline());
-  if (!status_.ok()) return;
   Summary().Print(out);
+  if (!status_.ok()) return;
   out.Write("\n");
   Counters().Print(out, "  ");
   if (status_->statistics[Metric::kFilterChunksEvicted] > 0) {

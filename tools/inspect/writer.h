@@ -1,6 +1,7 @@
 // What is known of the process that writes a database.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -27,14 +28,20 @@ class WriterView {
   // The metrics that are not zero.
   Grid Counters() const;
 
+  // Whether any process has the database open for writing. Nullopt if that is unknown.
+  std::optional<bool> running() const { return running_; }
+  // Null unless the status is that of the writer which is running.
+  const WriterStatus* live_status() const;
+
   void Print(Output& out) const;
   Json ToJson() const;
 
  private:
-  WriterView(std::optional<bool> running, Result<WriterStatus> status);
+  explicit WriterView(Result<WriterStatus> status);
 
-  std::optional<bool> running_;  // whether any process now has the database open for writing
-  Result<WriterStatus> status_;
+  std::optional<bool> running_;
+  uint32_t process_ = 0;         // of the running writer, if that is known
+  Result<WriterStatus> status_;  // never an earlier writer's while another runs
   WallTime now_;
 };
 
