@@ -4,11 +4,13 @@ import dataclasses
 import enum
 from collections.abc import Callable
 
+from comparison.data import Result
+
 PEERS = ("leveldb", "rocksdb")
 ENGINES = ("tamis", *PEERS)
 
 # Those that run a line: an engine, and flags.
-ENTRANTS = {
+ENTRANTS: dict[str, tuple[str, tuple[str, ...]]] = {
     **{engine: (engine, ()) for engine in ENGINES},
     "plain log": ("tamis", ("--map_log=0",)),
     "two threads": ("tamis", ("--threads=2",)),
@@ -30,26 +32,26 @@ class Start(enum.Enum):
 
 
 # Each of these takes db_bench's JSON for a benchmark. Less is better.
-def micros(result):
-    return 1e6 * result["seconds"] / result["operations"]
+def micros(result: Result) -> float:
+    return float(1e6 * result["seconds"] / result["operations"])
 
 
-def settled_micros(result):
-    return 1e6 * (result["seconds"] + result["settle_seconds"]) / result["operations"]
+def settled_micros(result: Result) -> float:
+    return float(1e6 * (result["seconds"] + result["settle_seconds"]) / result["operations"])
 
 
-def tail_micros(result):
-    return result["latency_micros"]["write"]["p99.9"]
+def tail_micros(result: Result) -> float:
+    return float(result["latency_micros"]["write"]["p99.9"])
 
 
-def megabytes(result):
-    return result["closed_bytes"] / 1e6
+def megabytes(result: Result) -> float:
+    return float(result["closed_bytes"] / 1e6)
 
 
 @dataclasses.dataclass(frozen=True)
 class Row:
     label: str
-    figure: Callable[[dict], float] = micros
+    figure: Callable[[Result], float] = micros
     unit: str = MICROS
     ours: str = "tamis"
     rivals: tuple[str, ...] = PEERS
@@ -66,11 +68,11 @@ class Line:
     timed: int = -1  # which of the benchmarks
 
 
-def only(label):
+def only(label: str) -> tuple[Row, ...]:
     return (Row(label),)
 
 
-def puts(label):
+def puts(label: str) -> tuple[Row, ...]:
     return (
         Row(label),
         Row(f"{label}, until settled", settled_micros),
@@ -78,11 +80,11 @@ def puts(label):
     )
 
 
-def gets(label):
+def gets(label: str) -> tuple[Row, ...]:
     return (Row(label), Row(f"{label}, 2 threads against 1", ours="two threads", rivals=("tamis",)))
 
 
-def ycsb(letter, work, fewer_reads=1):
+def ycsb(letter: str, work: str, fewer_reads: int = 1) -> Line:
     name = f"ycsb{letter}"
     return Line(name, Start.COPY, name, only(f"YCSB {letter.upper()}: {work}"), (), fewer_reads)
 

@@ -3,8 +3,10 @@
 import dataclasses
 import math
 import statistics
+from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from comparison.data import Data, Rounds
 from comparison.lines import LINES, MICROS, PEERS, Row
 
 
@@ -15,11 +17,11 @@ class Outcome:
     ratios: list[float]  # of the better rival's figure to ours, in each round
 
     @property
-    def ratio(self):
+    def ratio(self) -> float:
         return statistics.median(self.ratios)
 
 
-def outcomes(samples):
+def outcomes(samples: dict[str, Rounds]) -> Iterator[Outcome]:
     """`samples` has, for each line and entrant, a result for each round."""
     for line in LINES:
         results = samples.get(line.name, {})
@@ -27,7 +29,8 @@ def outcomes(samples):
             entrants = [entrant for entrant in (row.ours, *row.rivals) if entrant in results]
             figures = {entrant: list(map(row.figure, results[entrant])) for entrant in entrants}
             medians = {entrant: statistics.median(figures[entrant]) for entrant in entrants}
-            best = min((e for e in entrants if e != row.ours), key=medians.get, default=None)
+            rivals = (entrant for entrant in entrants if entrant != row.ours)
+            best = min(rivals, key=medians.__getitem__, default=None)
             if best and row.ours in figures:
                 rounds = zip(figures[best], figures[row.ours])
                 yield Outcome(row, medians, [theirs / ours for theirs, ours in rounds])
@@ -35,18 +38,18 @@ def outcomes(samples):
                 yield Outcome(row, medians, [])
 
 
-def number(value):
+def number(value: float) -> str:
     """Three significant digits, or all those before the point."""
     return f"{value:.{max(0, 2 - math.floor(math.log10(value)))}f}"
 
 
-def caption(data):
+def caption(data: Data) -> str:
     setup = data["setup"]
     engines = ", ".join(data["engines"].values())
     return " ".join([f"{engines}; {setup['num']:,} keys", *setup["flags"]])
 
 
-def table(data):
+def table(data: Data) -> str:
     """Markdown, with a table for each shape of key."""
     lines = [caption(data)]
     for shape, samples in data["samples"].items():
@@ -67,7 +70,9 @@ WIDTH, LEFT, RIGHT, TOP, BAR, GAP = 820, 290, 760, 86, 11, 7
 COLOURS = ("#0969da", "#d1770a", "#1a7f37")
 
 
-def add(parent, tag, text=None, **attributes):
+def add(
+    parent: ElementTree.Element, tag: str, text: str | None = None, **attributes: str | float
+) -> None:
     """Underscores in the names of attributes stand for hyphens."""
     element = ElementTree.SubElement(parent, tag)
     element.text = text
@@ -76,7 +81,7 @@ def add(parent, tag, text=None, **attributes):
         element.set(name.replace("_", "-"), spelt)
 
 
-def ticks(ratios):
+def ticks(ratios: list[float]) -> list[float]:
     """Those of ..., 0.5, 1, 2, 5, 10, ... that just cover the ratios, and 1 and 2."""
     marks = [digit * 10.0**power for power in range(-9, 10) for digit in (1, 2, 5)]
     low = max(mark for mark in marks if mark <= min([1, *ratios]))
@@ -84,10 +89,10 @@ def ticks(ratios):
     return [mark for mark in marks if low <= mark <= high]
 
 
-def chart(data):
+def chart(data: Data) -> str:
     """SVG: a bar from 1 to each ratio of times against the peers, on a logarithmic scale."""
     shapes = list(data["samples"])
-    bars = {row.label: {} for line in LINES for row in line.rows}
+    bars: dict[str, dict[str, float]] = {row.label: {} for line in LINES for row in line.rows}
     for shape in shapes:
         for outcome in outcomes(data["samples"][shape]):
             if outcome.ratios and outcome.row.unit == MICROS and outcome.row.rivals == PEERS:
@@ -95,7 +100,7 @@ def chart(data):
     bars = {label: ratios for label, ratios in bars.items() if ratios}
     marks = ticks([ratio for ratios in bars.values() for ratio in ratios.values()])
 
-    def place(ratio):
+    def place(ratio: float) -> float:
         return LEFT + (RIGHT - LEFT) * math.log(ratio / marks[0]) / math.log(marks[-1] / marks[0])
 
     pitch = BAR * len(shapes) + GAP

@@ -9,8 +9,10 @@ import subprocess
 import sys
 import tempfile
 import zlib
+from collections.abc import Iterator
 
-from comparison.lines import ENGINES, ENTRANTS, LOAD, Start
+from comparison.data import Result, Setup
+from comparison.lines import ENGINES, ENTRANTS, LOAD, Line, Start
 
 MODEL = "DB_BENCH"  # which db_bench leaves in a database when it finishes
 TABLES = (".sst", ".ldb")
@@ -19,19 +21,21 @@ LEAST_FILE_SIZE = 1 << 20  # that LevelDB takes
 
 
 class Failure(Exception):
-    def __init__(self, message, status=2):
+    def __init__(self, message: str, status: int = 2) -> None:
         super().__init__(message)
         self.status = status
 
 
-def clone(source, target):
+def clone(source: pathlib.Path, target: pathlib.Path) -> None:
     """No engine changes a table once it is written, so links will do for those."""
     for file in source.iterdir():
-        copy = os.link if file.suffix in TABLES else shutil.copyfile
-        copy(file, target / file.name)
+        if file.suffix in TABLES:
+            os.link(file, target / file.name)
+        else:
+            shutil.copyfile(file, target / file.name)
 
 
-def warm(database):
+def warm(database: pathlib.Path) -> None:
     """Brings the files into the page cache, which a cold line or a large load may have emptied."""
     for file in database.iterdir():
         with file.open("rb", buffering=0) as stream:
@@ -39,7 +43,7 @@ def warm(database):
                 pass
 
 
-def measure_folder(database):
+def measure_folder(database: pathlib.Path) -> dict[str, int]:
     """Leaves out the model and the peers' diagnostic messages."""
     files = [file for file in database.iterdir() if not file.name.startswith((MODEL, "LOG"))]
     return {
@@ -51,14 +55,16 @@ def measure_folder(database):
 class Runs:
     """For one shape of key. The loaded databases stay in `folder`, and are found there again."""
 
-    def __init__(self, program, folder, shape, setup):
+    def __init__(
+        self, program: str | pathlib.Path, folder: pathlib.Path, shape: str, setup: Setup
+    ) -> None:
         self.program = program
         self.folder = folder
         self.shape = shape
         self.setup = setup
-        self.descriptions = {}  # of the engines that have run
+        self.descriptions: dict[str, str] = {}  # of the engines that have run
 
-    def measure(self, line, entrant):
+    def measure(self, line: Line, entrant: str) -> Result:
         """Gives db_bench's JSON for the timed benchmark."""
         engine, entrant_flags = ENTRANTS[entrant]
         reads = -1 if line.fewer_reads is None else max(self.setup["reads"] // line.fewer_reads, 1)
@@ -71,7 +77,7 @@ class Runs:
             return {**result, **measure_folder(database)}
 
     @contextlib.contextmanager
-    def database(self, start, entrant):
+    def database(self, start: Start, entrant: str) -> Iterator[pathlib.Path]:
         engine = ENTRANTS[entrant][0]
         if start == Start.LOADING and entrant in ENGINES:
             yield self.path(engine)
@@ -85,19 +91,19 @@ class Runs:
                     clone(self.loaded(engine), pathlib.Path(scratch))
                 yield pathlib.Path(scratch)
 
-    def path(self, engine, suffix=""):
+    def path(self, engine: str, suffix: str = "") -> pathlib.Path:
         # Another build may have another release of an engine.
         digest = zlib.crc32(json.dumps([str(self.program), *self.setup["flags"]]).encode())
         return self.folder / f"{engine}-{self.shape}-{self.setup['num']}-{digest:08x}{suffix}"
 
-    def loaded(self, engine):
+    def loaded(self, engine: str) -> pathlib.Path:
         database = self.path(engine)
         if not (database / MODEL).exists():
             print(f"loading {database}", file=sys.stderr)
             self.run(engine, database, LOAD, [])
         return database
 
-    def split(self, engine):
+    def split(self, engine: str) -> pathlib.Path:
         database = self.path(engine, "-split")
         if not database.exists():
             size = max(self.setup["num"] * STORED_ROW_SIZE // 200, LEAST_FILE_SIZE)
@@ -110,7 +116,9 @@ class Runs:
                 copy.rename(database)
         return database
 
-    def run(self, engine, database, benchmarks, flags):
+    def run(
+        self, engine: str, database: pathlib.Path, benchmarks: str, flags: list[str]
+    ) -> list[Result]:
         command = [self.program, *self.setup["flags"], "--json", f"--engine={engine}"]
         command += [f"--db={database}", f"--num={self.setup['num']}", f"--key_shape={self.shape}"]
         command += [f"--benchmarks={benchmarks}", *flags]

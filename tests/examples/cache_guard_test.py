@@ -11,7 +11,7 @@ import time
 import unittest
 
 sys.path.append(str(pathlib.Path(__file__).resolve().parents[1] / "redis"))
-from redis_server import RedisServer
+from redis_server import RedisServer  # noqa: E402
 
 BIN = pathlib.Path(sys.argv[1]).resolve()
 ROWS = 3000
@@ -34,7 +34,8 @@ class Guard(unittest.TestCase):
 
     def start(self, *flags):
         return subprocess.Popen([BIN / "cache_guard", self.path, "-", *flags], text=True, bufsize=1,
-                                stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+                                stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                stderr=subprocess.PIPE)
 
     def finish(self, guard, requests, status=0):
         """Returns how many requests reached SQLite without and with the filter."""

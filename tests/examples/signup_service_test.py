@@ -129,11 +129,11 @@ class Signup(unittest.TestCase):
         for body in [b"{", b"[]", b"\xff", b'{"username": "ada"}', b'{"username": 1, "email": 2}']:
             self.assertEqual(self.ask("POST", "/add-username", body, JSON)[0], 400)
         self.assertEqual(self.ask("POST", "/add-username", "username=ada", FORM)[0], 400)
-        self.assertEqual(self.ask("POST", "/add-username", b" " * 4097, JSON),
-                         (413, {"result": "bad-request", "message": "a body has at most 4096 bytes"}))
+        too_long = {"result": "bad-request", "message": "a body has at most 4096 bytes"}
+        self.assertEqual(self.ask("POST", "/add-username", b" " * 4097, JSON), (413, too_long))
         self.assertIn("POST /add-username", self.ask("GET", "/add-username")[1]["message"])
-        self.assertEqual(self.ask("POST", "/add-username", None, {"Transfer-Encoding": "chunked"})[0],
-                         411)
+        chunked = {"Transfer-Encoding": "chunked"}
+        self.assertEqual(self.ask("POST", "/add-username", None, chunked)[0], 411)
         self.assertEqual(self.claim("ada"), "201 created")
 
     def test_a_second_service_cannot_share_the_port(self):
