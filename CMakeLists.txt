@@ -19,15 +19,22 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
-include(GNUInstallDirs)
-include(cmake/CompilerFlags.cmake)
-include(cmake/Library.cmake)
-include(cmake/Redis.cmake)
-
 if(TAMIS_BUILD_TESTS)
   enable_testing()
 endif()
+
+include(GNUInstallDirs)
+include(cmake/CompilerFlags.cmake)
+include(cmake/LeaveOut.cmake)
+include(cmake/Library.cmake)
+include(cmake/Redis.cmake)
+
+# Optimizing instrumented code takes longer than the tests would gain from it, except in the library.
+if(TAMIS_SANITIZE AND NOT TAMIS_SANITIZE MATCHES fuzzer)
+  add_compile_options(-O0)
+endif()
 if(TAMIS_BUILD_TOOLS)
+  find_package(fmt 8.1 REQUIRED)
   add_subdirectory(tools)
   add_subdirectory(bench)
   add_subdirectory(examples)

@@ -11,11 +11,22 @@ add_library(tamis_bench STATIC
 target_include_directories(tamis_bench PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(tamis_bench PRIVATE TAMIS_BENCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tamis_bench PUBLIC fmt::fmt tamis::tamis
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PRIVATE tamis_tools_common CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-# The peers' libraries are not instrumented, so a sanitizer would report their synchronization.
+# No engine shares a unit with the timed loops, so that the compiler favours none of them. The
+# files with the slow headers run once, and take far longer to optimize than that.
+set_target_properties(tamis_bench PROPERTIES UNITY_BUILD ${TAMIS_UNITY} UNITY_BUILD_MODE GROUP)
+get_target_property(loops tamis_bench SOURCES)
+list(FILTER loops EXCLUDE REGEX "_engine.cc$")
+set_source_files_properties(${loops} PROPERTIES UNITY_GROUP loops)
+set_source_files_properties(flags.cc json_report.cc PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
+
 set(engines tamis)
-if(NOT TAMIS_SANITIZE)
+if(TAMIS_SANITIZE)
+  # The peers' libraries are not instrumented, so a sanitizer would report their synchronization.
+  tamis_leave_out(peer_engines "they do not run under a sanitizer")
+else()
   find_package(Threads REQUIRED)
   find_package(leveldb CONFIG QUIET)
   find_package(RocksDB CONFIG QUIET)
@@ -24,6 +35,8 @@ if(NOT TAMIS_SANITIZE)
     target_sources(tamis_bench PRIVATE engines/leveldb_engine.cc)
     target_compile_definitions(tamis_bench PRIVATE TAMIS_BENCH_LEVELDB)
     target_link_libraries(tamis_bench PRIVATE leveldb::leveldb)
+  else()
+    tamis_leave_out(leveldb_engine "it needs LevelDB")
   endif()
   if(RocksDB_FOUND)
     list(APPEND engines rocksdb)
@@ -32,6 +45,8 @@ if(NOT TAMIS_SANITIZE)
     target_link_libraries(tamis_bench PRIVATE RocksDB::rocksdb-shared)
     # A newer release may need a newer C++ library than the compiler's. It brings that at run time.
     target_link_options(tamis_bench INTERFACE LINKER:--allow-shlib-undefined)
+  else()
+    tamis_leave_out(rocksdb_engine "it needs RocksDB")
   endif()
 endif()
 list(JOIN engines "," engines)

@@ -1,6 +1,7 @@
 #include "bench/benchmarks.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +9,7 @@
 
 #include "bench/errors.h"
 #include "bench/workloads/plans.h"
+#include "tools/common/text.h"
 
 namespace tamis::bench {
 namespace {
@@ -88,7 +90,7 @@ const Benchmark& FindBenchmark(std::string_view name) {
   for (const Benchmark& benchmark : kBenchmarks) {
     if (benchmark.name == name) return benchmark;
   }
-  throw Error(fmt::format("unknown benchmark {:?}; there are {}", name,
+  throw Error(fmt::format("unknown benchmark \"{}\"; there are {}", tools::Escape(name),
                           fmt::join(kBenchmarks | std::views::transform(&Benchmark::name), ", ")));
 }
 

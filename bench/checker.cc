@@ -6,18 +6,19 @@
 #include <string>
 
 #include "bench/errors.h"
+#include "tools/common/text.h"
 
 namespace tamis::bench {
 namespace {
 
 std::string Difference(std::string_view key, std::string_view answer, std::string_view expected) {
-  return fmt::format("key {:?} has a wrong value: {} bytes for {}, differing from byte {}", key,
-                     answer.size(), expected.size(),
+  return fmt::format("key \"{}\" has a wrong value: {} bytes for {}, differing from byte {}",
+                     tools::Escape(key), answer.size(), expected.size(),
                      std::ranges::mismatch(answer, expected).in1 - answer.begin());
 }
 
 std::string Place(const std::optional<Row>& row) {
-  return row ? fmt::format("key {:?}", row->key) : "the end";
+  return row ? fmt::format("key \"{}\"", tools::Escape(row->key)) : "the end";
 }
 
 }  // namespace
@@ -27,8 +28,10 @@ void FailAnswerCount(size_t answers, size_t keys) {
 }
 
 void FailGet(std::string_view key, Answer answer, Answer expected) {
-  if (!answer) throw WrongAnswer(fmt::format("key {:?} is stored, but was not found", key));
-  if (!expected) throw WrongAnswer(fmt::format("key {:?} is not stored, but was found", key));
+  if (!answer)
+    throw WrongAnswer(fmt::format("key \"{}\" is stored, but was not found", tools::Escape(key)));
+  if (!expected)
+    throw WrongAnswer(fmt::format("key \"{}\" is not stored, but was found", tools::Escape(key)));
   throw WrongAnswer(Difference(key, *answer, *expected));
 }
 

@@ -34,12 +34,20 @@ install(EXPORT tamis-targets NAMESPACE tamis:: DESTINATION ${tamis_package_dir})
 install(FILES
   ${PROJECT_BINARY_DIR}/tamis-config.cmake
   ${PROJECT_BINARY_DIR}/tamis-config-version.cmake
+  cmake/Snappy.cmake
   DESTINATION ${tamis_package_dir})
 
 # Users of a static library must link Snappy too, whether or not they ask for --static. Users of a
 # shared one need not have its development files.
 if(tamis_library_type STREQUAL "STATIC_LIBRARY")
-  set(tamis_pc_requires snappy)
+  cmake_path(GET TAMIS_SNAPPY_LIBRARY PARENT_PATH tamis_snappy_dir)
+  if(TAMIS_SNAPPY_PC_FOUND AND tamis_snappy_dir STREQUAL TAMIS_SNAPPY_PC_LIBDIR)
+    set(tamis_pc_requires snappy)
+  elseif(tamis_snappy_dir IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+    set(tamis_pc_libs " -lsnappy")
+  else()
+    set(tamis_pc_libs " -L${tamis_snappy_dir} -lsnappy")
+  endif()
 endif()
 file(RELATIVE_PATH tamis_pc_to_include
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

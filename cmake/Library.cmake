@@ -1,6 +1,10 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(TAMIS_SNAPPY REQUIRED IMPORTED_TARGET GLOBAL snappy)
+include(${CMAKE_CURRENT_LIST_DIR}/Snappy.cmake)
+if(NOT TARGET tamis::snappy)
+  message(FATAL_ERROR "Tamis needs Snappy's header and library. Install them (libsnappy-dev on "
+    "Debian), or add their prefix to CMAKE_PREFIX_PATH.")
+endif()
 # xxHash is compiled in from its header. The output of XXH3 is frozen from 0.8.0 on.
 pkg_check_modules(TAMIS_XXHASH REQUIRED libxxhash>=0.8.0)
 
@@ -12,7 +16,7 @@ target_include_directories(tamis
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(tamis SYSTEM PRIVATE ${TAMIS_XXHASH_INCLUDE_DIRS})
-target_link_libraries(tamis PUBLIC Threads::Threads PRIVATE PkgConfig::TAMIS_SNAPPY)
+target_link_libraries(tamis PUBLIC Threads::Threads PRIVATE tamis::snappy)
 
 # Static and shared libraries are made of the same objects, so a switch compiles nothing.
 set_target_properties(tamis PROPERTIES POSITION_INDEPENDENT_CODE ON DEFINE_SYMBOL "")

@@ -1,6 +1,7 @@
 #include "bench/engines/registry.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cmath>
@@ -9,6 +10,7 @@
 
 #include "bench/engines/adapters.h"
 #include "bench/errors.h"
+#include "tools/common/text.h"
 
 namespace tamis::bench {
 namespace {
@@ -81,7 +83,7 @@ const EngineKind& FindEngine(std::string_view name) {
         "{0} is not in this build: install lib{0}-dev and run cmake again, without sanitizers",
         name));
   }
-  throw Error(fmt::format("unknown --engine {:?}; this build has {}", name,
+  throw Error(fmt::format("unknown --engine \"{}\"; this build has {}", tools::Escape(name),
                           fmt::join(BuiltEngines(), ", ")));
 }
 

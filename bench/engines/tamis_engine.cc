@@ -6,6 +6,7 @@
 #include "bench/engines/adapters.h"
 #include "bench/errors.h"
 #include "tamis/db.h"
+#include "tools/common/text.h"
 
 namespace tamis::bench {
 namespace {
@@ -178,8 +179,9 @@ class TamisEngine final : public Engine {
   std::string ListTables() override {
     std::string text;
     for (const FileInfo& file : Files()) {
-      text += fmt::format("run {}: {}, {} bytes, {} keys, {:?} to {:?}\n", file.run, file.name,
-                          file.bytes, file.keys, file.smallest_key, file.largest_key);
+      text += fmt::format("run {}: {}, {} bytes, {} keys, \"{}\" to \"{}\"\n", file.run, file.name,
+                          file.bytes, file.keys, tools::Escape(file.smallest_key),
+                          tools::Escape(file.largest_key));
     }
     return text;
   }

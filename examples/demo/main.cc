@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tamis/db.h>
 
 #include "examples/demo/words.h"

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "examples/signup/spelling.h"
 #include "tools/common/program.h"

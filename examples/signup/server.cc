@@ -12,7 +12,7 @@
 #include <string_view>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <httplib.h>
 #include <nlohmann/json.hpp>
 
@@ -57,9 +57,15 @@ void Reply(Response& response, Verdict verdict) {
   }
 }
 
-// From a form in either of its encodings.
-std::optional<std::string> FormField(const Request& request, const char* name) {
-  if (request.has_file(name)) return request.get_file_value(name).content;
+// From a form in either of its encodings. It is a template because the members for a multipart form
+// differ before cpp-httplib 0.23, which has no macro that the preprocessor could compare.
+std::optional<std::string> FormField(const auto& request, const char* name) {
+  if constexpr (requires { request.form; }) {
+    if (request.form.has_field(name)) return request.form.get_field(name);
+    if (request.form.has_file(name)) return request.form.get_file(name).content;
+  } else {
+    if (request.has_file(name)) return request.get_file_value(name).content;
+  }
   if (request.has_param(name)) return request.get_param_value(name);
   return std::nullopt;
 }

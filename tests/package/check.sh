@@ -155,12 +155,11 @@ check_fetch_content() {
   quietly "${git[@]}" add --all
   quietly "${git[@]}" commit --message=Tamis
 
-  # pkg-config sees only these two, and CMake no installed package at all.
-  mkdir two-packages
-  for package in snappy libxxhash; do
-    cp "$(pkg-config --variable=pcfiledir $package)/$package.pc" two-packages
-  done
-  local -x PKG_CONFIG_LIBDIR=$scratch/two-packages PKG_CONFIG_PATH=
+  # pkg-config sees only xxHash, since Snappy itself installs no file for it. CMake sees no
+  # installed package at all.
+  mkdir one-package
+  cp "$(pkg-config --variable=pcfiledir libxxhash)/libxxhash.pc" one-package
+  local -x PKG_CONFIG_LIBDIR=$scratch/one-package PKG_CONFIG_PATH=
   quietly cmake -S user -B fetched -G Ninja -DTAMIS_URL="file://$scratch/tamis.git" \
     -DCMAKE_FIND_ROOT_PATH="$scratch/nothing" -DCMAKE_FIND_ROOT_PATH_MODE_PACKAGE=ONLY
   quietly cmake --build fetched --parallel "${JOBS:-1}"
@@ -173,6 +172,26 @@ check_fetch_content() {
   quietly cmake --install fetched --prefix "$scratch/fetched-install"
   [[ ! -e fetched-install ]] || fail "a fetched Tamis adds to its user's install"
   echo "FetchContent builds only the library, static or shared, from Snappy and xxHash"
+
+  check_install_without_snappy_pc
+}
+
+# It installs what check_fetch_content has built, while pkg-config still sees no Snappy.
+check_install_without_snappy_pc() {
+  local flags
+  quietly cmake -S user -B fetched -DBUILD_SHARED_LIBS=OFF -DTAMIS_INSTALL=ON
+  quietly cmake --build fetched --parallel "${JOBS:-1}"
+  quietly cmake --install fetched --prefix "$scratch/bare"
+
+  quietly cmake -S user -B bare-user -G Ninja -DCMAKE_PREFIX_PATH="$scratch/bare" -DWITHOUT_REDIS=ON
+  quietly cmake --build bare-user
+  run_user bare-user/user static
+
+  PKG_CONFIG_PATH=$(dirname "$(find "$scratch/bare" -name tamis.pc)")
+  read -ra flags <<<"$(pkg-config --libs tamis)"
+  quietly c++ bare-user/CMakeFiles/user.dir/user.cc.o "${flags[@]}" -o bare-program
+  run_user ./bare-program static
+  echo "with no snappy.pc, the build, find_package and pkg-config work"
 }
 
 trap 'cd /; (relink OFF) || true; rm -rf "$scratch"' EXIT
