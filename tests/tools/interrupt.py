@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Usage: interrupt.py SETUP GLOB COMMAND...
 
-Presses Ctrl-C on COMMAND once it catches that signal and a new file matches GLOB; a GLOB of "" needs
-no file. It prints the command's messages and how it ended. The command may finish before the signal
-comes, so then it all begins again, with the shell command SETUP.
+Presses Ctrl-C on COMMAND once it catches that signal and a new file matches GLOB; a GLOB of ""
+needs no file. It prints the command's messages and how it ended. The command may finish before the
+signal comes, so then it all begins again, with the shell command SETUP.
 """
 
 import glob
@@ -26,7 +26,8 @@ def main(setup, pattern, *command):
     for _ in range(TRIES):
         subprocess.run(setup, shell=True, check=True, stdout=subprocess.DEVNULL)
         old = set(glob.glob(pattern))
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                                   text=True)
         while process.poll() is None:
             if catches_interrupts(process) and (not pattern or set(glob.glob(pattern)) - old):
                 process.send_signal(signal.SIGINT)

@@ -186,7 +186,8 @@ class ReportTest(unittest.TestCase):
 
     def test_the_treemap_gives_each_prefix_its_share_of_the_area(self):
         rows = {"user:new:": 3000, "user:old:": 1000, "<img src=x>/": 500, "'log':": 2000}
-        self.load(f"{prefix}{n:04}\t{'v' * 20}" for prefix, count in rows.items() for n in range(count))
+        self.load(f"{prefix}{n:04}\t{'v' * 20}"
+                  for prefix, count in rows.items() for n in range(count))
         self.show("db")
         sizes = {prefix: count * (len(prefix) + 24) for prefix, count in rows.items()}
         names = self.browser.texts(".plot b")
@@ -196,13 +197,15 @@ class ReportTest(unittest.TestCase):
         boxes = self.browser.boxes(".plot")
         for name, box in zip(names, boxes):
             [prefix] = [prefix for prefix in rows if name.startswith(prefix)]
-            self.assertAlmostEqual(box["width"] * box["height"] / (whole["width"] * whole["height"]),
+            area = box["width"] * box["height"]
+            self.assertAlmostEqual(area / (whole["width"] * whole["height"]),
                                    sizes[prefix] / sum(sizes.values()), delta=0.002)
             for other in boxes:
                 across = min(box["right"], other["right"]) - max(box["left"], other["left"])
                 down = min(box["bottom"], other["bottom"]) - max(box["top"], other["top"])
                 self.assertTrue(other is box or min(across, down) < 0.1)
-        colours = dict(zip(names, self.browser.each(".plot", "getComputedStyle(e).backgroundColor")))
+        colours = dict(zip(names,
+                           self.browser.each(".plot", "getComputedStyle(e).backgroundColor")))
         self.assertEqual(colours["user:new:"], colours["user:old:"])
         self.assertEqual(len(set(colours.values())), 3)
 
