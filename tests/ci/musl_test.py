@@ -16,7 +16,7 @@ FOLDERS = ("include", "util", "table", "db", "redis", "tools", "bench", "example
 SKIPPED = 77
 # These belong to other packages, or to the compiler for one kind of processor.
 NOT_OF_LIBC = re.compile(
-    r"(tamis|fmt|hiredis|leveldb|rocksdb|benchmark|sanitizer)/.*"
+    r"(?!(arpa|asm|bits|gnu|linux|net|netinet|sys)/).*/.*"
     r"|(snappy|snappy-.*|xxhash|hiredis|csv|httplib|sqlite3|bloom|.*intrin|arm_neon|cpuid)\.h")
 # C++ headers such as <cerrno> bring in these.
 STANDARD = {f"{name}.h" for name in
