@@ -29,6 +29,7 @@ class ShiftedClock final : public Clock {
 std::string StatsOf(const test::TempDir& folder, const std::string& flags) {
   const std::string command =
       fmt::format("'{}' stats '{}' {}", TAMIS_COMMAND, folder.path().string(), flags);
+  // NOLINTNEXTLINE(bugprone-command-processor): the test writes the whole command
   std::FILE* const pipe = popen(command.c_str(), "r");
   if (pipe == nullptr) return "";
   std::string output;

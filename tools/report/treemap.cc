@@ -34,6 +34,7 @@ class Treemap {
 
   void Divide(const Prefix& prefix, std::optional<size_t> colour, const Area& area) {
     std::vector<Plot> plots;
+    plots.reserve(prefix.children.size() + 1);
     for (const Prefix& child : prefix.children) {
       plots.push_back({&child, false, child.tally, colour.value_or(plots.size() % kMapColours)});
     }
