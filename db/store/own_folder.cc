@@ -13,6 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the caller holds the status
 const Status& OutcomeOfCall(const Status& status) { return status; }
 template <class T>
 const Status& OutcomeOfCall(const Result<T>& result) {
