@@ -43,13 +43,20 @@ size_t PrefixFinder::Add(std::string_view key, const Tally& tally) {
   while (shared < most && key[shared] == last_[shared]) ++shared;
   CloseLongerThan(shared);
   open_[top_].one_row = false;
-  if (size > shared) open_[++top_] = {.size = size, .before = total_, .one_row = true};
+  if (size > shared) {
+    Open& whole = open_[++top_];
+    whole.size = size;
+    whole.before = total_;
+    whole.one_row = true;
+  }
   total_ += tally;
-  last_size_ = key.copy(last_.data(), size);
+  // Few bytes differ as a rule, and for so few a loop is quicker than a call.
+  for (size_t i = shared; i < size; ++i) last_[i] = key[i];
+  last_size_ = size;
   return shared;
 }
 
-void PrefixFinder::CloseLongerThan(size_t shared) {
+inline void PrefixFinder::CloseLongerThan(size_t shared) {
   while (open_[top_].size > shared) {
     Open& prefix = open_[top_];
     const size_t below = open_[top_ - 1].size;

@@ -102,15 +102,18 @@ struct SampledRow {
   std::optional<milliseconds> ttl;
 };
 
-// Reads the first rows of a stratum, and returns the key after them, if there is one.
+// Reads the first rows of a stratum, and returns the key after them, if there is one. The indexes
+// say least about a few large values among many small ones, so those may draw on `spare_bytes`.
 std::optional<std::string> ReadSample(const Family& family, const KeyRange& range,
-                                      std::vector<SampledRow>& rows) {
+                                      uint64_t& spare_bytes, std::vector<SampledRow>& rows) {
   uint64_t bytes = 0;
   Iterator it = family.NewIterator(range, kUncached);
-  for (; it.Valid() && rows.size() < kSampleSize.keys && bytes < kSampleSize.bytes; it.Next()) {
+  for (; it.Valid() && rows.size() < kSampleSize.keys && bytes < kSampleSize.bytes + spare_bytes;
+       it.Next()) {
     rows.push_back({std::string(it.key()), it.value().size(), it.ttl()});
     bytes += it.key().size() + it.value().size();
   }
+  spare_bytes -= std::min(spare_bytes, bytes - std::min(bytes, kSampleSize.bytes));
   Check(it.status());
   return it.Valid() ? std::optional<std::string>(it.key()) : std::nullopt;
 }
@@ -146,9 +149,10 @@ Profile SampleProfile(const Family& family, const KeyRange& range, ProgressBar& 
   double stored = 0;
   double deleted = 0;
   double keys = 0;
+  uint64_t spare_bytes = uint64_t{128} << 20;
   for (const Stratum& stratum : Stratify(family, range, whole)) {
     std::vector<SampledRow> rows;
-    const std::optional<std::string> next = ReadSample(family, stratum.range, rows);
+    const std::optional<std::string> next = ReadSample(family, stratum.range, spare_bytes, rows);
     const KeyRange read =
         next ? KeyRange::Between(stratum.range.begin_key(), *next) : stratum.range;
     double scale = 1;

@@ -7,7 +7,7 @@
 
 namespace tamis::tools {
 
-// The most that is read of one stratum. Its bytes are those of keys and values.
+// What is read of one stratum, as a rule. Its bytes are those of keys and values.
 inline constexpr RangeSize kSampleSize = {.bytes = 256 << 10, .keys = 1000};
 
 struct Stratum {
