@@ -13,6 +13,7 @@
 #include "db/version/manifest.h"
 #include "util/error.h"
 #include "util/memory/buffer.h"
+#include "util/posix/system.h"
 
 namespace tamis::internal {
 namespace {
@@ -40,9 +41,7 @@ class CheckpointWriter {
       TAMIS_RETURN_IF_ERROR(BuildBeside(directory));
     } else {
       TAMIS_RETURN_IF_ERROR(CheckEmpty(directory, names));
-      // What cannot be removed cannot be replaced by a rename either.
-      const bool replaceable = files_.RemoveDirectory(directory).ok();
-      TAMIS_RETURN_IF_ERROR(files_.CreateDirectory(directory));
+      const bool replaceable = names->empty() && RenameCanReplace(directory);
       TAMIS_RETURN_IF_ERROR(replaceable ? BuildBeside(directory) : BuildInPlace(directory));
     }
     if (progress_) progress_({total_, total_});
@@ -68,7 +67,7 @@ class CheckpointWriter {
     if (status.ok()) status = Fill(scratch);
     if (status.ok()) status = files_.RenameFile(scratch, directory);
     if (status.ok()) return files_.SyncDirectory(directory.parent_path());
-    RemoveFolder(source_, scratch);
+    if (!forked()) RemoveFolder(source_, scratch);
     return status;
   }
 
@@ -78,7 +77,7 @@ class CheckpointWriter {
     TAMIS_ASSIGN_OR_RETURN(const auto lock, files_.LockFile(directory / kLockName));
     TAMIS_RETURN_IF_ERROR(CheckEmpty(directory, files_.ListDirectory(directory), kLockName));
     Status status = Fill(directory);
-    if (!status.ok()) Empty(directory);
+    if (!status.ok() && !forked()) Empty(directory);
     return status;
   }
 
@@ -156,10 +155,15 @@ class CheckpointWriter {
   // `more` bytes of the next part are done.
   Status Report(uint64_t more) const {
     if (progress_) progress_({done_ + more, total_});
+    if (forked()) return source_.folder.ForkError();
     return stop_.stop_requested() ? Cancelled() : Status();
   }
 
+  // The callback has forked, and this is the child. The files are the parent's.
+  bool forked() const { return source_.forks != forks_at_start_; }
+
   Context& source_;
+  const uint32_t forks_at_start_ = source_.forks;
   FileSystem& files_;
   const Moment& moment_;
   const ProgressCallback& progress_;

@@ -65,7 +65,11 @@ struct Context : TableContext {
   ExpiryClock time{*clock};
   // Shared by calls that work on files from the caller's thread. A close waits for them, so they
   // look at `closing` once they have it, and often after that.
-  std::shared_mutex file_work;
+  std::shared_ptr<std::shared_mutex> file_work = std::make_shared<std::shared_mutex>();
+  // How many forks lie between the open and this process. A call that has run a callback of the
+  // program's looks whether this has changed, since the child must not go on with the parent's
+  // work.
+  std::atomic<uint32_t> forks = 0;
 
   Task flush{*executor, Lane::kFlush, closing};
   Task compaction{*executor, Lane::kCompaction, closing};

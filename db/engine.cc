@@ -52,15 +52,19 @@ Engine::Engine(std::shared_ptr<Context> context, Recovered recovered)
       catalog_(*context_, *manifest_, janitor_, recovered.state, std::move(recovered.runs)) {
   Adopt(recovered.memstores);
   Upkeep& upkeep = upkeep_.emplace(*this, std::move(recovered.logs), std::move(recovered.reserve));
-  context_->flush.Bind([&upkeep] { return upkeep.space.AfterStep(upkeep.flusher.Step()); });
-  context_->compaction.Bind([&upkeep] { return upkeep.space.AfterStep(upkeep.compactor.Step()); });
-  context_->pace_check.Bind([&upkeep] { return upkeep.compactor.CheckPace(); });
+  context_->flush.Bind([&upkeep] { return upkeep.space.AfterFlush(upkeep.flusher.Step()); });
+  context_->compaction.Bind([&upkeep] { return upkeep.space.AfterMerge(upkeep.compactor.Step()); });
   context_->space_check.Bind([&upkeep] { return upkeep.space.Step(); });
   // No caller may be waiting for a chore, so only the logger can tell of its failure.
   const auto reported = [this](Status status) {
     if (!status.ok()) context_->Log(LogLevel::kWarning, status.message(), "; will try again");
     return status;
   };
+  // This one runs every second for as long as any value is waiting to expire.
+  context_->pace_check.Bind([this, &upkeep, reported] {
+    std::ignore = reported(StoreTimeIfNeeded());
+    return upkeep.compactor.CheckPace();
+  });
   context_->spare_log.Bind([&upkeep, reported] { return reported(upkeep.logs.PrepareSpare()); });
   context_->cleanup.Bind([this, reported] { return reported(janitor_.Sweep()); });
   WatchPaging();
@@ -89,23 +93,25 @@ void Engine::Adopt(const MemstoreMap& memstores) {
 
 // This runs in the child of a fork(), before any other thread can exist there.
 void Engine::BecomeInherited() {
-  inherited_ = weak_from_this().lock();
-  if (inherited_ == nullptr) return;
+  keep_alive_ = weak_from_this().lock();
+  if (keep_alive_ == nullptr) return;
   writable_ = false;
-  context_->executor->Abandon();
+  context_->executor->ForgetThreads();
   context_->epochs.ForgetOtherThreads();
+  ++context_->forks;
   if (context_->read_only) {
-    // Another thread may have held these, but what they guard does not change in a read-only
-    // database.
-    std::construct_at(&context_->file_work);
+    // Threads that are gone may hold these, so the child gets new ones. This thread may hold
+    // file_work, and will then unlock the old one.
+    parents_locks_.push_back(
+        std::exchange(context_->file_work, std::make_shared<std::shared_mutex>()));
     std::construct_at(&close_mutex_);
     catalog_.ResetLockAfterFork();
     return;
   }
-  context_->folder.ExpectMissingFiles();
+  context_->folder.LeaveToParent();
   if (!context_->applying) return;
   const auto families = catalog_.families();
-  for (const std::shared_ptr<FamilyState>& family : *families) family->Abandon(/*torn=*/true);
+  for (const std::shared_ptr<FamilyState>& family : *families) family->DetachInChild(/*torn=*/true);
 }
 
 void Engine::WatchPaging() {
@@ -133,24 +139,28 @@ Status Engine::ReadOnlyError() const {
   if (context_->closing) return Closed();
   if (context_->read_only)
     return Error(StatusCode::kReadOnly, context_->directory, " was opened read-only");
-  return Error(StatusCode::kReadOnly, context_->directory,
-               " was opened before a fork, so this child process "
-               "can only read it; to write, open it here once the parent has closed it");
+  return context_->folder.ForkError();
 }
 
 Result<uint64_t> Engine::StartTtl() {
   TAMIS_RETURN_IF_ERROR(CheckWritable());
-  ExpiryClock& time = context_->time;
-  const uint64_t now = time.Start();
-  if (!time.lead_is_unstored()) [[likely]]
-    return now;
+  const uint64_t now = context_->time.Start();
+  TAMIS_RETURN_IF_ERROR(StoreTimeIfNeeded());
+  return now;
+}
+
+Status Engine::StoreTimeIfNeeded() {
+  const ExpiryClock& time = context_->time;
+  if (!time.needs_storing()) [[likely]]
+    return {};
+  const bool went_back = time.lead_has_changed() && time.lead() > 0;
   TAMIS_RETURN_IF_ERROR(manifest_->Commit({}));
-  if (time.lead() > 0) {
+  if (went_back) {
     context_->Log(LogLevel::kWarning,
                   "the clock has gone back, so TTLs are counted by a time that is ", time.lead(),
                   " ms ahead of it");
   }
-  return now;
+  return {};
 }
 
 Result<std::shared_ptr<FamilyState>> Engine::OpenFamily(
@@ -173,7 +183,7 @@ Status Engine::DropFamily(FamilyState& family) {
 
 Status Engine::Flush(FamilyState& family) {
   TAMIS_RETURN_IF_ERROR(CheckWritable());
-  return upkeep_->space.WithRoom([&] { return upkeep_->flusher.Flush(family, {}); });
+  return upkeep_->space.RetryAfterFreeing([&] { return upkeep_->flusher.Flush(family, {}); });
 }
 
 Status Engine::Compact(FamilyState& family, const KeyRange& range, const ProgressCallback& progress,
@@ -181,7 +191,7 @@ Status Engine::Compact(FamilyState& family, const KeyRange& range, const Progres
   TAMIS_RETURN_IF_ERROR(CheckWritable());
   if (stop.stop_requested()) return Cancelled();
   TAMIS_RETURN_IF_ERROR(
-      upkeep_->space.WithRoom([&] { return upkeep_->flusher.Flush(family, stop); }));
+      upkeep_->space.RetryAfterFreeing([&] { return upkeep_->flusher.Flush(family, stop); }));
   // A second try counts its rows on from those of the first.
   uint64_t earlier = 0;
   uint64_t done = 0;
@@ -190,9 +200,10 @@ Status Engine::Compact(FamilyState& family, const KeyRange& range, const Progres
     report = [&](const Progress& now) {
       progress({done = earlier + now.done, earlier + now.total});
     };
-  return upkeep_->space.WithReserve([&] {
+  return upkeep_->space.RetryOnLoan([&] {
     earlier = done;
     TAMIS_RETURN_IF_ERROR(upkeep_->compactor.Compact(family, range, report, stop));
+    TAMIS_RETURN_IF_ERROR(CheckWritable());
     return context_->cleanup.RunUntilIdle();
   });
 }
@@ -223,7 +234,7 @@ Status Engine::Checkpoint(const std::filesystem::path& path, const ProgressCallb
                           const std::stop_token& stop) {
   if (upkeep_) TAMIS_RETURN_IF_ERROR(CheckWritable());
   TAMIS_ASSIGN_OR_RETURN(const std::filesystem::path directory, AbsoluteFolder(path, "checkpoint"));
-  const std::shared_lock busy(context_->file_work);
+  const std::shared_lock busy(*context_->file_work);
   if (context_->closing) return Closed();
   return WriteCheckpoint(*context_, upkeep_ ? upkeep_->writer.Capture() : catalog_.Capture(),
                          directory, progress, stop);
@@ -232,7 +243,8 @@ Status Engine::Checkpoint(const std::filesystem::path& path, const ProgressCallb
 Status Engine::WaitForIdle() {
   if (!upkeep_) return {};
   TAMIS_RETURN_IF_ERROR(CheckWritable());
-  TAMIS_RETURN_IF_ERROR(upkeep_->space.WithRoom([this] { return upkeep_->compactor.Settle(); }));
+  TAMIS_RETURN_IF_ERROR(
+      upkeep_->space.RetryAfterFreeing([this] { return upkeep_->compactor.Settle(); }));
   TAMIS_RETURN_IF_ERROR(context_->cleanup.RunUntilIdle());
   return context_->space_check.RunUntilIdle();
 }
@@ -250,13 +262,13 @@ Status Engine::Health() {
 }
 
 // It gives back the descriptors of the tables, and touches nothing that a writer could have left
-// half changed.
+// half changed. It leaves the lock alone, since releasing that could release the parent's.
 Status Engine::CloseInherited() {
   if (context_->closing.exchange(true)) return {};
   const auto families = catalog_.families();
-  for (const std::shared_ptr<FamilyState>& family : *families) family->Abandon(/*torn=*/false);
+  for (const std::shared_ptr<FamilyState>& family : *families)
+    family->DetachInChild(/*torn=*/false);
   context_->descriptors.Close();
-  context_->folder.Release();
   return {};
 }
 
@@ -270,7 +282,13 @@ Status Engine::FinishWrites() {
   if (!flushed.ok())
     context_->Log(LogLevel::kWarning,
                   "the logs stay, as the last flush failed: ", flushed.ToString());
-  return upkeep_->space.WhileClosing([this] { return upkeep_->writer.FinishLog(); });
+  Status finished = upkeep_->space.WhileClosing([this] { return upkeep_->writer.FinishLog(); });
+  // Once the log is synced the writes are safe, even with no room to note that in the manifest.
+  if (finished.code() != StatusCode::kNoSpace ||
+      upkeep_->logs.SyncedThrough() < context_->last_sequence)
+    return finished;
+  context_->Log(LogLevel::kWarning, finished.message());
+  return {};
 }
 
 Status Engine::Close() {
@@ -281,7 +299,7 @@ Status Engine::Close() {
   const Status sound = upkeep_ ? upkeep_->writer.AwaitSoundLog() : Status();
   context_->closing = true;
   context_->executor->Notify();
-  const std::unique_lock still(context_->file_work);
+  const std::unique_lock still(*context_->file_work);
   context_->executor->Shutdown();
   if (upkeep_) {
     close_status_ = FinishWrites();
@@ -304,7 +322,7 @@ Status Engine::Close() {
          {context_->folder.Check(), janitor_.Sweep(/*even_if_held=*/true), manifest_->Close()}) {
       if (close_status_.ok()) close_status_ = status;
     }
-    upkeep_->space.Close();
+    upkeep_->space.RefillAtClose();
     upkeep_->status_keeper.AfterClose(close_status_);
   }
   context_->folder.Release();

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <shared_mutex>
 #include <stop_token>
 #include <string_view>
 #include <vector>
@@ -95,6 +96,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   Result<std::optional<Sequence>> SequenceOf(const Snapshot& snapshot) const;
   void Adopt(const MemstoreMap& memstores);
+  Status StoreTimeIfNeeded();
   void WatchPaging();
   void BecomeInherited();
   Status CloseInherited();
@@ -114,7 +116,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   // Set in a child of fork(). The parts there may be in the middle of any change, so the engine
   // keeps itself from ever being destroyed.
-  std::shared_ptr<Engine> inherited_;
+  std::shared_ptr<Engine> keep_alive_;
+  std::vector<std::shared_ptr<std::shared_mutex>> parents_locks_;
   std::optional<ForkHook> fork_hook_;
 };
 

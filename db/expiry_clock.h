@@ -45,10 +45,18 @@ class ExpiryClock {
   // For the manifest. A lead of less than a second counts as none.
   uint64_t latest() const { return latest_.load(); }
   uint64_t lead() const { return lead_.load(); }
-  void NoteStored(uint64_t lead) { stored_lead_ = lead; }
-  // Whether a TTL that is written now would go wrong after a crash, as the manifest has another
-  // lead.
-  bool lead_is_unstored() const { return Differ(lead_, stored_lead_); }
+  void NoteStored(uint64_t time, uint64_t lead) {
+    stored_time_ = time;
+    stored_lead_ = lead;
+  }
+  bool lead_has_changed() const { return Differ(lead_, stored_lead_); }
+  // Whether an open would not find this time from what the manifest has. With a lead that also
+  // comes about as time passes, since Resume then cannot tell that from a Clock that was set.
+  bool needs_storing() const {
+    const uint64_t lead = lead_;
+    return lead_has_changed() ||
+           (lead != 0 && latest() > stored_time_ + std::max(lead / 4, kSecond));
+  }
 
   uint64_t AdvanceTo(uint64_t time) {
     uint64_t seen = latest();
@@ -59,8 +67,9 @@ class ExpiryClock {
 
  private:
   static constexpr int64_t kFollowsClock = INT64_MIN;
+  static constexpr uint64_t kSecond = 1000;
 
-  static bool Differ(uint64_t a, uint64_t b) { return std::max(a, b) - std::min(a, b) >= 1000; }
+  static bool Differ(uint64_t a, uint64_t b) { return std::max(a, b) - std::min(a, b) >= kSecond; }
   template <class TimePoint>
   static int64_t Millis(TimePoint time) {
     return std::chrono::duration_cast<std::chrono::milliseconds>(time.time_since_epoch()).count();
@@ -74,6 +83,7 @@ class ExpiryClock {
   std::atomic<uint64_t> latest_ = 0;
   std::atomic<int64_t> over_steady_ = kFollowsClock;  // this time less the steady clock's
   std::atomic<uint64_t> lead_ = 0;
+  std::atomic<uint64_t> stored_time_ = 0;
   std::atomic<uint64_t> stored_lead_ = 0;
 };
 

@@ -178,6 +178,8 @@ Result<Recovered> RecoverLocked(Context& context, const Options& options, OldLog
     context.Log(
         LogLevel::kWarning, context.directory,
         " also holds a LevelDB or RocksDB database, which may delete the files of this one");
+    // Any file that the manifest does not list may be theirs, so only our own logs are ever
+    // removed.
     std::erase_if(folder.files, [&](const NumberedFile& file) {
       return file.type != FileType::kLog || !state.logs.contains(file.number);
     });
@@ -302,8 +304,16 @@ Result<Recovered> Recover(Context& context, const Options& options) {
     return {};
   };
   Status status = attempt(OldLogs::kReplace);
-  if (status.code() == StatusCode::kNoSpace)
-    status = reserve->Draw(Reserve::Keep::kNone, [&] { return attempt(OldLogs::kKeep); });
+  if (status.code() == StatusCode::kNoSpace) {
+    const Status kept =
+        reserve->Draw(Reserve::Pieces::kNone, [&] { return attempt(OldLogs::kKeep); });
+    // A file system of the program's own may lack SyncFile. The cause is still the full disk.
+    const bool unsupported =
+        kept.code() == StatusCode::kIoError || kept.code() == StatusCode::kNotFound;
+    status = unsupported ? Error(StatusCode::kNoSpace, status.message(),
+                                 "; keeping the logs failed: ", kept.message())
+                         : kept;
+  }
   TAMIS_RETURN_IF_ERROR(status);
   recovered->reserve = std::move(reserve);
   return std::move(*recovered);

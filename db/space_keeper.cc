@@ -3,28 +3,42 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <mutex>
 #include <tuple>
 #include <utility>
 
+#include "db/read/size_estimate.h"
 #include "util/error.h"
 
 namespace tamis::internal {
 namespace {
 
-using Keep = Reserve::Keep;
+using Pieces = Reserve::Pieces;
 
-// How much of the reserve must stay while the batch is written.
-Keep ReserveKeptFor(const Batch& batch) {
-  Keep keep = Keep::kFirst;
-  for (Decoder in(batch.operations); !in.done();) {
-    const Operation operation = DecodeOperation(in);
-    if (!operation.names_one_key()) {
-      keep = Keep::kNone;
-    } else if (operation.has_value()) {
-      return Keep::kBoth;
-    }
-  }
-  return keep;
+// Whether deleting `range` would free a whole table, or most of what the memstores hold.
+bool FreesMuch(const View& view, Sequence sequence, const KeyRange& range) {
+  const auto is_inside = [&](const FileRef& file) {
+    return file.smallest() >= range.begin_key() &&
+           (!range.end_key() || file.limit() <= *range.end_key());
+  };
+  const auto has_file_inside = [&](const auto& run) {
+    return std::ranges::any_of(run->Overlapping(range), is_inside);
+  };
+  return std::ranges::any_of(view.runs, has_file_inside) ||
+         2 * EstimateInMemory(view, sequence, range).keys > EstimateInMemory(view, sequence).keys;
+}
+
+// Whether the deletes in the newest memstore take at least half of the values that a flush of all
+// the memstores would otherwise write. Sealing it for less would only pile up memstores that do not
+// fit.
+bool DeletesMostOfMemory(const View& view, Sequence sequence) {
+  const Memstore& newest = *view.memstores.front();
+  if (!newest.has_deletes()) return false;
+  const uint64_t rows = newest.keys() + newest.overwrites();
+  const uint64_t before = EstimateInMemory(view, newest.first_sequence() - 1).keys + rows -
+                          std::min(rows, newest.deletes());
+  const uint64_t after = EstimateInMemory(view, sequence).keys;
+  return before > 0 && 2 * (after - std::min(after, newest.deletes())) <= before;
 }
 
 }  // namespace
@@ -64,35 +78,71 @@ SpaceKeeper::SpaceKeeper(Context& context, Catalog& catalog, Janitor& janitor, c
       compactor_(compactor),
       reserve_(std::move(reserve)) {}
 
+// The first piece is spent only on what will give it back.
+Pieces SpaceKeeper::PiecesKeptFrom(const Batch& batch) const {
+  bool frees_much = false;
+  for (Decoder in(batch.operations); !in.done();) {
+    const Operation operation = DecodeOperation(in);
+    if (operation.names_one_key() && operation.has_value()) return Pieces::kBoth;
+    if (operation.names_one_key() || frees_much) continue;
+    const std::shared_ptr<const View> view = batch.FamilyOf(operation.family).PinView();
+    const KeyRange range = operation.kind == Operation::Kind::kDeleteFrom
+                               ? KeyRange::From(operation.key)
+                               : KeyRange::Between(operation.key, operation.value);
+    frees_much = view != nullptr && FreesMuch(*view, context_.last_sequence, range);
+  }
+  return frees_much && context_.snapshots.Sequences().empty() ? Pieces::kNone : Pieces::kFirst;
+}
+
 // `removals` is the janitor's count from before the write that met `failure`.
 Status SpaceKeeper::WriteOnFullDisk(const Batch& batch, bool sync, uint64_t removals,
                                     const Status& failure) {
-  if (const Keep keep = ReserveKeptFor(batch); keep != Keep::kBoth)
-    return Delete(keep, [&] { return writer_.WriteAtOnce(batch, sync); });
+  was_full_at_ = context_.last_sequence.load();
+  if (const Pieces kept = PiecesKeptFrom(batch); kept != Pieces::kBoth)
+    return Delete(kept, [&] { return writer_.WriteAtOnce(batch, sync); });
   MakeRoom();
   if (janitor_.removals() == removals) return failure;
   TAMIS_RETURN_IF_ERROR(Admit());
   return writer_.Write(batch, sync);
 }
 
+// A range delete may just fit into the log of a full disk. Its room must be freed at once all the
+// same, or later writes would take the rest of that log and then keep it alive.
+void SpaceKeeper::AfterWrite(const Batch& batch) {
+  constexpr Sequence kWritesThatShowRoom = 1000;
+  if (context_.last_sequence > was_full_at_ + kWritesThatShowRoom) {
+    was_full_at_ = kNever;
+    return;
+  }
+  for (Decoder in(batch.operations); !in.done();) {
+    if (!DecodeOperation(in).names_one_key()) return MakeRoom();
+  }
+}
+
 Status SpaceKeeper::DropFamily(FamilyState& family) {
-  const auto drop = [&] { return writer_.DropFamily(family); };
+  const auto drop = [&] {
+    Status dropped = writer_.DropFamily(family);
+    flush_tried_at_ = kNever;
+    return dropped;
+  };
   Status status = Admit();
   if (status.ok()) status = writer_.AwaitSoundLog();
   if (status.ok()) status = drop();
-  return status.code() == StatusCode::kNoSpace ? Delete(Keep::kNone, drop) : status;
+  if (status.code() == StatusCode::kNoSpace) return Delete(Pieces::kNone, drop);
+  if (status.ok() && was_full_at_ != kNever) MakeRoom();
+  return status;
 }
 
-Status SpaceKeeper::Delete(Keep keep, const std::function<Status()>& work) {
+Status SpaceKeeper::Delete(Pieces kept, const std::function<Status()>& work) {
   const MutexLock lock(mutex_);
   if (context_.closing) return Closed();
   const Pause pause(*this);
-  TAMIS_RETURN_IF_ERROR(reserve_->Refill(keep));
-  Status status = reserve_->Draw(keep, [&] {
+  TAMIS_RETURN_IF_ERROR(reserve_->Refill(kept));
+  Status status = reserve_->Draw(kept, [&] {
     if (logs_.failed()) TAMIS_RETURN_IF_ERROR(flusher_.ReplaceLogs());
     return work();
   });
-  if (status.ok() && keep == Keep::kNone) {
+  if (status.ok() && kept == Pieces::kNone) {
     DropDeadTables();
     FlushDeletes();
   }
@@ -100,26 +150,27 @@ Status SpaceKeeper::Delete(Keep keep, const std::function<Status()>& work) {
   return status;
 }
 
-Status SpaceKeeper::WithRoom(const std::function<Status()>& work) {
+Status SpaceKeeper::RetryAfterFreeing(const std::function<Status()>& work) {
   const uint64_t removals = janitor_.removals();
   Status status = work();
   if (status.code() != StatusCode::kNoSpace) return status;
+  flush_tried_at_ = kNever;  // The work may have sealed a memstore, or a snapshot may have gone.
   MakeRoom();
   return janitor_.removals() != removals ? work() : status;
 }
 
 // The merge runs in the background, so this cannot hold the mutex while it waits.
-Status SpaceKeeper::WithReserve(const std::function<Status()>& work) {
-  Status status = WithRoom(work);
+Status SpaceKeeper::RetryOnLoan(const std::function<Status()>& work) {
+  Status status = RetryAfterFreeing(work);
   if (status.code() != StatusCode::kNoSpace) return status;
   {
     const MutexLock lock(mutex_);
-    if (context_.closing || !reserve_->Spend(Keep::kFirst)) return status;
-    ++borrowers_;
+    if (context_.closing || !reserve_->Spend(Pieces::kFirst)) return status;
+    loan_ = janitor_.removals();
   }
   status = work();
   const MutexLock lock(mutex_);
-  --borrowers_;
+  loan_.reset();
   if (!context_.closing) std::ignore = Refill();
   return status;
 }
@@ -143,30 +194,41 @@ void SpaceKeeper::DropDeadTables() {
            });
   });
   if (has_range_deletes) std::ignore = writer_.SyncLog();
-  std::ignore = reserve_->Draw(Keep::kNone, [this] { return compactor_.DropDeadFiles(); });
+  std::ignore = reserve_->Draw(Pieces::kNone, [this] { return compactor_.DropDeadFiles(); });
   RemoveFiles();
 }
 
-// The deleted rows may be in no table yet, and then their room is in the logs. The flush may as
-// well free nothing, so it cannot have the first piece of the reserve.
+// The deleted rows may be in no table yet, and then their room is in the logs.
 void SpaceKeeper::FlushDeletes() {
-  bool any = flusher_.HasIdleLogs();
+  const Sequence sequence = context_.last_sequence;
+  if (flush_tried_at_.exchange(sequence) == sequence) return;
+  constexpr uint64_t kLogBytesForEachKey = 32;
+  uint64_t left = 0;  // about how much of the logs is still wanted
+  bool has_deletes = false;
   const auto families = catalog_.families();
   for (const std::shared_ptr<FamilyState>& family : *families) {
     const std::shared_ptr<const View> view = family->PinView();
-    if (view == nullptr || std::ranges::none_of(view->memstores, &Memstore::has_deletes)) continue;
-    any = true;
-    if (view->memstores.front()->has_deletes()) std::ignore = writer_.Seal(*family);
+    if (view == nullptr) continue;
+    if (DeletesMostOfMemory(*view, sequence)) std::ignore = writer_.Seal(*family);
+    has_deletes |= std::ranges::any_of(view->memstores, &Memstore::has_deletes);
+    const RangeSize size = EstimateInMemory(*view, sequence);
+    left += size.bytes + size.keys * kLogBytesForEachKey;
   }
-  if (!any) return;
-  std::ignore = reserve_->Refill(Keep::kFirst);
-  std::ignore = reserve_->Draw(Keep::kFirst, [this] { return flusher_.RunSteps(); });
+  // Another program may take a piece that is spent, so none is unless something was deleted. The
+  // first is spent only if the flushes will fit, and will free more than they take.
+  const uint64_t logs = context_.sealed_log_bytes + context_.current_log_bytes;
+  if (!has_deletes && logs <= 2 * left) return;
+  const uint64_t piece = reserve_->piece_size();
+  const bool sure = left < piece && logs > left + piece && context_.snapshots.Sequences().empty();
+  const Pieces kept = sure ? Pieces::kNone : Pieces::kFirst;
+  std::ignore = reserve_->Refill(kept);
+  std::ignore = reserve_->Draw(kept, [this] { return flusher_.RunSteps(); });
   RemoveFiles();
 }
 
 void SpaceKeeper::RemoveFiles() {
   context_.epochs.Drain();
-  std::ignore = reserve_->Draw(Keep::kNone, [this] { return janitor_.Sweep(); });
+  std::ignore = reserve_->Draw(Pieces::kNone, [this] { return janitor_.Sweep(); });
 }
 
 Status SpaceKeeper::RefillReserve() {
@@ -175,35 +237,47 @@ Status SpaceKeeper::RefillReserve() {
 }
 
 Status SpaceKeeper::Refill() {
-  uint64_t bytes = 0;
-  uint64_t tables = 0;
+  if (loan_ == janitor_.removals()) return Health();
+  Reserve::DatabaseSize size;
   const auto families = catalog_.families();
+  if (families->size() > 1)
+    size.shared_log_bytes = context_.sealed_log_bytes + context_.current_log_bytes;
   for (const std::shared_ptr<FamilyState>& family : *families) {
     const std::shared_ptr<const View> view = family->PinView();
     for (size_t run = 0; view != nullptr && run < view->runs.size(); ++run) {
-      bytes += view->runs[run]->bytes();
-      tables += view->runs[run]->files().size();
+      size.table_bytes += view->runs[run]->bytes();
+      size.tables += view->runs[run]->files().size();
     }
   }
-  reserve_->FitTo(bytes, tables);
+  reserve_->FitTo(size);
   Status status = reserve_->Refill();
   if (!status.ok()) context_.space_check.WakeAfter(std::chrono::seconds(1));
   return status;
 }
 
-Status SpaceKeeper::AfterStep(Status outcome) {
-  if (outcome.code() == StatusCode::kNoSpace) step_lacked_room_ = true;
+Status SpaceKeeper::AfterFlush(Status outcome) {
+  if (outcome.code() == StatusCode::kNoSpace) {
+    was_full_at_ = context_.last_sequence.load();
+    flush_lacked_room_ = true;
+  }
   context_.space_check.Wake();
   return outcome;
 }
 
-// It seals no memstore. With writes still coming in, that would pile them up.
+Status SpaceKeeper::AfterMerge(Status outcome) {
+  if (outcome.code() == StatusCode::kNoSpace) merge_lacked_room_ = true;
+  context_.space_check.Wake();
+  return outcome;
+}
+
+// A merge may lack room while flushes and writes have enough, and then no memstore is sealed early.
 Status SpaceKeeper::Step() {
   const MutexLock lock(mutex_);
-  if (borrowers_ > 0) return {};
-  if (step_lacked_room_.exchange(false) || !reserve_->whole()) {
+  const bool writes_lack_room = flush_lacked_room_.exchange(false) || !reserve_->whole();
+  if (merge_lacked_room_.exchange(false) || writes_lack_room) {
     const Pause pause(*this);
     DropDeadTables();
+    if (writes_lack_room) FlushDeletes();
   }
   std::ignore = Refill();
   return {};
@@ -217,10 +291,10 @@ Status SpaceKeeper::Health() const {
 
 Status SpaceKeeper::WhileClosing(const std::function<Status()>& work) {
   const MutexLock lock(mutex_);
-  return reserve_->Draw(Keep::kFirst, work);
+  return reserve_->Draw(Pieces::kFirst, work);
 }
 
-void SpaceKeeper::Close() {
+void SpaceKeeper::RefillAtClose() {
   const MutexLock lock(mutex_);
   if (!reserve_->whole()) std::ignore = reserve_->Refill();
 }

@@ -13,7 +13,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
+#include <optional>
 
 #include "db/compaction/compactor.h"
 #include "db/compaction/flusher.h"
@@ -39,38 +39,44 @@ class SpaceKeeper {
     Status status = Admit();
     if (status.ok()) [[likely]]
       status = writer_.Write(batch, sync);
-    if (status.code() != StatusCode::kNoSpace) [[likely]]
-      return status;
-    return WriteOnFullDisk(batch, sync, removals, status);
+    if (status.code() == StatusCode::kNoSpace) [[unlikely]]
+      return WriteOnFullDisk(batch, sync, removals, status);
+    if (status.ok() && was_full_at_ != kNever) [[unlikely]]
+      AfterWrite(batch);
+    return status;
   }
   Status DropFamily(FamilyState& family) TAMIS_EXCLUDES(mutex_);
 
   // Before anything that adds data.
   Status Admit() TAMIS_EXCLUDES(mutex_) { return reserve_->whole() ? Status() : RefillReserve(); }
   // Runs `work`. If that lacks room, and some can be freed, it runs it once more.
-  Status WithRoom(const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
+  Status RetryAfterFreeing(const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
   // The same for a merge, which may free the room that it needs, and so can borrow from the
   // reserve.
-  Status WithReserve(const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
+  Status RetryOnLoan(const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
 
-  // Takes the outcome of a step of background work, and gives it back.
-  Status AfterStep(Status outcome);
+  // These take the outcome of a step of background work, and give it back.
+  Status AfterFlush(Status outcome);
+  Status AfterMerge(Status outcome);
   // The body of Context::space_check.
   Status Step() TAMIS_EXCLUDES(mutex_);
   // It never waits.
   Status Health() const;
 
-  // These are for a close, once the background has stopped. The first lets `work` have the second
-  // piece of the reserve, and the last takes that back.
+  // For a close, once the background has stopped. If `work` lacks room, it gets the second piece of
+  // the reserve.
   Status WhileClosing(const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
-  void Close() TAMIS_EXCLUDES(mutex_);
+  void RefillAtClose() TAMIS_EXCLUDES(mutex_);
 
  private:
   class Pause;
+  static constexpr Sequence kNever = kMaxSequence;
 
   [[gnu::cold]] Status WriteOnFullDisk(const Batch& batch, bool sync, uint64_t removals,
                                        const Status& failure) TAMIS_EXCLUDES(mutex_);
-  Status Delete(Reserve::Keep keep, const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
+  [[gnu::cold]] void AfterWrite(const Batch& batch) TAMIS_EXCLUDES(mutex_);
+  Reserve::Pieces PiecesKeptFrom(const Batch& batch) const;
+  Status Delete(Reserve::Pieces kept, const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
   void MakeRoom() TAMIS_EXCLUDES(mutex_);
   Status RefillReserve() TAMIS_EXCLUDES(mutex_);
 
@@ -88,11 +94,16 @@ class SpaceKeeper {
   Writer& writer_;
   Flusher& flusher_;
   Compactor& compactor_;
-  std::atomic<bool> step_lacked_room_ = false;
+  std::atomic<bool> flush_lacked_room_ = false;
+  std::atomic<bool> merge_lacked_room_ = false;
+  std::atomic<Sequence> was_full_at_ = kNever;  // the last write before something lacked room
+  // A flush that has failed is not tried again here until something has been written or dropped.
+  std::atomic<Sequence> flush_tried_at_ = kNever;
 
   Mutex mutex_;  // Its holder never waits for a task to run, because Step takes it.
   const std::unique_ptr<Reserve> reserve_;  // under mutex_, but for whole()
-  uint32_t borrowers_ TAMIS_GUARDED_BY(mutex_) = 0;
+  // While a merge has room on loan and has freed none yet: the janitor's count of removals.
+  std::optional<uint64_t> loan_ TAMIS_GUARDED_BY(mutex_);
 };
 
 }  // namespace tamis::internal

@@ -23,7 +23,7 @@ struct TableContext {
       : file_system(std::move(files)),
         logger(options.logger),
         budget(options.memory_budget),
-        descriptors(*file_system, options.max_open_files),
+        descriptors(file_system, options.max_open_files),
         cache(budget, epochs) {}
   TableContext(const TableContext&) = delete;
   TableContext& operator=(const TableContext&) = delete;

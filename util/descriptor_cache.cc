@@ -1,6 +1,7 @@
 #include "util/descriptor_cache.h"
 
 #include <algorithm>
+#include <atomic>
 #include <set>
 #include <utility>
 
@@ -13,6 +14,7 @@ namespace {
 // A cache that has shrunk gets room for one more file after this many opens.
 constexpr uint64_t kOpensForMoreRoom = 256;
 
+constinit std::atomic<uint64_t> cache_shrinks = 0;
 constinit ForkSafeMutex all_caches_mutex;  // before a cache's
 std::set<DescriptorCache*>& AllDescriptorCaches() TAMIS_REQUIRES(all_caches_mutex) {
   // Never destroyed: a database may be closed after main() has ended.
@@ -22,8 +24,8 @@ std::set<DescriptorCache*>& AllDescriptorCaches() TAMIS_REQUIRES(all_caches_mute
 
 }  // namespace
 
-DescriptorCache::DescriptorCache(FileSystem& file_system, size_t capacity)
-    : file_system_(file_system),
+DescriptorCache::DescriptorCache(std::shared_ptr<FileSystem> file_system, size_t capacity)
+    : file_system_(std::move(file_system)),
       capacity_(capacity),
       most_room_(std::clamp<size_t>(DescriptorLimit() / 2, 1, capacity)),
       room_(most_room_) {
@@ -36,29 +38,45 @@ DescriptorCache::~DescriptorCache() {
   AllDescriptorCaches().erase(this);
 }
 
-bool DescriptorCache::ShrinkAll() {
-  const MutexLock lock(all_caches_mutex);
-  bool any = false;
-  for (DescriptorCache* cache : AllDescriptorCaches()) any |= cache->Shrink();
-  return any;
-}
+uint64_t DescriptorCache::shrinks() { return cache_shrinks; }
 
-bool DescriptorCache::Shrink() {
-  const MutexLock lock(mutex_);
-  if (clock_.empty()) return false;
-  const size_t kept = clock_.size() / 2;
-  room_ = std::max<size_t>(kept, 1);
-  while (clock_.size() > kept) Remove(*clock_.front());
+bool DescriptorCache::ShrinkAll(uint64_t shrinks_before) {
+  // A file system must outlive its files, and its database may be closing.
+  std::vector<std::shared_ptr<FileSystem>> file_systems;
+  std::vector<Descriptor> evicted;
+  {
+    const MutexLock lock(all_caches_mutex);
+    if (cache_shrinks != shrinks_before) return true;
+    for (DescriptorCache* cache : AllDescriptorCaches()) {
+      file_systems.push_back(cache->file_system_);
+      cache->Shrink(evicted);
+    }
+    if (evicted.empty()) return false;
+    ++cache_shrinks;
+  }
+  // It counts again once the files are closed, for a call that has failed in between.
+  evicted.clear();
+  ++cache_shrinks;
   return true;
 }
 
-void DescriptorCache::Close() {
+void DescriptorCache::Shrink(std::vector<Descriptor>& evicted) {
   const MutexLock lock(mutex_);
-  closed_ = true;
-  while (!clock_.empty()) Remove(*clock_.front());
+  if (clock_.empty()) return;
+  const size_t kept = clock_.size() / 2;
+  room_ = std::max<size_t>(kept, 1);
+  while (clock_.size() > kept) evicted.push_back(Remove(*clock_.front()));
 }
 
-// Files are opened and closed outside the lock: `evicted` is declared before each one is taken.
+void DescriptorCache::Close() {
+  std::vector<Descriptor> evicted;
+  const MutexLock lock(mutex_);
+  closed_ = true;
+  while (!clock_.empty()) evicted.push_back(Remove(*clock_.front()));
+}
+
+// Files are opened and closed outside the locks here and above, which is why `evicted` is always
+// declared before the lock.
 Result<DescriptorCache::Descriptor> DescriptorCache::Open(const CachedFile& file) {
   {
     Descriptor evicted;
@@ -66,7 +84,7 @@ Result<DescriptorCache::Descriptor> DescriptorCache::Open(const CachedFile& file
     if (closed_) return Closed();
     evicted = EvictIfFull();
   }
-  auto opened = file_system_.OpenFile(file.path());
+  auto opened = file_system_->OpenFile(file.path());
   Descriptor descriptor = opened.ok() ? std::move(*opened) : nullptr;
 
   Descriptor evicted;

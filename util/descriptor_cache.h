@@ -6,6 +6,7 @@
 #include <list>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "tamis/file_system.h"
 #include "tamis/status.h"
@@ -23,7 +24,7 @@ class CachedFile;
 // limit, and shrinks when the process runs out all the same.
 class DescriptorCache {
  public:
-  DescriptorCache(FileSystem& file_system, size_t capacity);
+  DescriptorCache(std::shared_ptr<FileSystem> file_system, size_t capacity);
   DescriptorCache(const DescriptorCache&) = delete;
   DescriptorCache& operator=(const DescriptorCache&) = delete;
   ~DescriptorCache();
@@ -31,9 +32,11 @@ class DescriptorCache {
   // As it was asked for.
   size_t capacity() const { return capacity_; }
 
-  // For when the process is out of descriptors: every cache in it closes half of its files, and
-  // grows back only slowly. False if none had any.
-  static bool ShrinkAll();
+  // For a call that found the process out of descriptors: every cache closes half of its files, and
+  // grows back only slowly. `shrinks_before` is what shrinks() gave before that call; if another
+  // thread has shrunk them since, that is enough. False if the call would only fail again.
+  static bool ShrinkAll(uint64_t shrinks_before);
+  static uint64_t shrinks();
 
   // Closes every file. Later reads answer "closed".
   void Close() TAMIS_EXCLUDES(mutex_);
@@ -43,11 +46,11 @@ class DescriptorCache {
   using Descriptor = std::shared_ptr<const ReadableFile>;
 
   Result<Descriptor> Open(const CachedFile& file) TAMIS_EXCLUDES(mutex_);
-  bool Shrink() TAMIS_EXCLUDES(mutex_);
+  void Shrink(std::vector<Descriptor>& evicted) TAMIS_EXCLUDES(mutex_);
   Descriptor EvictIfFull() TAMIS_REQUIRES(mutex_);
   Descriptor Remove(const CachedFile& file) TAMIS_REQUIRES(mutex_);
 
-  FileSystem& file_system_;
+  const std::shared_ptr<FileSystem> file_system_;
   const size_t capacity_;
   const size_t most_room_;  // the part of that which the process's limit allows
   ForkSafeMutex mutex_;     // before a file's

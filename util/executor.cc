@@ -48,7 +48,7 @@ class ThreadedExecutor final : public Executor {
   }
 
   void Submit(Lane lane, std::chrono::microseconds delay, std::function<void()> task) override {
-    if (abandoned_) return;
+    if (threads_gone_) return;
     const MutexLock lock(mutex_);
     if (stopped_) return;
     const auto index = static_cast<size_t>(lane);
@@ -66,7 +66,7 @@ class ThreadedExecutor final : public Executor {
   }
 
   void Notify() override {
-    if (abandoned_) return;
+    if (threads_gone_) return;
     const MutexLock lock(mutex_);
     ++changes_;
     changed_.NotifyAll();
@@ -76,10 +76,10 @@ class ThreadedExecutor final : public Executor {
 
   uint64_t Random() override { return RandomNumber(); }
 
-  void Abandon() override { abandoned_ = true; }
+  void ForgetThreads() override { threads_gone_ = true; }
 
   void Shutdown() override {
-    if (abandoned_) return;
+    if (threads_gone_) return;
     {
       const MutexLock lock(mutex_);
       stopped_ = true;
@@ -151,7 +151,7 @@ class ThreadedExecutor final : public Executor {
   bool stopped_ TAMIS_GUARDED_BY(mutex_) = false;
   uint64_t changes_ TAMIS_GUARDED_BY(mutex_) = 0;
   CondVar changed_;
-  std::atomic<bool> abandoned_ = false;
+  std::atomic<bool> threads_gone_ = false;
 };
 
 }  // namespace

@@ -44,7 +44,7 @@ class Executor {
   virtual void Shutdown() = 0;
   // For a child of fork(), which lacks the threads. From now on Submit, Notify and Shutdown do
   // nothing. The executor must never be destroyed, since that would wait for those threads.
-  virtual void Abandon() {}
+  virtual void ForgetThreads() {}
 };
 
 }  // namespace tamis::internal

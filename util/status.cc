@@ -44,8 +44,9 @@ Status::Status(StatusCode code, std::string message) {
 }
 
 const std::string& Status::message() const {
+  if (!ok()) return error_->message;
   static const std::string empty;
-  return ok() ? empty : error_->message;
+  return empty;
 }
 
 std::string Status::ToString() const {

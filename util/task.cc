@@ -26,6 +26,7 @@ std::unique_lock<std::mutex> Task::Pause() {
   return std::unique_lock(running_);
 }
 
+// A run takes the same lock as a pause.
 Status Task::RunBody() {
   const std::unique_lock running = Pause();
   return stopping_ ? Status() : body_();

@@ -285,6 +285,7 @@ Status Compactor::Compact(FamilyState& family, const KeyRange& range,
     if (!has_news()) continue;
     reported = request->rows_read;
     progress({reported, request->rows});
+    if (context_.forks > 0) return context_.folder.ForkError();
   }
   {
     const MutexLock lock(mutex_);

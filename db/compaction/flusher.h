@@ -24,10 +24,6 @@ class Flusher {
 
   // While that task cannot run: does its steps on this thread until none is left or one fails.
   Status RunSteps();
-  // Whether those steps would free logs that are mostly of no use. It seals what keeps them alive.
-  bool HasIdleLogs() {
-    return writer_.SealOverdue() != 0 || logs_.HasSealedThrough(UnneededThrough({}));
-  }
   // Flushes every memstore and swaps all logs for an empty one, in one commit. Nothing may be
   // written meanwhile, as is so after a failed sync of the log and during a close.
   Status ReplaceLogs();

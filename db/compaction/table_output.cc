@@ -55,7 +55,7 @@ class Output {
         if (row.key < files_.back().limit()) return rows.DamagedRow(kOutOfOrder);
         if (files_.size() == spec_.most_files) break;
       }
-      if (++read % kRowsForEachReport == 0 && spec_.on_rows) spec_.on_rows(kRowsForEachReport);
+      if (++read % kRowsForEachReport == 0) TAMIS_RETURN_IF_ERROR(Report(kRowsForEachReport));
       if (!filter.Keep(row, may_lie_beneath)) continue;
       if (!IsAsListed(row)) [[unlikely]]
         return rows.DamagedRow("a row does not agree with the table's metadata");
@@ -66,13 +66,18 @@ class Output {
     }
     TAMIS_RETURN_IF_ERROR(rows.status());
     if (rows.row() == nullptr) TAMIS_RETURN_IF_ERROR(EndFile(std::nullopt));
-    if (spec_.on_rows) spec_.on_rows(read % kRowsForEachReport);
+    TAMIS_RETURN_IF_ERROR(Report(read % kRowsForEachReport));
     if (!files_.empty() && spec_.type == FileType::kTable)
       TAMIS_RETURN_IF_ERROR(context_.file_system->SyncDirectory(context_.directory));
     return std::exchange(files_, {});
   }
 
  private:
+  Status Report(uint64_t rows) const {
+    if (spec_.on_rows) spec_.on_rows(rows);
+    return context_.forks > 0 ? context_.folder.ForkError() : Status();
+  }
+
   // Rows only rise within a file, so only its first can be too low.
   bool IsAsListed(const Row& row) const {
     const std::optional<std::string>& end = spec_.keys.end_key();

@@ -59,7 +59,7 @@ bool Loader::IsFull() const {
 }
 
 Status Loader::SpillBuffer() {
-  const std::shared_lock busy(context_.file_work);
+  const std::shared_lock busy(*context_.file_work);
   if (in_order_) {
     TAMIS_ASSIGN_OR_RETURN(const OutputSpec spec, TableSpec());
     TAMIS_ASSIGN_OR_RETURN(const std::vector<FileRef> files, Write(spec, /*with_buffer=*/true, {}));
@@ -99,7 +99,7 @@ Status Loader::Finish(const ProgressCallback& progress) {
 
 Status Loader::WriteAndCommit(const ProgressCallback& progress) {
   TAMIS_RETURN_IF_ERROR(engine_->CheckWritable());
-  const std::shared_lock busy(context_.file_work);
+  const std::shared_lock busy(*context_.file_work);
   if (!in_order_) buffer_->Sort();
   while (spills_.size() > widest_merge_) TAMIS_RETURN_IF_ERROR(MergeNewestSpills());
 

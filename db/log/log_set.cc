@@ -180,11 +180,6 @@ std::vector<std::shared_ptr<LogSet::Sealed>> LogSet::SealedLogs() const {
   return {sealed_.begin(), sealed_.end()};
 }
 
-bool LogSet::HasSealedThrough(Sequence last) const {
-  const MutexLock lock(mutex_);
-  return !sealed_.empty() && sealed_.front()->last <= last;
-}
-
 Status LogSet::PrepareFlush(Sequence flushed, Sequence unneeded, Edit& edit) {
   if (failed_) return Failure();
   for (const std::shared_ptr<Sealed>& log : SealedLogs()) {

@@ -84,8 +84,6 @@ class LogSet {
   Status Health() const { return failed_ ? Failure() : Status(); }
   // The current log starts after this write. Every write up to it has reached its memstore.
   Sequence SealedThrough() const { return current_base_; }
-  // Whether a sealed log ends at or before that write.
-  bool HasSealedThrough(Sequence last) const TAMIS_EXCLUDES(mutex_);
   // Every write up to this one survives power loss. Later ones may too.
   Sequence SyncedThrough() const { return synced_; }
   // Adds to a flush's edit the removal of the sealed logs that end at or before `unneeded`, and

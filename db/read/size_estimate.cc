@@ -87,6 +87,27 @@ class Estimate {
   bool may_hold_keys_ = false;
 };
 
+// Of the first `sources` memstores and runs. Only a run can give an error.
+Result<RangeSize> EstimateSources(Estimate& estimate, const View& view, size_t sources,
+                                  Sequence sequence, const KeyRange& range) {
+  const size_t memstores = view.memstores.size();
+  for (size_t source = 0; source < sources; ++source) {
+    for (std::optional<std::string_view> next = range.begin_key(); next && range.Contains(*next);) {
+      Mask mask = Mask::Around(*next, view, source, sequence);
+      if (range.end_key()) mask.EndBy(*range.end_key());
+      const Stretch stretch{*next, mask.end};
+      next = mask.end;
+      if (mask.hides_all) continue;
+      if (source < memstores) {
+        estimate.Add(*view.memstores[source], stretch, mask);
+      } else {
+        TAMIS_RETURN_IF_ERROR(estimate.Add(*view.runs[source - memstores], stretch));
+      }
+    }
+  }
+  return estimate.total();
+}
+
 }  // namespace
 
 Result<RangeSize> EstimateSize(Context& context, FamilyState& family, const KeyRange& range) {
@@ -94,22 +115,14 @@ Result<RangeSize> EstimateSize(Context& context, FamilyState& family, const KeyR
   if (view == nullptr) return family.DetachedError();
   const Sequence sequence = context.SequenceAfterView(std::nullopt);
   Estimate estimate(sequence, context.time.Now(), family.counters().Local());
-  const size_t memstores = view->memstores.size();
-  for (size_t source = 0; source < memstores + view->runs.size(); ++source) {
-    for (std::optional<std::string_view> next = range.begin_key(); next && range.Contains(*next);) {
-      Mask mask = Mask::Around(*next, *view, source, sequence);
-      if (range.end_key()) mask.EndBy(*range.end_key());
-      const Stretch stretch{*next, mask.end};
-      next = mask.end;
-      if (mask.hides_all) continue;
-      if (source < memstores) {
-        estimate.Add(*view->memstores[source], stretch, mask);
-      } else {
-        TAMIS_RETURN_IF_ERROR(estimate.Add(*view->runs[source - memstores], stretch));
-      }
-    }
-  }
-  return estimate.total();
+  return EstimateSources(estimate, *view, view->memstores.size() + view->runs.size(), sequence,
+                         range);
+}
+
+RangeSize EstimateInMemory(const View& view, Sequence sequence, const KeyRange& range) {
+  Counters reads;
+  Estimate estimate(sequence, /*now=*/0, reads);
+  return EstimateSources(estimate, view, view.memstores.size(), sequence, range).value();
 }
 
 uint64_t BytesUnder(std::span<const RangeDelete> fragments, const Runs& runs) {

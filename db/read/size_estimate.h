@@ -14,6 +14,10 @@ namespace tamis::internal {
 
 Result<RangeSize> EstimateSize(Context& context, FamilyState& family, const KeyRange& range);
 
+// The same for what the view's memstores hold at `sequence`. A delete of a single key counts only
+// within its own memstore.
+RangeSize EstimateInMemory(const View& view, Sequence sequence, const KeyRange& range = {});
+
 // The stored bytes of `runs` that lie under `fragments`. What cannot be read counts for nothing.
 uint64_t BytesUnder(std::span<const RangeDelete> fragments, const Runs& runs);
 

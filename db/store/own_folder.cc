@@ -1,5 +1,6 @@
 #include "db/store/own_folder.h"
 
+#include <thread>
 #include <utility>
 
 #include "db/file_names.h"
@@ -27,7 +28,7 @@ OwnFolder::OwnFolder(std::shared_ptr<FileSystem> base, fs::path directory)
       directory_(std::move(directory)),
       files_(base_) {}
 
-// A call that found no descriptor has done nothing, so even a sync may be made again.
+// A sync that has failed must never be repeated, but one that found no descriptor has not begun.
 template <class Call>
 auto OwnFolder::Forward(const fs::path& path, const Call& call) {
   using Outcome = decltype(call(*base_));
@@ -40,10 +41,16 @@ auto OwnFolder::Forward(const fs::path& path, const Call& call) {
     files = files_;
   }
   for (;;) {
+    const uint64_t shrinks = DescriptorCache::shrinks();
     Outcome outcome = call(*files);
-    if (!IsOutOfDescriptors(OutcomeOfCall(outcome)) || !DescriptorCache::ShrinkAll())
+    if (!IsOutOfDescriptors(OutcomeOfCall(outcome)) || !DescriptorCache::ShrinkAll(shrinks))
       return outcome;
   }
+}
+
+template <class Call>
+auto OwnFolder::ForwardChange(const fs::path& path, const Call& call) {
+  return left_to_parent_ ? decltype(call(*base_))(ForkError()) : Forward(path, call);
 }
 
 Status OwnFolder::Hold() {
@@ -84,20 +91,39 @@ FilePins* OwnFolder::pins() const {
 }
 
 void OwnFolder::Release() {
-  const MutexLock lock(mutex_);
-  lock_.reset();
-  pins_.reset();
-  files_ = base_;
+  std::shared_ptr<FileSystem> files = base_;
+  std::shared_ptr<FileLock> file_lock;
+  std::shared_ptr<FilePins> file_pins;
+  {
+    const MutexLock lock(mutex_);
+    files_.swap(files);
+    lock_.swap(file_lock);
+    pins_.swap(file_pins);
+  }
+  // A reader may be in Check, and the next writer must not find the folder still locked.
+  while (file_lock.use_count() > 1) std::this_thread::yield();
 }
 
 Status OwnFolder::Check() {
-  const MutexLock lock(mutex_);
-  if (!lost_ && (lock_ != nullptr || pins_ != nullptr)) {
+  std::shared_ptr<const FileLock> file_lock;
+  std::shared_ptr<const FilePins> file_pins;
+  {
+    const MutexLock lock(mutex_);
+    file_lock = lock_;
+    file_pins = pins_;
+  }
+  if (!lost_ && (file_lock != nullptr || file_pins != nullptr)) {
     TAMIS_ASSIGN_OR_RETURN(const bool in_place,
-                           lock_ != nullptr ? lock_->IsInPlace() : pins_->IsInPlace());
+                           file_lock != nullptr ? file_lock->IsInPlace() : file_pins->IsInPlace());
     if (!in_place) lost_ = true;
   }
   return status();
+}
+
+Status OwnFolder::ForkError() const {
+  return Error(StatusCode::kReadOnly, directory_,
+               " was opened before a fork, so this child process "
+               "can only read it; to write, open it here once the parent has closed it");
 }
 
 Status OwnFolder::LostError() const {
@@ -107,7 +133,7 @@ Status OwnFolder::LostError() const {
 
 Result<std::unique_ptr<ReadableFile>> OwnFolder::OpenFile(const fs::path& path) {
   auto file = Forward(path, [&](FileSystem& files) { return files.OpenFile(path); });
-  if (files_may_go_ && file.status().code() == StatusCode::kNotFound &&
+  if (left_to_parent_ && file.status().code() == StatusCode::kNotFound &&
       path.extension() == ".sst") {
     return Error(StatusCode::kClosed, path,
                  " has been deleted by the writer since the fork; "
@@ -117,7 +143,7 @@ Result<std::unique_ptr<ReadableFile>> OwnFolder::OpenFile(const fs::path& path) 
 }
 
 Result<std::unique_ptr<WritableFile>> OwnFolder::CreateFile(const fs::path& path, WriteMode mode) {
-  return Forward(path, [&](FileSystem& files) { return files.CreateFile(path, mode); });
+  return ForwardChange(path, [&](FileSystem& files) { return files.CreateFile(path, mode); });
 }
 
 Result<uint64_t> OwnFolder::FileSize(const fs::path& path) {
@@ -125,23 +151,23 @@ Result<uint64_t> OwnFolder::FileSize(const fs::path& path) {
 }
 
 Status OwnFolder::RemoveFile(const fs::path& path) {
-  return Forward(path, [&](FileSystem& files) { return files.RemoveFile(path); });
+  return ForwardChange(path, [&](FileSystem& files) { return files.RemoveFile(path); });
 }
 
 Status OwnFolder::RenameFile(const fs::path& from, const fs::path& to) {
-  return Forward(from, [&](FileSystem& files) { return files.RenameFile(from, to); });
+  return ForwardChange(from, [&](FileSystem& files) { return files.RenameFile(from, to); });
 }
 
 Status OwnFolder::LinkFile(const fs::path& from, const fs::path& to) {
-  return Forward(from, [&](FileSystem& files) { return files.LinkFile(from, to); });
+  return ForwardChange(from, [&](FileSystem& files) { return files.LinkFile(from, to); });
 }
 
 Status OwnFolder::CreateDirectory(const fs::path& path) {
-  return Forward(path, [&](FileSystem& files) { return files.CreateDirectory(path); });
+  return ForwardChange(path, [&](FileSystem& files) { return files.CreateDirectory(path); });
 }
 
 Status OwnFolder::RemoveDirectory(const fs::path& path) {
-  return Forward(path, [&](FileSystem& files) { return files.RemoveDirectory(path); });
+  return ForwardChange(path, [&](FileSystem& files) { return files.RemoveDirectory(path); });
 }
 
 Result<std::vector<std::string>> OwnFolder::ListDirectory(const fs::path& path) {

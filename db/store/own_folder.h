@@ -27,20 +27,22 @@ class OwnFolder final : public FileSystem {
   // A null `base` means the operating system's files.
   OwnFolder(std::shared_ptr<FileSystem> base, std::filesystem::path directory);
 
-  // One of these comes first. They take the folder for a writer, or for a reader.
+  // One of these comes first. Lock takes the folder for a writer, and Share for a reader.
   Status Lock() TAMIS_EXCLUDES(mutex_);
   Status Share() TAMIS_EXCLUDES(mutex_);
-  // These last until Release. The second is null if the folder has no lock file.
+  // What those have taken, until Release. The pins are null if the folder has no lock file.
   const FileLock& lock() const TAMIS_EXCLUDES(mutex_);
   FilePins* pins() const TAMIS_EXCLUDES(mutex_);
   void Release() TAMIS_EXCLUDES(mutex_);
 
-  // Looks whether the folder is lost. The second gives what the last look found, at no cost.
+  // Looks whether the folder is lost.
   Status Check() TAMIS_EXCLUDES(mutex_);
+  // What the last look found.
   Status status() const { return lost_ ? LostError() : Status(); }
 
-  // For a child of fork(), whose parent goes on deleting the files that it no longer needs.
-  void ExpectMissingFiles() { files_may_go_ = true; }
+  // For a child of fork() whose parent goes on writing here. Every change is refused from now on.
+  void LeaveToParent() { left_to_parent_ = true; }
+  [[gnu::cold]] Status ForkError() const;
 
   Result<std::unique_ptr<ReadableFile>> OpenFile(const std::filesystem::path& path) override;
   Result<std::unique_ptr<WritableFile>> CreateFile(const std::filesystem::path& path,
@@ -62,18 +64,21 @@ class OwnFolder final : public FileSystem {
   // Gives `call` the file system to act on, unless `path` lies in a folder that is lost.
   template <class Call>
   auto Forward(const std::filesystem::path& path, const Call& call);
+  // The same for a call that changes something.
+  template <class Call>
+  auto ForwardChange(const std::filesystem::path& path, const Call& call);
   [[gnu::cold]] Status LostError() const;
 
   const std::shared_ptr<FileSystem> base_;
   const std::filesystem::path directory_;
   std::atomic<bool> lost_ = false;
-  std::atomic<bool> files_may_go_ = false;
+  std::atomic<bool> left_to_parent_ = false;
 
-  mutable ForkSafeMutex mutex_;
+  mutable ForkSafeMutex mutex_;  // No code of the program's file system runs under it.
   std::shared_ptr<FileSystem> files_
       TAMIS_GUARDED_BY(mutex_);  // `base_`, or what holds the directory
-  std::unique_ptr<FileLock> lock_ TAMIS_GUARDED_BY(mutex_);
-  std::unique_ptr<FilePins> pins_ TAMIS_GUARDED_BY(mutex_);
+  std::shared_ptr<FileLock> lock_ TAMIS_GUARDED_BY(mutex_);
+  std::shared_ptr<FilePins> pins_ TAMIS_GUARDED_BY(mutex_);
 };
 
 }  // namespace tamis::internal

@@ -16,7 +16,9 @@ namespace {
 constexpr uint64_t kSmallestPiece = uint64_t{32} << 10;
 // A large file system needs slack of its own before it will create a file.
 constexpr uint64_t kLargestSlack = uint64_t{1} << 20;
-constexpr uint64_t kBytesForEachOfSlack = 512;
+constexpr uint64_t kTableBytesForEachOfSlack = 512;
+// When one family is deleted, its logs go only after the others' writes in them have been flushed.
+constexpr uint64_t kLogBytesForEachOfSlack = 8;
 // Twice a table's usual entry in the manifest, which may have to be written anew.
 constexpr uint64_t kReserveForEachTable = 512;
 
@@ -39,9 +41,11 @@ Reserve::Reserve(const TableContext& context, std::filesystem::path directory)
   }
 }
 
-void Reserve::FitTo(uint64_t bytes, uint64_t tables) {
-  const uint64_t slack = std::clamp(bytes / kBytesForEachOfSlack, kSmallestPiece, kLargestSlack);
-  const uint64_t needed = slack + 2 * tables * kReserveForEachTable;
+void Reserve::FitTo(const DatabaseSize& database) {
+  const uint64_t slack = std::clamp(database.table_bytes / kTableBytesForEachOfSlack +
+                                        database.shared_log_bytes / kLogBytesForEachOfSlack,
+                                    kSmallestPiece, kLargestSlack);
+  const uint64_t needed = slack + 2 * database.tables * kReserveForEachTable;
   piece_size_ = std::bit_floor(needed);
   for (size_t piece = 0; piece < sizes_.size(); ++piece) {
     const uint64_t size = sizes_[piece];
@@ -51,8 +55,8 @@ void Reserve::FitTo(uint64_t bytes, uint64_t tables) {
   }
 }
 
-Status Reserve::Refill(Keep keep) {
-  for (size_t piece = 0; piece < static_cast<size_t>(keep); ++piece) {
+Status Reserve::Refill(Pieces wanted) {
+  for (size_t piece = 0; piece < static_cast<size_t>(wanted); ++piece) {
     if (sizes_[piece] != 0) continue;
     Status status = WritePiece(piece, piece_size_);
     // A first piece that is too small is better than none.
@@ -65,18 +69,18 @@ Status Reserve::Refill(Keep keep) {
                  "; until there is room for that reserve of ", piece_size_,
                  " bytes, data can only be deleted");
   }
-  if (keep == Keep::kBoth) whole_ = true;
+  if (wanted == Pieces::kBoth) whole_ = true;
   return {};
 }
 
-Status Reserve::Draw(Keep keep, const std::function<Status()>& work) {
+Status Reserve::Draw(Pieces kept, const std::function<Status()>& work) {
   Status status = work();
-  while (status.code() == StatusCode::kNoSpace && Spend(keep)) status = work();
+  while (status.code() == StatusCode::kNoSpace && Spend(kept)) status = work();
   return status;
 }
 
-bool Reserve::Spend(Keep keep) {
-  for (size_t piece = sizes_.size(); piece-- > static_cast<size_t>(keep);) {
+bool Reserve::Spend(Pieces kept) {
+  for (size_t piece = sizes_.size(); piece-- > static_cast<size_t>(kept);) {
     if (std::exchange(sizes_[piece], 0) == 0) continue;
     whole_ = false;
     Warn(context_.file_system->RemoveFile(directory_ / kReserveNames[piece]));

@@ -22,29 +22,34 @@ namespace tamis::internal {
 // One thread calls at a time, except where it says otherwise.
 class Reserve {
  public:
-  // How many pieces must stay.
-  enum class Keep : uint8_t { kNone, kFirst, kBoth };
+  enum class Pieces : uint8_t { kNone, kFirst, kBoth };
 
   // It takes over the pieces that are in the folder.
   Reserve(const TableContext& context, std::filesystem::path directory);
 
   // False from when a piece is spent, or finds no room, until both are back. Any thread may call.
-  bool whole() const {
-    return whole_.load(std::memory_order_relaxed);
-  }  // Relaxed: it orders nothing.
+  // The load is relaxed, as it orders nothing.
+  bool whole() const { return whole_.load(std::memory_order_relaxed); }
 
+  uint64_t piece_size() const { return piece_size_; }
   // Sets the size of new pieces for a database of this size, and changes the present ones if they
   // are far from it.
-  void FitTo(uint64_t bytes, uint64_t tables);
+  struct DatabaseSize {
+    uint64_t tables = 0;
+    uint64_t table_bytes = 0;
+    uint64_t shared_log_bytes = 0;  // zero if there is only one family
+  };
+  void FitTo(const DatabaseSize& database);
 
   // Writes the pieces that are missing. Only a lack of room is an error: a file system that refuses
   // them for another reason must still be usable.
-  Status Refill(Keep keep = Keep::kBoth);
+  Status Refill(Pieces wanted = Pieces::kBoth);
 
-  // Runs `work`, and for as long as that lacks room, spends a piece and runs it again.
-  Status Draw(Keep keep, const std::function<Status()>& work);
-  // Removes one piece. False if none may go.
-  bool Spend(Keep keep);
+  // Runs `work`, and for as long as that lacks room, spends a piece that is not `kept` and runs it
+  // again.
+  Status Draw(Pieces kept, const std::function<Status()>& work);
+  // Removes one piece that is not `kept`. False if there is none.
+  bool Spend(Pieces kept);
 
  private:
   Status WritePiece(size_t piece, uint64_t size);

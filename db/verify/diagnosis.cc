@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "db/folder.h"
@@ -239,7 +240,10 @@ Result<VerifyReport> VerifyDatabase(const std::filesystem::path& path, const Opt
   internal::Context context(std::move(directory),
                             {.read_only = true, .file_system = options.file_system},
                             internal::Executor::NewThreaded());
-  TAMIS_ASSIGN_OR_RETURN(internal::Diagnosis found, Diagnose(context, progress, stop));
+  Result<internal::Diagnosis> diagnosis = Diagnose(context, progress, stop);
+  // Closing would not be enough if the program has forked meanwhile.
+  if (FilePins* pins = context.folder.pins()) std::ignore = pins->Unpin(1, FilePins::kEnd);
+  TAMIS_ASSIGN_OR_RETURN(internal::Diagnosis found, std::move(diagnosis));
   found.totals.problems = found.problems.list();
   return std::move(found.totals);
 }

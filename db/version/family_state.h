@@ -39,7 +39,7 @@ class FamilyState {
   [[gnu::cold]] Status DetachedError() const;
   // Detaches it in a child of fork(), and frees nothing. With `torn`, the fork came in the middle
   // of a write, so the memstore is not fit to be read or destroyed.
-  void Abandon(bool torn) {
+  void DetachInChild(bool torn) {
     if (torn) torn_ = true;
     view_ = nullptr;
   }

@@ -58,7 +58,7 @@ Status Manifest::Commit(Edit edit) {
     TAMIS_RETURN_IF_ERROR(Rewrite(next));
   }
   state_.Apply(edit);
-  context_.time.NoteStored(edit.clock_lead);
+  context_.time.NoteStored(edit.time, edit.clock_lead);
   return {};
 }
 
@@ -108,6 +108,10 @@ Status Manifest::Rewrite(const Edit& state) {
 
 Status Manifest::Confirm() {
   const MutexLock lock(mutex_);
+  return VouchAsFarAsThereIsRoom();
+}
+
+Status Manifest::VouchAsFarAsThereIsRoom() {
   Status status = Vouch();
   if (status.code() != StatusCode::kNoSpace || in_doubt_) return status;
   context_.Log(LogLevel::kWarning, status.message());
@@ -126,7 +130,7 @@ Status Manifest::Vouch() {
 
 Status Manifest::Close() {
   const MutexLock lock(mutex_);
-  Status status = Vouch();
+  Status status = VouchAsFarAsThereIsRoom();
   closed_ = true;
   if (writer_ && status.ok()) status = writer_->Close();
   writer_.reset();

@@ -43,12 +43,13 @@ class Manifest {
   // be what makes room, and an open notices the missing files of an earlier state.
   Status Confirm() TAMIS_EXCLUDES(mutex_);
 
-  // Confirms in full, and refuses all later calls.
+  // Confirms, and refuses all later calls.
   Status Close() TAMIS_EXCLUDES(mutex_);
 
  private:
   Status Append(RecordWriter writer, const Edit& edit) TAMIS_REQUIRES(mutex_);
   Status Vouch() TAMIS_REQUIRES(mutex_);
+  Status VouchAsFarAsThereIsRoom() TAMIS_REQUIRES(mutex_);
   Status Rewrite(const Edit& state) TAMIS_REQUIRES(mutex_);
 
   Context& context_;

@@ -1,6 +1,7 @@
 #include "db/write/writer.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "db/log/batch_format.h"
@@ -184,6 +185,10 @@ void Writer::ReviewIfDue(const Batch& batch) {
 void Writer::Review(FamilyState& family) {
   const size_t bytes = family.memstore().bytes();
   const size_t threshold = family.options().memstore_size;
+  // The reserve grows with the logs, so it is looked at each time that the memstore has doubled.
+  if (std::bit_floor(bytes) > family.review_at - std::min(family.review_at, review_step_) &&
+      bytes > review_step_)
+    context_.space_check.Wake();
   family.unpaid_bytes += std::min(review_step_, threshold) + bytes - family.review_at;
   family.review_at = std::min(bytes + review_step_, threshold - 1);
   if (bytes >= threshold || family.wants_seal) SealLocked(family);

@@ -36,8 +36,9 @@ namespace tamis {
 // An open database: a folder of column families that share one log. Any number of threads may call
 // it at once, Close() included; only moving and destroying it need the others to have left.
 //
-// The child of a fork() may read a Db that it has inherited, and close or destroy its copy, which
-// touches no file. Unless the Db is read-only, every other call gives StatusCode::kReadOnly there.
+// The child of a fork() may read a Db that it has inherited, unless the fork came in the middle of
+// another thread's write. It may close or destroy its copy, which touches no file. Unless the Db is
+// read-only, every other call gives StatusCode::kReadOnly there.
 class Db {
  public:
   // Opens the database in the folder `path`, recovering it if need be. Only one Db, in any process,

@@ -79,7 +79,7 @@ struct Options {
   std::shared_ptr<FileSystem> file_system = nullptr;
   std::shared_ptr<Clock> clock = nullptr;
   // Told of recoveries, flushes, compactions and trouble, from any thread, also several at once.
-  // It must not throw or call into the database.
+  // It must not throw or call into the database, and a child that it forks must not return from it.
   std::function<void(LogLevel, std::string_view message)> logger = nullptr;
 };
 

@@ -165,6 +165,16 @@ TEST_F(CancelTest, ACheckpointEndsAndLeavesNothing) {
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }
 
+TEST_F(CancelTest, ACheckpointLeavesAnEmptyFolderAsItWas) {
+  const TempDir folder;
+  std::filesystem::permissions(folder.path(), std::filesystem::perms::owner_all);
+  EXPECT_ERROR(db_->Checkpoint(folder.path(), Stopper(), stop_.get_token()),
+               StatusCode::kCancelled);
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+  EXPECT_EQ(std::filesystem::status(folder.path()).permissions(),
+            std::filesystem::perms::owner_all);
+}
+
 TEST(CancelFromAnotherThreadTest, ACompactionReturnsWhileItsStepIsStuck) {
   Gate input;
   TestDb db({.family = ManualFamily()}, Scheduling::kThreaded);

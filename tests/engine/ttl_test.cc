@@ -151,6 +151,23 @@ TEST_F(ClockJumpTest, TheyRunInACheckpointToo) {
   EXPECT_EQ(Must(copy.GetWithTtl("long")).value().ttl, 7s);
 }
 
+TEST_F(TtlTest, AReaderAgreesWithAWriterThatHasRunForLongerThanItsLead) {
+  ASSERT_OK(db_->Put("day", "v", {.ttl = 24h}));
+  clock_->Move(-1h);
+  ASSERT_OK(db_->Put("half an hour", "v", {.ttl = 30min}));
+  const auto reader_finds = [&](std::string_view key) {
+    return Must(Must(Db::Open(db_.path(), {.read_only = true, .clock = clock_})).Contains(key));
+  };
+  clock_->Move(40min);
+  db_.StayIdle();
+  EXPECT_FALSE(reader_finds("half an hour"));
+  clock_->Move(2h);
+  ASSERT_OK(db_->Put("brief", "v", {.ttl = 2s}));
+  EXPECT_TRUE(reader_finds("brief"));
+  clock_->Move(3s);
+  EXPECT_FALSE(reader_finds("brief"));
+}
+
 // As on a machine that starts in 1970, and learns the time from the network a little later.
 TEST_F(TtlTest, AClockThatIsSetRightWhileTheDatabaseIsClosedExpiresNothing) {
   for (const std::chrono::milliseconds error : {-5s, 5s}) {

@@ -196,11 +196,7 @@ SimulatedFault Simulation::DrawFault(const FileCall& call, bool for_writer) {
   } else if (!calm_) {
     fault = faults_.Draw(call.op);
   }
-  if (fault.kind == Kind::kNone) return fault;
-  ++world_.totals.faults;
-  // A checkpoint takes a folder that it cannot remove for a mount point.
-  for (CheckpointFolder& folder : world_.checkpoints)
-    folder.filled_in_place |= call.op == FileOp::kRemoveDirectory && call.path == folder.path;
+  if (fault.kind != Kind::kNone) ++world_.totals.faults;
   return fault;
 }
 

@@ -277,7 +277,10 @@ void Simulation::Checkpoint() {
   CheckpointFolder& folder = folders.back();
   if (random_.OneIn(3)) {
     Must(SimulatedFileSystem(disk_).CreateDirectory(folder.path));
-    if (random_.OneIn(2)) disk_->Find(folder.path)->mount_point = folder.filled_in_place = true;
+    if (random_.OneIn(2)) {
+      Must(SimulatedFileSystem(disk_).CreateDirectory(folder.path / "lost+found"));
+      folder.filled_in_place = true;
+    }
   }
 
   Reader* const reader =

@@ -71,7 +71,6 @@ class SimulatedDirectory {
 struct Inode {
   SimulatedBytes bytes;
   std::optional<SimulatedDirectory> directory;  // absent for a file
-  bool mount_point = false;                     // It can be neither removed nor replaced.
 };
 
 // An open file description, with its locks.

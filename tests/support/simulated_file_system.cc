@@ -262,7 +262,6 @@ Status SimulatedFileSystem::RenameFile(const std::filesystem::path& from,
     TAMIS_ASSIGN_OR_RETURN(const auto inode, Resolve(from, Expect::kEither));
     if (const std::shared_ptr<Inode> replaced = disk_->Find(to)) {
       if (replaced == inode) return {};
-      if (replaced->mount_point) return SimulatedError(EBUSY, to);
       TAMIS_RETURN_IF_ERROR(
           Resolve(to, inode->directory ? Expect::kDirectory : Expect::kFile).status());
       if (replaced->directory && !replaced->directory->entries().empty())
@@ -299,7 +298,6 @@ Status SimulatedFileSystem::CreateDirectory(const std::filesystem::path& path) {
 Status SimulatedFileSystem::RemoveDirectory(const std::filesystem::path& path) {
   return Perform({FileOp::kRemoveDirectory, path}, [&]() -> Status {
     TAMIS_ASSIGN_OR_RETURN(const auto inode, Resolve(path, Expect::kDirectory));
-    if (inode->mount_point) return SimulatedError(EBUSY, path);
     if (!inode->directory->entries().empty()) return SimulatedError(ENOTEMPTY, path);
     return SetEntry(path, nullptr);
   });

@@ -1,6 +1,7 @@
 // A program that forks while a database is open.
 
 #include <gtest/gtest.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -165,6 +166,32 @@ TEST_F(ForkTest, TheChildOfAParentThatDiedCanOpenAfresh) {
   }));
   ASSERT_EQ(outcome.Await(), 'y');
   EXPECT_TRUE(Holds(Must(Db::Open(path_)).DefaultFamily(), {{"parent", "1"}, {"child", "2"}}));
+}
+
+TEST_F(ForkTest, AChildThatReturnsFromAProgressCallbackLeavesTheWorkToItsParent) {
+  const Db db = Must(Db::Open(path_, {.family = FamilyOptions{.file_size = 64 << 10}}));
+  const Rows rows = NumberedRows(20'000);
+  BulkLoader loader = db.NewBulkLoader();
+  for (const auto& [key, value] : rows) ASSERT_OK(loader.Put(key, value));
+  const std::filesystem::path copy = folder_.path() / "copy";
+  const std::vector<std::function<Status(const ProgressCallback&)>> calls = {
+      [&](const ProgressCallback& progress) { return loader.Finish(progress); },
+      [&](const ProgressCallback& progress) { return db.Compact({}, progress); },
+      [&](const ProgressCallback& progress) { return db.Checkpoint(copy, progress); }};
+  for (const auto& call : calls) {
+    pid_t child = -1;
+    int exit_status = -1;
+    const Status status = call([&](const Progress& progress) {
+      if (child != -1 || progress.done == 0) return;
+      child = fork();
+      if (child != 0) waitpid(child, &exit_status, 0);
+    });
+    if (child == 0) _exit(IsError(status, StatusCode::kReadOnly, {"fork"}) ? 0 : 1);
+    EXPECT_OK(status);
+    EXPECT_EQ(exit_status, 0);
+  }
+  EXPECT_TRUE(Must(db.Verify()).problems.empty());
+  EXPECT_EQ(Scan(Must(Db::Open(copy)).DefaultFamily()), rows);
 }
 
 // Runs `work` again and again on threads of its own.

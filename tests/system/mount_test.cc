@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
@@ -13,6 +14,8 @@
 #include <stdexcept>
 #include <string>
 #include <system_error>
+#include <thread>
+#include <tuple>
 
 #include "tests/support/assertions.h"
 #include "tests/support/child_process.h"
@@ -74,6 +77,11 @@ class SmallDisk {
 
   TempDir point_;
 };
+
+void AwaitFileSize(const fs::path& path, uintmax_t size) {
+  for (std::error_code missing; fs::file_size(path, missing) < size || missing;)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
 
 class FullDiskTest : public testing::TestWithParam<bool> {
  protected:
@@ -250,6 +258,20 @@ TEST_P(EmptyingTest, WhenSingleDeletesHaveUsedUpTheirShare) {
   ExpectWritesResume(0);
 }
 
+TEST_P(EmptyingTest, WhenRangeDeletesThatFreeNothingHaveUsedUpTheirShare) {
+  const uint64_t memory = db_->GetStatistics()[Metric::kMemoryBytes];
+  for (uint64_t number = 0; number < 100'000; ++number) {
+    const std::string begin = Key(number % 20) + random_.Bytes(500);
+    if (!bulk_.DeleteRange(KeyRange::Between(begin, begin + "z")).ok()) break;
+    std::ignore = bulk_.Put("refused", std::string(1 << 20, 'x'));
+  }
+  EXPECT_LT(db_->GetStatistics()[Metric::kMemoryBytes], memory + (16 << 20));
+  ASSERT_OK(db_->Close());
+  Open();
+  ASSERT_OK(bulk_.Clear());
+  ExpectWritesResume(0);
+}
+
 // With the first size the rows are mostly in tables, and with the second they are all in the log.
 INSTANTIATE_TEST_SUITE_P(MemstoreSize, EmptyingTest, testing::Values(512 << 10, 64 << 20));
 
@@ -263,8 +285,26 @@ TEST(EmptyingByMergeTest, SingleDeletesOfLargeValuesAndACompactionMakeRoom) {
   ASSERT_OK(db.WaitForIdle());
   disk.Fill();
   for (uint64_t number = 0; number < 30; ++number) ASSERT_OK(db.Delete(Key(number)));
+  EXPECT_ERROR(db.Put("key", random.Bytes(1'000'000)), StatusCode::kNoSpace);
   ASSERT_OK(db.Compact());
   EXPECT_OK(db.Put("key", random.Bytes(1'000'000)));
+}
+
+TEST(EmptyingSharedLogsTest, TheWritesOfASmallFamilyAreFlushedSoThatTheLogsCanGo) {
+  const SmallDisk disk;
+  const Db db = Must(Db::Open(disk.path() / "db"));
+  const Family bulk = Must(db.OpenFamily("bulk"));
+  Random random(1);
+  for (uint64_t number = 0; number < 100; ++number)
+    ASSERT_OK(db.Put(Key(number), random.Bytes(2000)));
+  for (uint64_t number = 0; bulk.Put(Key(number), random.Bytes(20'000)).ok(); ++number) {
+    // The reserve grows in the background, and a busy machine may let this loop outrun that.
+    if (number == 300) AwaitFileSize(disk.path() / "db/RESERVE-2", 512 << 10);
+  }
+  disk.Fill();
+  ASSERT_OK(db.DropFamily("bulk"));
+  EXPECT_OK(db.Put("key", random.Bytes(1'000'000)));
+  EXPECT_EQ(Scan(db.DefaultFamily()).size(), 101);
 }
 
 TEST(EmptyingAfterACrashTest, LogsThatCannotBeFlushedAreKeptUntilTheyCanBe) {
@@ -299,6 +339,18 @@ TEST(MountPointTest, ACheckpointFillsANewDiskThoughTheOneAroundItIsFull) {
   disk.Fill();
   ASSERT_OK(db.Checkpoint(point));
   EXPECT_EQ(ReadEntries(Must(Db::Open(point))), FirstEntries(200));
+}
+
+TEST(MountPointTest, ACheckpointFillsABindMountOfTheSameDisk) {
+  const SmallDisk disk;
+  const Db db = Must(Db::Open(disk.path() / "db"));
+  ASSERT_OK(WriteEntry(db, 0));
+  for (const char* name : {"volume", "point"}) fs::create_directory(disk.path() / name);
+  ASSERT_EQ(mount((disk.path() / "volume").c_str(), (disk.path() / "point").c_str(), nullptr,
+                  MS_BIND, nullptr),
+            0);
+  ASSERT_OK(db.Checkpoint(disk.path() / "point"));
+  EXPECT_EQ(ReadEntries(Must(Db::Open(disk.path() / "volume"))), FirstEntries(1));
 }
 
 TEST(ReadOnlyMountTest, ACrashedDatabaseCanBeReadAndCopied) {

@@ -96,7 +96,7 @@ class PosixLock final : public FileLock {
   explicit PosixLock(ByteLocks locks) : locks_(std::move(locks)) {}
   PosixLock(const PosixLock&) = delete;
   PosixLock& operator=(const PosixLock&) = delete;
-  // A child that is on its way to exec may not have done that, so closing would not be enough.
+  // A child on its way to exec may still have the descriptor, so closing would not be enough.
   ~PosixLock() override {
     if (getpid() == owner_) locks_.Set(F_UNLCK, 0, kAllBytes);
   }

@@ -1,9 +1,12 @@
 #include "util/posix/system.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <chrono>
+#include <cstdio>
 #include <system_error>
 
 #include "util/error.h"
@@ -24,6 +27,21 @@ bool IsOutOfDescriptors(const Status& status) {
   return status.code() == StatusCode::kIoError &&
          (status.message().ends_with(std::generic_category().message(EMFILE)) ||
           status.message().ends_with(std::generic_category().message(ENFILE)));
+}
+
+bool RenameCanReplace(const std::filesystem::path& directory) {
+  if (directory.filename() == "." || directory.filename() == "..") return false;
+  struct stat own{};
+  struct stat parent{};
+  // A FileSystem of the program's own may keep the directory somewhere else.
+  if (lstat(directory.c_str(), &own) != 0 || stat(directory.parent_path().c_str(), &parent) != 0)
+    return true;
+  if (S_ISLNK(own.st_mode) || own.st_dev != parent.st_dev) return false;
+  if (faccessat(AT_FDCWD, directory.parent_path().c_str(), W_OK, AT_EACCESS) != 0) return false;
+  // A bind mount may have its parent's device. A dot can never be renamed, but before the kernel
+  // says so it checks that both names lie on one mount.
+  return std::rename((directory / ".." / ".").c_str(), (directory / ".").c_str()) == 0 ||
+         errno != EXDEV;
 }
 
 size_t DescriptorLimit() {

@@ -1,4 +1,4 @@
-// Small dealings with the operating system that need no file.
+// Small dealings with the operating system, beside those of the FileSystem.
 #pragma once
 
 #include <cerrno>
@@ -17,6 +17,10 @@ Status SystemError(std::string_view action, const std::filesystem::path& path);
 // Whether `status` says that the process or the system has no descriptor left. It goes by the end
 // of the message, which a FileSystem that wraps the system's passes on.
 bool IsOutOfDescriptors(const Status& status);
+
+// False for an empty directory that a rename cannot replace: one that is named through a link or a
+// dot, that is a mount point, or whose parent takes no changes. It changes nothing.
+bool RenameCanReplace(const std::filesystem::path& directory);
 
 // How many descriptors the process may have.
 size_t DescriptorLimit();
