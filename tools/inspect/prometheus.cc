@@ -170,16 +170,16 @@ class Exposition {
 };
 
 void AddWriterGauges(const WriterStatus& status, Exposition& exposition) {
-  const auto milliseconds = [](WallTime time) {
+  const auto since_1970 = [](WallTime time) {
     return static_cast<uint64_t>(std::max<int64_t>(time.time_since_epoch().count(), 0));
   };
   exposition.AddWriterGauge({"healthy"}, "1 unless the writer has a background error",
                             status.health.ok() ? 1 : 0);
   exposition.AddWriterGauge({"start_time_seconds", 1000}, "When the writer opened, since 1970",
-                            milliseconds(status.opened_at));
+                            since_1970(status.opened_at));
   exposition.AddWriterGauge({"status_time_seconds", 1000},
                             "When the writer's figures last changed, since 1970",
-                            milliseconds(status.written_at));
+                            since_1970(status.written_at));
   exposition.AddWriterGauge({"memory_budget_bytes"}, "The writer's memory budget",
                             status.memory_budget);
 }

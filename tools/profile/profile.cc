@@ -17,7 +17,7 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr size_t kLargestKept = 5;
-constexpr ReadOptions kUncached = {.fill_cache = false};
+constexpr ReadOptions kPastCache = {.fill_cache = false};
 
 // Of equal sizes the first stays.
 void KeepIfLarge(std::string_view key, uint64_t size, std::vector<LargeRow>& largest) {
@@ -93,7 +93,7 @@ uint64_t LeastStoredRows(const Family& family, const KeyRange& range, uint64_t k
     }
   }
   if (!cuts_table && std::max(in_tables, keys) > kQuickRows) return in_tables;
-  return std::max(in_tables, RowsOf(Unwrap(family.ExplainScan(range, kUncached))));
+  return std::max(in_tables, RowsOf(Unwrap(family.ExplainScan(range, kPastCache))));
 }
 
 struct SampledRow {
@@ -107,7 +107,7 @@ struct SampledRow {
 std::optional<std::string> ReadSample(const Family& family, const KeyRange& range,
                                       uint64_t& spare_bytes, std::vector<SampledRow>& rows) {
   uint64_t bytes = 0;
-  Iterator it = family.NewIterator(range, kUncached);
+  Iterator it = family.NewIterator(range, kPastCache);
   for (; it.Valid() && rows.size() < kSampleSize.keys && bytes < kSampleSize.bytes + spare_bytes;
        it.Next()) {
     rows.push_back({std::string(it.key()), it.value().size(), it.ttl()});
@@ -127,7 +127,7 @@ Profile ScanProfile(const Family& family, const KeyRange& range, ProgressBar& ba
   const uint64_t skipped_before = family.GetStatistics()[Metric::kDeletesSkipped];
   Profiler profiler(family);
   {
-    Iterator it = family.NewIterator(range, kUncached);
+    Iterator it = family.NewIterator(range, kPastCache);
     for (; it.Valid(); it.Next()) {
       profiler.Add(it.key(), it.value().size(), it.ttl(), 1);
       bar.ShowRow("profiling", profiler.keys_read(), expected);
@@ -170,7 +170,7 @@ Profile SampleProfile(const Family& family, const KeyRange& range, ProgressBar& 
       profiler.Add(row.key, row.value_size, row.ttl, Rounded(keys) - before);
     }
     if (next) profiler.MarkGap();
-    const ScanExplanation scan = Unwrap(family.ExplainScan(read, kUncached));
+    const ScanExplanation scan = Unwrap(family.ExplainScan(read, kPastCache));
     stored += scale * static_cast<double>(RowsOf(scan));
     deleted += scale * static_cast<double>(scan.deletes_skipped);
   }

@@ -45,10 +45,10 @@ void AddPrefixRows(const Prefix& prefix, const Tally& total, const std::string& 
 }
 
 void AddCountRow(std::string name, uint64_t count, uint64_t total, Grid& grid) {
-  constexpr uint64_t kBarWidth = 30;
+  constexpr uint64_t kLongestBar = 30;
   if (count == 0) return;
   grid.Add({std::move(name), std::to_string(count), PercentOf(count, total),
-            std::string(count * kBarWidth / total, '#')});
+            std::string(count * kLongestBar / total, '#')});
 }
 
 Grid CountGrid(std::string title) {
