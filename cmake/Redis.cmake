@@ -15,8 +15,8 @@ if(NOT TAMIS_REDIS OR NOT TAMIS_HIREDIS_FOUND)
 endif()
 
 add_library(tamis_redis
-  redis/client.cc redis/connection.cc redis/redis_bloom_filter.cc redis/stored_filter.cc
-  redis/url.cc)
+  remote/redis/client.cc remote/redis/connection.cc remote/redis/redis_bloom_filter.cc
+  remote/redis/stored_filter.cc remote/redis/url.cc)
 add_library(tamis::redis ALIAS tamis_redis)
 # A shared libtamis hides its internals, so of those this library may use only inline ones.
 target_include_directories(tamis_redis PRIVATE ${PROJECT_SOURCE_DIR})

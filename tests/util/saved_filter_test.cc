@@ -1,4 +1,4 @@
-#include "util/filter/standalone/saved_filter.h"
+#include "filter/saved_filter.h"
 
 #include <gtest/gtest.h>
 

@@ -11,8 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "filter/stage.h"
 #include "tamis/bloom_filter.h"
-#include "util/filter/standalone/stage.h"
 
 namespace tamis::internal {
 

@@ -12,7 +12,7 @@
 
 #include <hiredis.h>
 
-#include "redis/socket.h"
+#include "remote/redis/socket.h"
 #include "tamis/redis_bloom_filter.h"
 #include "tamis/status.h"
 

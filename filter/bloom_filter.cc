@@ -6,10 +6,10 @@
 #include <numbers>
 #include <utility>
 
+#include "filter/saved_filter.h"
+#include "filter/stack.h"
 #include "tamis/file_system.h"
 #include "util/error.h"
-#include "util/filter/standalone/saved_filter.h"
-#include "util/filter/standalone/stack.h"
 #include "util/hash.h"
 
 namespace tamis {

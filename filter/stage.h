@@ -11,8 +11,8 @@
 #include <string>
 #include <string_view>
 
+#include "filter/shape.h"
 #include "tamis/status.h"
-#include "util/filter/standalone/shape.h"
 #include "util/memory/mapped_memory.h"
 
 namespace tamis::internal {

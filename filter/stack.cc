@@ -1,4 +1,4 @@
-#include "util/filter/standalone/stack.h"
+#include "filter/stack.h"
 
 #include <algorithm>
 #include <cmath>

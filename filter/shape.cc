@@ -1,4 +1,4 @@
-#include "util/filter/standalone/shape.h"
+#include "filter/shape.h"
 
 #include <algorithm>
 #include <cmath>

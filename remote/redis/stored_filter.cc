@@ -1,4 +1,4 @@
-#include "redis/stored_filter.h"
+#include "remote/redis/stored_filter.h"
 
 #include "tamis/redis_bloom_filter.h"
 #include "util/coding.h"

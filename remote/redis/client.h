@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "redis/connection.h"
-#include "redis/shared_connection.h"
-#include "redis/stored_filter.h"
+#include "remote/redis/connection.h"
+#include "remote/redis/shared_connection.h"
+#include "remote/redis/stored_filter.h"
 #include "tamis/redis_bloom_filter.h"
 
 namespace tamis::internal {

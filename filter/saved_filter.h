@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <memory>
 
+#include "filter/stack.h"
 #include "tamis/file_system.h"
 #include "tamis/status.h"
-#include "util/filter/standalone/stack.h"
 
 namespace tamis::internal {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "filter/shape.h"
 #include "tamis/status.h"
-#include "util/filter/standalone/shape.h"
 
 namespace tamis::internal {
 

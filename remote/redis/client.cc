@@ -1,4 +1,4 @@
-#include "redis/client.h"
+#include "remote/redis/client.h"
 
 #include <algorithm>
 #include <array>

@@ -11,8 +11,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "redis/connection.h"
-#include "redis/socket.h"
+#include "remote/redis/connection.h"
+#include "remote/redis/socket.h"
 #include "util/error.h"
 
 namespace tamis::internal {

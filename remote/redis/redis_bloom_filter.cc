@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "redis/client.h"
+#include "remote/redis/client.h"
 #include "util/error.h"
 
 namespace tamis {

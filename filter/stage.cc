@@ -1,4 +1,4 @@
-#include "util/filter/standalone/stage.h"
+#include "filter/stage.h"
 
 #include <sys/mman.h>
 

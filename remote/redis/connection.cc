@@ -1,4 +1,4 @@
-#include "redis/connection.h"
+#include "remote/redis/connection.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
