@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 
+#include "db/read/query.h"
 #include "table/page.h"
 #include "table/page_index.h"
-#include "table/query.h"
 #include "table/row.h"
 #include "table/table.h"
 #include "tamis/inspect.h"

@@ -12,8 +12,8 @@
 
 #include "bench/keys.h"
 #include "db/memstore/memstore.h"
-#include "db/read/merger.h"
 #include "table/filter_chunk.h"
+#include "table/merger.h"
 #include "table/page.h"
 #include "util/hash.h"
 

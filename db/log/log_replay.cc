@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "db/log/record_file.h"
+#include "db/store/record_file.h"
 #include "util/error.h"
 
 namespace tamis::internal {

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <functional>
 
-#include "db/context.h"
-#include "db/log/batch_format.h"
-#include "db/version/edit.h"
+#include "db/engine/context.h"
+#include "db/log/operation.h"
+#include "db/store/edit.h"
 #include "tamis/status.h"
 
 namespace tamis::internal {

@@ -19,11 +19,11 @@
 #include <string_view>
 #include <vector>
 
-#include "db/context.h"
-#include "db/log/record_file.h"
-#include "db/version/edit.h"
-#include "db/version/janitor.h"
-#include "db/version/manifest.h"
+#include "db/engine/context.h"
+#include "db/jobs/cleaner.h"
+#include "db/store/edit.h"
+#include "db/store/manifest.h"
+#include "db/store/record_file.h"
 #include "util/mutex.h"
 
 namespace tamis::internal {

@@ -9,11 +9,11 @@
 #include <string>
 #include <string_view>
 
-#include "db/log/batch_format.h"
+#include "db/log/operation.h"
 #include "db/memstore/btree.h"
 #include "db/memstore/range_delete_list.h"
-#include "db/read/cursor.h"
-#include "table/query.h"
+#include "db/read/query.h"
+#include "table/cursor.h"
 #include "table/row.h"
 #include "util/cpu.h"
 #include "util/hash.h"

@@ -6,8 +6,8 @@
 #include <span>
 #include <string_view>
 
-#include "db/version/view.h"
-#include "table/query.h"
+#include "db/read/query.h"
+#include "db/tree/view.h"
 #include "table/table.h"
 #include "util/counters.h"
 #include "util/cpu.h"

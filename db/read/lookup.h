@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "db/context.h"
-#include "db/version/family_state.h"
+#include "db/engine/context.h"
+#include "db/tree/family_state.h"
 #include "tamis/inspect.h"
 #include "tamis/status.h"
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "db/context.h"
-#include "db/version/family_state.h"
+#include "db/engine/context.h"
+#include "db/tree/family_state.h"
 #include "tamis/status.h"
 
 namespace tamis::internal {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "db/version/view.h"
+#include "db/tree/view.h"
 #include "tamis/key_range.h"
 #include "tamis/status.h"
 #include "util/counters.h"

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "db/read/candidate.h"
-#include "db/read/mask.h"
 #include "db/read/prefix_filter.h"
-#include "db/read/run_cursor.h"
 #include "db/read/scan_trace.h"
+#include "db/tree/mask.h"
+#include "db/tree/run_cursor.h"
 #include "util/error.h"
 #include "util/keys.h"
 

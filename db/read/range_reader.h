@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "db/context.h"
-#include "db/read/merger.h"
-#include "db/version/family_state.h"
+#include "db/engine/context.h"
+#include "db/tree/family_state.h"
+#include "table/merger.h"
 #include "tamis/key_range.h"
 #include "tamis/status.h"
 

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "db/read/cursor.h"
-#include "db/version/view.h"
+#include "db/tree/view.h"
+#include "table/cursor.h"
 #include "tamis/inspect.h"
 #include "tamis/statistics.h"
 #include "util/counters.h"

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "db/read/mask.h"
+#include "db/tree/mask.h"
 #include "util/error.h"
 
 namespace tamis::internal {

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <span>
 
-#include "db/context.h"
-#include "db/version/family_state.h"
-#include "db/version/view.h"
+#include "db/engine/context.h"
+#include "db/tree/family_state.h"
+#include "db/tree/view.h"
 #include "table/range_deletes.h"
 #include "tamis/family.h"
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "db/version/view.h"
+#include "db/tree/view.h"
 #include "tamis/inspect.h"
 #include "tamis/statistics.h"
 #include "util/counters.h"

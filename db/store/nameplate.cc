@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "db/file_names.h"
+#include "db/store/file_names.h"
 #include "util/error.h"
 
 namespace tamis::internal {

@@ -3,7 +3,7 @@
 #include <thread>
 #include <utility>
 
-#include "db/file_names.h"
+#include "db/store/file_names.h"
 #include "util/descriptor_cache.h"
 #include "util/error.h"
 #include "util/posix/descriptor.h"

@@ -13,7 +13,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "db/file_names.h"
+#include "db/store/file_names.h"
 #include "table/table_context.h"
 #include "tamis/status.h"
 

@@ -1,5 +1,5 @@
 // The decisions of compaction, which are pure functions.
-#include "db/compaction/picker.h"
+#include "db/jobs/compaction/picker.h"
 
 #include <gtest/gtest.h>
 
@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "db/compaction/filter_budget.h"
-#include "db/compaction/version_filter.h"
+#include "db/jobs/filter_budget.h"
+#include "db/tree/visibility.h"
 
 namespace tamis::internal {
 namespace {

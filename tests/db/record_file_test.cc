@@ -1,4 +1,4 @@
-#include "db/log/record_file.h"
+#include "db/store/record_file.h"
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "db/version/edit.h"
+#include "db/store/edit.h"
 #include "tests/support/assertions.h"
 #include "tests/support/temp_dir.h"
 #include "util/coding.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "db/file_names.h"
+#include "db/store/file_names.h"
 #include "tests/fuzz/reseal.h"
 #include "tests/fuzz/specimen.h"
 #include "tests/fuzz/target.h"

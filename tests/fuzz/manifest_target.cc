@@ -1,6 +1,6 @@
 // The input is the manifest of CrashedDatabase().
 
-#include "db/file_names.h"
+#include "db/store/file_names.h"
 #include "tests/fuzz/reseal.h"
 #include "tests/fuzz/specimen.h"
 #include "tests/fuzz/target.h"

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "db/log/record_file.h"
+#include "db/store/record_file.h"
 
 namespace tamis::fuzz {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "db/file_names.h"
+#include "db/store/file_names.h"
 #include "tests/fuzz/specimen.h"
 #include "tests/support/assertions.h"
 #include "util/coding.h"

@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "db/engine.h"
-#include "db/log/record_file.h"
-#include "db/version/manifest.h"
+#include "db/engine/engine.h"
+#include "db/store/manifest.h"
+#include "db/store/record_file.h"
 #include "tests/support/assertions.h"
 #include "tests/support/manual_clock.h"
 #include "tests/support/stepped_executor.h"

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "db/version/edit.h"
+#include "db/store/edit.h"
 #include "tamis/db.h"
 #include "tests/support/files.h"
 #include "tests/support/rows.h"

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "db/repair/table_remains.h"
-#include "db/version/manifest.h"
+#include "db/admin/repair/table_remains.h"
+#include "db/store/manifest.h"
 #include "tests/repair/specimen.h"
 #include "tests/support/assertions.h"
 #include "tests/support/manual_clock.h"

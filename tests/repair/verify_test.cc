@@ -9,8 +9,8 @@
 #include <thread>
 #include <vector>
 
-#include "db/log/record_file.h"
-#include "db/version/manifest.h"
+#include "db/store/manifest.h"
+#include "db/store/record_file.h"
 #include "table/piece.h"
 #include "tests/repair/specimen.h"
 #include "tests/support/assertions.h"

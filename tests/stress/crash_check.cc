@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "db/file_names.h"
+#include "db/store/file_names.h"
 #include "tests/support/assertions.h"
 #include "tests/support/soundness.h"
 

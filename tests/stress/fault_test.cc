@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-#include "db/version/manifest.h"
+#include "db/store/manifest.h"
 #include "table/piece.h"
 #include "tests/stress/world.h"
 #include "tests/support/assertions.h"

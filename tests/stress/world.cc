@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "db/engine.h"
+#include "db/engine/engine.h"
 #include "tests/support/assertions.h"
 #include "util/error.h"
 

@@ -3,7 +3,7 @@
 #include <tuple>
 #include <utility>
 
-#include "db/engine.h"
+#include "db/engine/engine.h"
 #include "tests/support/assertions.h"
 
 namespace tamis::test {

@@ -1,0 +1,34 @@
+#include "db/admin/inspect/files.h"
+
+#include <algorithm>
+#include <string>
+
+#include "db/store/record_file.h"
+#include "db/store/status_file.h"
+#include "table/metadata.h"
+#include "util/descriptor_cache.h"
+#include "util/error.h"
+
+namespace tamis {
+
+Result<FileKind> IdentifyFile(const std::filesystem::path& path, const InspectOptions& options) {
+  const std::shared_ptr<FileSystem> file_system = internal::FileSystemOf(options);
+  if (file_system->ListDirectory(path).ok())
+    return internal::InvalidArgument(path, " is a folder; name a file in it");
+  TAMIS_ASSIGN_OR_RETURN(const auto file, file_system->OpenFile(path));
+  TAMIS_ASSIGN_OR_RETURN(const uint64_t size, file->Size());
+  std::string magic(std::min<uint64_t>(size, internal::kTableMagic.size()), '\0');
+
+  // A log may end in any bytes of a user's, but a table begins with a page's header.
+  TAMIS_RETURN_IF_ERROR(internal::ReadExactly(*file, path, 0, magic));
+  if (magic == internal::LogId(0).magic) return FileKind::kLog;
+  if (magic == internal::ManifestId().magic) return FileKind::kManifest;
+  if (magic == internal::kStatusMagic) return FileKind::kWriterStatus;
+  TAMIS_RETURN_IF_ERROR(internal::ReadExactly(*file, path, size - magic.size(), magic));
+  if (magic == internal::kTableMagic) return FileKind::kTable;
+  return internal::InvalidArgument(
+      path, size == 0 ? " is empty"
+                      : " is no table, log, manifest or status file of Tamis, or is cut short");
+}
+
+}  // namespace tamis

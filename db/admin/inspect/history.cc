@@ -1,0 +1,61 @@
+#include "db/admin/inspect/history.h"
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <utility>
+
+#include "db/admin/inspect/stored_write.h"
+#include "db/tree/run_cursor.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+
+Result<std::vector<KeyVersion>> HistoryOf(Context& context, FamilyState& family,
+                                          std::string_view key, std::optional<Sequence> snapshot,
+                                          bool fill_cache) {
+  const std::shared_ptr<const View> view = family.PinView();
+  if (view == nullptr) return family.DetachedError();
+  const Sequence visible = context.SequenceAfterView(snapshot);
+  const uint64_t now = context.time.Now();
+
+  // Sources are in order of age, so sequences are compared only within one.
+  std::vector<KeyVersion> history;
+  const auto add_source = [&](const KeyVersion& place, Cursor& rows,
+                              const std::vector<RangeDelete>& ranges) {
+    const std::ptrdiff_t first = std::ssize(history);
+    for (const Row* row = rows.Seek(key); row != nullptr && row->key == key; row = rows.Next()) {
+      if (row->sequence > visible) continue;
+      history.emplace_back(place).write = ToStoredWrite(*row, family.id());
+      history.back().expired = row->ExpiredAt(now);
+    }
+    for (const RangeDelete& range : ranges) {
+      if (range.sequence <= visible && range.begin <= key && key < range.end)
+        history.emplace_back(place).write = ToStoredWrite(range, family.id());
+    }
+    std::ranges::sort(history.begin() + first, history.end(), std::greater(),
+                      [](const KeyVersion& version) { return version.write.sequence; });
+    return rows.status();
+  };
+
+  KeyVersion place;
+  for (const auto& memstore : view->memstores) {
+    TAMIS_RETURN_IF_ERROR(add_source(place, *memstore->NewCursor(kAllVersions),
+                                     memstore->range_deletes().UpTo(visible)));
+    place.source = ReadStep::Source::kSealedMemstore;
+  }
+  place.source = ReadStep::Source::kTable;
+  for (size_t run = 0; run < view->runs.size(); ++run) {
+    const FileRef* file = view->runs[run]->FileOf(key);
+    if (file == nullptr) continue;
+    place.file = file->table->path().filename();
+    place.run = static_cast<uint32_t>(run);
+    const auto rows = NewRunCursor({file, 1}, kAllVersions, {family.counters(), fill_cache});
+    const Status status =
+        add_source(place, *rows, file->table->range_deletes().Within(file->smallest()));
+    if (!status.ok()) return family.live() ? status : family.DetachedError();
+  }
+  return history;
+}
+
+}  // namespace tamis::internal

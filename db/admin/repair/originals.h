@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/engine/context.h"
+#include "tamis/repair.h"
+
+namespace tamis::internal {
+
+inline constexpr std::string_view kReportName = "REPORT.txt";
+
+// A folder in the database's that does not exist, and is numbered above all earlier ones.
+Result<std::filesystem::path> NextOriginalsFolder(const Context& context);
+
+// Makes the folder `report.originals`, with the files of those names that exist, and the report: a
+// repair that is cut short just after it took effect has no other way to give it. It survives power
+// loss.
+Status KeepOriginals(Context& context, const std::vector<std::string>& names,
+                     const RepairReport& report);
+
+}  // namespace tamis::internal

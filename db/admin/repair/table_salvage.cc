@@ -1,0 +1,167 @@
+#include "db/admin/repair/table_salvage.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "db/admin/repair/table_remains.h"
+#include "db/admin/verify/page_rows.h"
+#include "db/jobs/filter_budget.h"
+#include "table/piece.h"
+#include "table/table_writer.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+class TableSalvage {
+ public:
+  TableSalvage(Context& context, TableRemains remains, const TableRecord& record,
+               const FamilyRecord& family)
+      : context_(context),
+        remains_(std::move(remains)),
+        record_(record),
+        family_(family),
+        begin_(record.begin) {
+    if (!record.end.empty()) end_ = record.end;
+  }
+
+  Result<SalvagedTable> Run() && {
+    TAMIS_ASSIGN_OR_RETURN(metadata_, remains_.FindMetadata(record_.file_id));
+    TAMIS_RETURN_IF_ERROR(metadata_ ? CopyWithMetadata() : CopyWithoutMetadata());
+    if (writer_ != nullptr) {
+      TAMIS_ASSIGN_OR_RETURN(result_.file.table, writer_->Finish());
+    }
+    return std::move(result_);
+  }
+
+ private:
+  Status CopyWithMetadata() {
+    begin_ = metadata_->properties.smallest_key;
+    end_ = KeyAfter(metadata_->properties.largest_key);
+    for (const ChunkLayout& chunk : metadata_->chunks) TAMIS_RETURN_IF_ERROR(CopyChunk(chunk));
+    if (in_gap_) EndGap(end_, /*exposes_rows=*/false);
+    const std::vector<RangeDelete> deletes = metadata_->range_deletes.Within(record_.floor);
+    if (deletes.empty()) return {};
+    TAMIS_RETURN_IF_ERROR(StartFile());
+    writer_->AddRangeDeletes(RangeDeletes(deletes, {}));
+    return {};
+  }
+
+  // Its range deletes are gone too, and they may have lain anywhere in its keys.
+  Status CopyWithoutMetadata() {
+    TAMIS_RETURN_IF_ERROR(SearchPages(0, remains_.size()));
+    result_.losses.clear();
+    last_key_.reset();
+    EndGap(end_, /*exposes_rows=*/writer_ != nullptr);
+    return {};
+  }
+
+  Status CopyChunk(const ChunkLayout& chunk) {
+    TAMIS_ASSIGN_OR_RETURN(const std::string_view stored,
+                           remains_.BytesAt(chunk.index_offset(), chunk.index_size));
+    const std::optional<Piece> piece = Piece::Check(stored, record_.file_id, chunk.index_offset());
+    const std::shared_ptr<PageIndex> index =
+        piece ? PageIndex::Parse(piece->payload(), chunk.offset, chunk.data_size, context_.budget)
+              : nullptr;
+    if (index == nullptr) return SearchPages(chunk.offset, chunk.filter_offset());
+    for (size_t page = 0; page < index->count(); ++page)
+      TAMIS_RETURN_IF_ERROR(CopyPage({index->offset(page), index->stored_size(page)}));
+    return {};
+  }
+
+  Status SearchPages(uint64_t offset, uint64_t end) {
+    while (offset < end) {
+      TAMIS_ASSIGN_OR_RETURN(const std::optional<Extent> page,
+                             remains_.FindPage(record_.file_id, offset, end));
+      in_gap_ |= !page || page->offset != offset;
+      if (!page) break;
+      TAMIS_RETURN_IF_ERROR(CopyPage(*page));
+      offset = page->offset + page->size;
+    }
+    return {};
+  }
+
+  Status CopyPage(const Extent& extent) {
+    TAMIS_ASSIGN_OR_RETURN(const std::string_view stored,
+                           remains_.BytesAt(extent.offset, extent.size));
+    const std::optional<Piece> piece = Piece::Check(stored, record_.file_id, extent.offset);
+    if (!piece || !piece->Unpack(bytes_.Reset(piece->size()).data()) ||
+        !page_.Decode(bytes_.view()) || page_.rows().front().key < last_key_.value_or(begin_) ||
+        (end_ && page_.rows().back().key >= *end_)) {
+      in_gap_ = true;
+      return {};
+    }
+    if (const Row& first = page_.rows().front(); in_gap_)
+      EndGap(first.older ? KeyAfter(first.key) : std::string(first.key), first.older);
+    for (const Row& row : page_.rows()) {
+      // No snapshot outlives an open, so only the newest version of a key matters.
+      if (row.key == last_key_) continue;
+      last_key_ = row.key;
+      if (row.key >= record_.floor) TAMIS_RETURN_IF_ERROR(CopyRow(row));
+    }
+    return {};
+  }
+
+  Status CopyRow(Row row) {
+    row.older = false;
+    row.sequence = std::min(row.sequence + record_.load_sequence, kMaxSequence);
+    TAMIS_RETURN_IF_ERROR(StartFile());
+    return writer_->Add(row, metadata_ && metadata_->range_deletes.NewestOver(
+                                              row.key, kMaxSequence) > row.sequence);
+  }
+
+  void EndGap(const std::optional<std::string>& end, bool exposes_rows) {
+    in_gap_ = false;
+    const std::string begin = std::max(record_.floor, last_key_ ? KeyAfter(*last_key_) : begin_);
+    KeyRange keys = end ? KeyRange::Between(begin, *end) : KeyRange::From(begin);
+    if (!keys.empty()) result_.losses.push_back({std::move(keys), exposes_rows});
+  }
+
+  Status StartFile() {
+    if (writer_ != nullptr) return {};
+    TableOrigin origin = metadata_ ? metadata_->properties.origin : TableOrigin();
+    origin.family_id = record_.family;
+    origin.family_name = family_.name;
+    // Expiries are grouped by the time that they have left.
+    origin.created = std::max(origin.created, context_.time.Now());
+    result_.file.number = context_.next_file_number++;
+    TAMIS_ASSIGN_OR_RETURN(
+        writer_, TableWriter::Create(
+                     context_, context_.PathOf(FileType::kTable, result_.file.number),
+                     family_.options, PlanFilter(family_.options, 1, {}, /*from_flush=*/false),
+                     context_.executor->Random(), std::move(origin)));
+    if (metadata_) writer_->SetLineage({.superseded = metadata_->lineage.superseded});
+    return {};
+  }
+
+  Context& context_;
+  TableRemains remains_;
+  const TableRecord& record_;
+  const FamilyRecord& family_;
+  std::optional<TableMetadata> metadata_;
+  // All its rows lie in [begin_, end_).
+  std::string begin_;
+  std::optional<std::string> end_;
+
+  Buffer bytes_;
+  PageRows page_;
+  std::optional<std::string> last_key_;
+  bool in_gap_ = false;  // pages were lost after that key
+  std::unique_ptr<TableWriter> writer_;
+  SalvagedTable result_;
+};
+
+}  // namespace
+
+Result<SalvagedTable> SalvageTable(Context& context, uint64_t number, const TableRecord& record,
+                                   const FamilyRecord& family) {
+  TAMIS_ASSIGN_OR_RETURN(TableRemains remains,
+                         TableRemains::Open(*context.file_system,
+                                            context.PathOf(FileType::kTable, number), record.size));
+  return TableSalvage(context, std::move(remains), record, family).Run();
+}
+
+}  // namespace tamis::internal

@@ -1,0 +1,251 @@
+#include "db/admin/verify/diagnosis.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include "db/admin/verify/log_salvage.h"
+#include "db/admin/verify/table_check.h"
+#include "db/engine/recovery.h"
+#include "db/store/folder.h"
+#include "db/tree/catalog.h"
+#include "util/error.h"
+
+namespace tamis {
+namespace internal {
+namespace {
+
+// A live writer may begin a log, cancel a failed write or make a family just after the manifest was
+// read. What then looks like damage is none.
+Result<bool> HasMovedOn(const Context& context, const Edit& state) {
+  Problems ignored(context.directory);
+  const Edit later = ReadManifestRemains(context, ignored).state;
+  TAMIS_RETURN_IF_ERROR(ignored.Obstacle());
+  return ignored.size() == 0 &&
+         (later.logs != state.logs || later.next_family_id != state.next_family_id);
+}
+
+Status LostEnd(const Context& context, std::string_view evidence) {
+  const std::filesystem::path path = context.directory / kManifestName;
+  TAMIS_ASSIGN_OR_RETURN(const uint64_t size, context.file_system->FileSize(path));
+  return Corruption(path, size, Concat("it may have lost its end: ", evidence));
+}
+
+// A manifest that is cut short reads well. It shows by a later log with writes, or by a listed file
+// that is gone while a later table is there.
+Status CheckManifestEnd(Context& context, const Diagnosis& found) {
+  const ManifestRemains& manifest = found.manifest;
+  TAMIS_RETURN_IF_ERROR(CheckNoLaterLog(context, manifest.state, found.files));
+  uint64_t unlisted = 0;
+  for (const auto& [type, number] : found.files) {
+    if (type == FileType::kTable && !manifest.ever_listed.contains(number)) unlisted = number;
+  }
+  for (const uint64_t number : manifest.ever_listed) {
+    if (number > unlisted || manifest.WasRemoved(number) ||
+        std::ranges::binary_search(found.files, number, {}, &NumberedFile::number))
+      continue;
+    const FileType type = manifest.state.logs.contains(number) ? FileType::kLog : FileType::kTable;
+    return LostEnd(context,
+                   Concat("it lists ", FileName(type, number), ", which is missing, but not ",
+                          FileName(FileType::kTable, unlisted)));
+  }
+  return {};
+}
+
+// It also shows by a write to a family that it does not know of.
+Status CheckLoggedFamilies(const Context& context, const Edit& state) {
+  const auto check = [&](Sequence /*sequence*/, const Operation& operation) {
+    if (operation.family < state.next_family_id) return Status();
+    return LostEnd(context, Concat("it lacks family ", operation.family, ", which has writes"));
+  };
+  Problems ignored(context.directory);
+  TAMIS_RETURN_IF_ERROR(SalvageLogs(context, state, check, ignored).status());
+  return ignored.Obstacle();
+}
+
+Result<Diagnosis> CheckManifestAndLogs(Context& context) {
+  const std::filesystem::path path = context.directory / kManifestName;
+  Diagnosis found{Problems(context.directory)};
+  ManifestRemains& manifest = found.manifest;
+  manifest = ReadManifestRemains(context, found.problems);
+  TAMIS_ASSIGN_OR_RETURN(found.files, ListNumberedFiles(*context.file_system, context.directory));
+  std::ranges::sort(found.files, {}, &NumberedFile::number);
+  const auto doubt_manifest = [&](const Status& end) -> Status {
+    if (end.ok()) return {};
+    TAMIS_ASSIGN_OR_RETURN(const bool moved, HasMovedOn(context, manifest.state));
+    if (!moved) manifest.whole = found.problems.Check(end, path);
+    return {};
+  };
+  if (manifest.whole) TAMIS_RETURN_IF_ERROR(doubt_manifest(CheckManifestEnd(context, found)));
+
+  Status replayed;
+  if (manifest.whole) {
+    replayed = ReplayLogs(context, manifest.state, nullptr).status();
+    found.logs_replay = replayed.ok();
+    if (replayed.ok()) return found;
+    if (replayed.code() == StatusCode::kCorruption)
+      TAMIS_RETURN_IF_ERROR(doubt_manifest(CheckLoggedFamilies(context, manifest.state)));
+  }
+  if (!manifest.whole) DeduceLogs(context, found.files, manifest, found.problems);
+  const size_t before = found.problems.size();
+  TAMIS_RETURN_IF_ERROR(SalvageLogs(context, manifest.state, nullptr, found.problems).status());
+  if (manifest.whole &&
+      (found.problems.size() == before || replayed.code() != StatusCode::kCorruption))
+    found.problems.Check(replayed, path);
+  return found;
+}
+
+Result<Diagnosis> CheckUntilSteady(Context& context) {
+  constexpr int kMostAttempts = 100;
+  for (int attempt = 1;; ++attempt) {
+    TAMIS_ASSIGN_OR_RETURN(Diagnosis found, CheckManifestAndLogs(context));
+    if (found.logs_replay || !found.manifest.whole || attempt == kMostAttempts) return found;
+    TAMIS_ASSIGN_OR_RETURN(const bool moved, HasMovedOn(context, found.manifest.state));
+    if (!moved) return found;
+  }
+}
+
+class TablesCheck {
+ public:
+  TablesCheck(Context& context, Diagnosis& found, const ProgressCallback& progress,
+              const std::stop_token& stop)
+      : context_(context),
+        found_(found),
+        state_(found.manifest.state),
+        progress_(progress),
+        stop_(stop) {}
+
+  Status Run() {
+    const std::map<uint64_t, uint64_t> sizes = Sizes();
+    for (const auto& [number, size] : sizes) found_.totals.bytes += size;
+    found_.totals.tables = sizes.size();
+    for (const auto& [number, size] : sizes) {
+      const size_t before = found_.problems.size();
+      found_.problems.Check(Check(number, size), context_.PathOf(FileType::kTable, number));
+      if (stop_.stop_requested()) return Cancelled();
+      if (found_.problems.size() != before) found_.damaged_tables.insert(number);
+      done_ += size;
+      Report(0);
+    }
+    if (sizes.empty()) Report(0);
+    if (found_.manifest.whole && TablesOverlap()) {
+      found_.problems.Add(kManifestName, 0, "the tables of a run overlap");
+      found_.manifest.whole = found_.logs_replay = false;
+    }
+    return {};
+  }
+
+ private:
+  // Of the tables to check, by number.
+  std::map<uint64_t, uint64_t> Sizes() const {
+    std::map<uint64_t, uint64_t> sizes;
+    if (found_.manifest.whole) {
+      for (const auto& [number, record] : state_.tables) sizes[number] = record.size;
+      return sizes;
+    }
+    for (const auto& [type, number] : found_.files) {
+      if (type != FileType::kTable || found_.manifest.WasRemoved(number)) continue;
+      const Result<uint64_t> size = context_.file_system->FileSize(context_.PathOf(type, number));
+      sizes[number] = size.ok() ? *size : 0;
+    }
+    return sizes;
+  }
+
+  Status Check(uint64_t number, uint64_t size) {
+    const std::filesystem::path path = context_.PathOf(FileType::kTable, number);
+    TAMIS_ASSIGN_OR_RETURN(const uint64_t real_size, context_.file_system->FileSize(path));
+    if (real_size != size) {
+      found_.problems.Add(path, std::min(size, real_size),
+                          Concat("the file has ", real_size, " bytes, but should have ", size));
+      if (real_size < size) return {};
+    }
+    TAMIS_ASSIGN_OR_RETURN(const std::shared_ptr<Table> table, Table::Open(context_, path, size));
+    if (found_.manifest.whole) CheckRecord({number, table, {}}, state_.tables.at(number));
+    found_.totals.rows += CheckTable(*table, found_.problems, [this](uint64_t offset) {
+      Report(offset);
+      return !stop_.stop_requested();
+    });
+    return {};
+  }
+
+  void CheckRecord(FileRef file, const TableRecord& record) {
+    const Table& table = *file.table;
+    table.SetLoadSequence(record.load_sequence);
+    file.floor = record.floor;
+    if (RecordOf(table.properties().origin.family_id, record.run, file) != record ||
+        file.floor >= table.end_key()) {
+      found_.problems.Add(table.path(), 0, "this is not the table that the manifest lists");
+    } else if (table.newest_sequence() > state_.durable || file.number >= state_.next_file_number) {
+      found_.problems.Add(table.path(), 0, "the table is newer than the manifest's counters");
+      found_.logs_replay = false;
+    } else {
+      runs_[{record.family, record.run}].emplace(file.smallest(), file.limit());
+    }
+  }
+
+  bool TablesOverlap() const {
+    const auto overlap = [](const auto& a, const auto& b) { return a.second > b.first; };
+    return std::ranges::any_of(runs_, [&](const auto& run) {
+      return std::ranges::adjacent_find(run.second, overlap) != run.second.end();
+    });
+  }
+
+  void Report(uint64_t offset) const {
+    if (progress_) progress_({done_ + offset, found_.totals.bytes});
+  }
+
+  Context& context_;
+  Diagnosis& found_;
+  const Edit& state_;
+  const ProgressCallback& progress_;
+  const std::stop_token& stop_;
+  uint64_t done_ = 0;
+  // The bounds of the tables, by family and run.
+  std::map<std::pair<uint32_t, uint64_t>, std::multimap<std::string, std::string>> runs_;
+};
+
+}  // namespace
+
+Result<Diagnosis> Diagnose(Context& context, const ProgressCallback& progress,
+                           const std::stop_token& stop) {
+  if (stop.stop_requested()) return Cancelled();
+  FileSystem& file_system = *context.file_system;
+  if (Status held = CheckHoldsDatabase(file_system, context.directory);
+      !held.ok() && held.code() != StatusCode::kCorruption)
+    return held;
+  // A file that the manifest lists after it was pinned will stay.
+  if (context.read_only) TAMIS_RETURN_IF_ERROR(context.folder.Share());
+  FilePins* const pins = context.folder.pins();
+  if (pins != nullptr) TAMIS_RETURN_IF_ERROR(pins->Pin(1, FilePins::kEnd));
+  TAMIS_ASSIGN_OR_RETURN(Diagnosis found, CheckUntilSteady(context));
+  found.totals.logs = found.manifest.state.logs.size();
+  const uint64_t unmade = found.manifest.state.next_file_number;
+  if (pins != nullptr && found.manifest.whole && unmade > 0 && unmade < FilePins::kEnd)
+    TAMIS_RETURN_IF_ERROR(pins->Unpin(unmade, FilePins::kEnd));
+  TAMIS_RETURN_IF_ERROR(TablesCheck(context, found, progress, stop).Run());
+  return found;
+}
+
+}  // namespace internal
+
+Result<VerifyReport> VerifyDatabase(const std::filesystem::path& path, const Options& options,
+                                    const ProgressCallback& progress, const std::stop_token& stop) {
+  TAMIS_ASSIGN_OR_RETURN(std::filesystem::path directory,
+                         internal::AbsoluteFolder(path, "database"));
+  internal::Context context(std::move(directory),
+                            {.read_only = true, .file_system = options.file_system},
+                            internal::Executor::NewThreaded());
+  Result<internal::Diagnosis> diagnosis = Diagnose(context, progress, stop);
+  // Closing would not be enough if the program has forked meanwhile.
+  if (FilePins* pins = context.folder.pins()) std::ignore = pins->Unpin(1, FilePins::kEnd);
+  TAMIS_ASSIGN_OR_RETURN(internal::Diagnosis found, std::move(diagnosis));
+  found.totals.problems = found.problems.list();
+  return std::move(found.totals);
+}
+
+}  // namespace tamis

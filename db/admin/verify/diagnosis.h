@@ -1,0 +1,30 @@
+// The check of a whole folder, which VerifyDatabase reports and RepairDatabase acts on.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <stop_token>
+#include <vector>
+
+#include "db/admin/verify/manifest_remains.h"
+#include "db/admin/verify/problems.h"
+#include "db/engine/context.h"
+#include "tamis/verify.h"
+
+namespace tamis::internal {
+
+struct Diagnosis {
+  Problems problems;
+  VerifyReport totals = {};              // all but the problems
+  std::vector<NumberedFile> files = {};  // in the folder, by number
+  // If it is not whole, its logs are deduced, and every table that it has not removed was checked.
+  ManifestRemains manifest = {};
+  bool logs_replay = false;  // as an open would do it, and the manifest may go on listing them
+  std::set<uint64_t> damaged_tables = {};
+};
+
+// Beside a writer, the context must be read-only.
+Result<Diagnosis> Diagnose(Context& context, const ProgressCallback& progress,
+                           const std::stop_token& stop);
+
+}  // namespace tamis::internal

@@ -1,0 +1,34 @@
+// Reading logs past damage. Unlike a replay, this does not give a prefix of history.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "db/admin/verify/manifest_remains.h"
+#include "db/admin/verify/problems.h"
+#include "db/engine/context.h"
+#include "db/log/log_replay.h"
+
+namespace tamis::internal {
+
+struct LogGap {
+  uint64_t log;   // the file in which it shows; 0 if there is no log
+  Sequence last;  // of the writes that are missing; kMaxSequence if that is unknown
+};
+
+struct SalvagedLogs {
+  Sequence last = 0;
+  std::vector<LogGap> gaps;
+};
+
+// Gives `apply`, unless it is null, the operations of every whole batch in the logs of `state`. An
+// error is that of `apply`.
+Result<SalvagedLogs> SalvageLogs(const Context& context, const Edit& state,
+                                 const ReplayOperation& apply, Problems& problems);
+
+// For a manifest that is not whole: works out its logs, their limits and their base from `files`.
+void DeduceLogs(const Context& context, std::span<const NumberedFile> files,
+                ManifestRemains& manifest, Problems& problems);
+
+}  // namespace tamis::internal

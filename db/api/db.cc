@@ -1,0 +1,154 @@
+#include "tamis/db.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "db/commit/operations.h"
+#include "db/engine/engine.h"
+#include "db/engine/report.h"
+#include "db/store/limits.h"
+#include "util/error.h"
+
+namespace tamis {
+
+using internal::Closed;
+using internal::Engine;
+using internal::FamilyState;
+
+namespace {
+
+bool IsOpen(const std::shared_ptr<Engine>& engine) {
+  return engine != nullptr && !engine->context().closing;
+}
+
+Result<std::shared_ptr<FamilyState>> FindState(const std::shared_ptr<Engine>& engine,
+                                               std::string_view name) {
+  if (!IsOpen(engine)) return Closed();
+  TAMIS_RETURN_IF_ERROR(internal::CheckFamilyName(name));
+  std::shared_ptr<FamilyState> state = engine->catalog().Find(name);
+  if (state == nullptr)
+    return internal::Error(StatusCode::kNotFound, "there is no family named \"", name, "\"");
+  return state;
+}
+
+Result<std::shared_ptr<FamilyState>> OpenState(const std::shared_ptr<Engine>& engine,
+                                               std::string_view name,
+                                               const std::optional<FamilyOptions>& options) {
+  if (!IsOpen(engine)) return Closed();
+  TAMIS_RETURN_IF_ERROR(internal::CheckFamilyName(name));
+  if (options) TAMIS_RETURN_IF_ERROR(internal::CheckOptions(*options));
+  return engine->context().read_only ? FindState(engine, name) : engine->OpenFamily(name, options);
+}
+
+}  // namespace
+
+Result<Db> Db::Open(const std::filesystem::path& path, const Options& options) {
+  return Engine::Open(path, options, internal::Executor::NewThreaded());
+}
+
+Db::Db(const std::shared_ptr<Engine>& engine)
+    : default_(engine, engine->catalog().families()->front()) {}
+
+Db& Db::operator=(Db&& other) noexcept {
+  Db replaced(std::move(other));
+  std::swap(default_, replaced.default_);
+  return *this;
+}
+
+Db::~Db() {
+  if (const Status status = Close(); !status.ok()) {
+    default_.engine_->context().Log(LogLevel::kError, "closing failed: ", status.ToString());
+  }
+}
+
+Result<Family> Db::OpenFamily(std::string_view name) const {
+  TAMIS_ASSIGN_OR_RETURN(auto state, OpenState(default_.engine_, name, std::nullopt));
+  return Family(default_.engine_, std::move(state));
+}
+
+Result<Family> Db::OpenFamily(std::string_view name, const FamilyOptions& options) const {
+  TAMIS_ASSIGN_OR_RETURN(auto state, OpenState(default_.engine_, name, options));
+  return Family(default_.engine_, std::move(state));
+}
+
+Result<Family> Db::FindFamily(std::string_view name) const {
+  TAMIS_ASSIGN_OR_RETURN(auto state, FindState(default_.engine_, name));
+  return Family(default_.engine_, std::move(state));
+}
+
+Result<std::vector<std::string>> Db::ListFamilies() const {
+  if (!IsOpen(default_.engine_)) return Closed();
+  std::vector<std::string> names;
+  const auto families = default_.engine_->catalog().families();
+  for (const std::shared_ptr<FamilyState>& family : *families) names.push_back(family->name());
+  std::ranges::sort(names);
+  return names;
+}
+
+Status Db::DropFamily(std::string_view name) const {
+  TAMIS_ASSIGN_OR_RETURN(const Family family, FindFamily(name));
+  if (family.state_ == default_.state_)
+    return internal::InvalidArgument("the default family cannot be dropped");
+  return family.engine_->DropFamily(*family.state_);
+}
+
+Status Db::Write(const WriteBatch& batch, const WriteOptions& options) const {
+  if (default_.engine_ == nullptr) return Closed();
+  TAMIS_RETURN_IF_ERROR(batch.status());
+  TAMIS_RETURN_IF_ERROR(internal::CheckTtl(options.ttl));
+  FamilyState* const default_state = default_.state_.get();
+  std::vector<FamilyState*> named;
+  for (const Family& family : batch.families_) {
+    if (family.engine_ != default_.engine_) {
+      return internal::InvalidArgument(
+          "the batch names a family of another database, or of an earlier open");
+    }
+    named.push_back(family.state_.get());
+  }
+  std::span<FamilyState* const> families(&default_state, 1);
+  if (!named.empty()) {
+    if (batch.uses_default_) named.push_back(default_state);
+    families = named;
+  }
+  std::string_view writes = batch.writes_;
+  std::string timed;
+  if (batch.has_ttl_ || options.ttl) {
+    TAMIS_ASSIGN_OR_RETURN(const uint64_t now, default_.engine_->StartTtl());
+    writes = timed = internal::StartTtls(writes, options.ttl, now);
+  }
+  return default_.engine_->Write({writes, batch.write_count_, families, batch.conditions_},
+                                 options.sync);
+}
+
+Snapshot Db::GetSnapshot() const { return Engine::NewSnapshot(default_.engine_.get()); }
+
+Statistics Db::GetStatistics() const {
+  if (default_.engine_ == nullptr) return {};
+  return StatisticsOf(default_.engine_->context(), default_.engine_->catalog());
+}
+
+Status Db::WaitForIdle() const {
+  return IsOpen(default_.engine_) ? default_.engine_->WaitForIdle() : Closed();
+}
+
+Status Db::Health() const {
+  return IsOpen(default_.engine_) ? default_.engine_->Health() : Closed();
+}
+
+Status Db::Checkpoint(const std::filesystem::path& path, const ProgressCallback& progress,
+                      const std::stop_token& stop) const {
+  return IsOpen(default_.engine_) ? default_.engine_->Checkpoint(path, progress, stop) : Closed();
+}
+
+Result<VerifyReport> Db::Verify(const ProgressCallback& progress,
+                                const std::stop_token& stop) const {
+  if (!IsOpen(default_.engine_)) return Closed();
+  const internal::Context& context = default_.engine_->context();
+  return VerifyDatabase(context.directory, {.file_system = context.file_system}, progress, stop);
+}
+
+Status Db::Close() const {
+  return default_.engine_ != nullptr ? default_.engine_->Close() : Status();
+}
+
+}  // namespace tamis

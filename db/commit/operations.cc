@@ -1,0 +1,34 @@
+#include "db/commit/operations.h"
+
+namespace tamis::internal {
+
+Result<Operation> DeleteRangeOperation(const KeyRange& range) {
+  const std::string& begin = range.begin_key();
+  const std::optional<std::string>& end = range.end_key();
+  if (begin.empty() && !end) {
+    return InvalidArgument(
+        "the range to delete holds all keys; Clear() or WriteBatch::DeleteAll() does that");
+  }
+  TAMIS_RETURN_IF_ERROR(CheckSizes(begin));
+  if (!end) return Operation{Operation::Kind::kDeleteFrom, begin};
+  TAMIS_RETURN_IF_ERROR(CheckSizes(*end));
+  return Operation{Operation::Kind::kDeleteRange, begin, *end};
+}
+
+std::string StartTtls(std::string_view operations, std::optional<std::chrono::milliseconds> ttl,
+                      uint64_t now) {
+  std::string out;
+  out.reserve(operations.size() + operations.size() / 8);
+  for (Decoder in(operations); !in.done();) {
+    Operation operation = DecodeOperation(in);
+    if (ttl && operation.kind == Operation::Kind::kPut) {
+      operation.kind = Operation::Kind::kExpiringPut;
+      operation.expiry = static_cast<uint64_t>(ttl->count());
+    }
+    operation.expiry += now;
+    AppendOperation(out, operation);
+  }
+  return out;
+}
+
+}  // namespace tamis::internal

@@ -1,0 +1,43 @@
+// From the caller's input to operations, which do not name their family yet.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "db/log/operation.h"
+#include "db/store/limits.h"
+#include "tamis/key_range.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+
+inline Result<Operation> PutOperation(std::string_view key, std::string_view value,
+                                      std::optional<std::chrono::milliseconds> ttl) {
+  TAMIS_RETURN_IF_ERROR(CheckSizes(key, value));
+  if (!ttl) return Operation{Operation::Kind::kPut, key, value};
+  TAMIS_RETURN_IF_ERROR(CheckTtl(ttl));
+  return Operation{Operation::Kind::kExpiringPut, key, value, static_cast<uint64_t>(ttl->count())};
+}
+
+inline Result<Operation> DeleteOperation(std::string_view key) {
+  TAMIS_RETURN_IF_ERROR(CheckSizes(key));
+  return Operation{Operation::Kind::kDelete, key};
+}
+
+Result<Operation> DeleteRangeOperation(const KeyRange& range);
+
+inline Operation ClearOperation() { return {Operation::Kind::kDeleteFrom, {}}; }
+
+// A condition is kept as the write that would make it true.
+inline Result<Operation> Condition(std::string_view key, std::optional<std::string_view> value) {
+  return value ? PutOperation(key, *value, std::nullopt) : DeleteOperation(key);
+}
+
+// Turns the TTLs of encoded `operations` into expiries, after giving `ttl` to the puts without one.
+std::string StartTtls(std::string_view operations, std::optional<std::chrono::milliseconds> ttl,
+                      uint64_t now);
+
+}  // namespace tamis::internal

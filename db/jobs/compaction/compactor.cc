@@ -1,0 +1,316 @@
+#include "db/jobs/compaction/compactor.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+// Rewriting a row costs about as much as an iterator stepping over this many.
+constexpr uint64_t kStepsForEachRewrite = 8;
+
+bool Outweighs(uint64_t crawled_rows, uint64_t rewritten_rows) {
+  return crawled_rows >= std::max(CrawlMeter::kLeastCost, rewritten_rows * kStepsForEachRewrite);
+}
+
+bool AwaitsExpiry(const View& view) {
+  return std::ranges::any_of(view.runs, &Run::has_expiring_rows) ||
+         view.memstores.front()->first_expiry() != Memstore::kNever;
+}
+
+}  // namespace
+
+// Their merges hold their files.
+void Compactor::ForgetDroppedFamilies(const Catalog::Families& families) {
+  std::erase_if(work_, [&](const auto& entry) {
+    return !std::ranges::binary_search(families, entry.first, {}, &FamilyState::id);
+  });
+}
+
+Status Compactor::DropDeadFiles() {
+  const auto families = catalog_.families();
+  ForgetDroppedFamilies(*families);
+  for (const std::shared_ptr<FamilyState>& family : *families)
+    TAMIS_RETURN_IF_ERROR(DropDeadFiles(*family, work_[family->id()]).status());
+  return {};
+}
+
+Status Compactor::Step() {
+  const auto families = catalog_.families();
+  ForgetDroppedFamilies(*families);
+  PublishDamage();
+  // One family's trouble must not hold up the others, so a step fails only if none can go on.
+  Status failure;
+  for (size_t tried = 0; tried < families->size(); ++tried) {
+    FamilyState& family = *(*families)[turn_++ % families->size()];
+    Work& work = work_[family.id()];
+    const Result<bool> dropped = DropDeadFiles(family, work);
+    const bool busy = !dropped.ok() || *dropped;
+    if (!busy && !Choose(family, work)) {
+      // Whoever waits for merges that will not come must be told.
+      const std::shared_ptr<const View> view = work.damage.ok() ? nullptr : family.PinView();
+      if (view != nullptr && (settlers_ > 0 || view->runs.size() >= kMostRuns)) {
+        failure = work.damage;
+      }
+      continue;
+    }
+    const Status status = busy ? dropped.status() : Advance(family, work);
+    context_.cleanup.Wake();
+    if (status.ok()) {
+      context_.compaction.Wake();
+      return {};
+    }
+    failure = status;
+  }
+  return failure;
+}
+
+Survey Compactor::SurveyOf(const FamilyState& family, const View& view) const {
+  return {view.runs, family.options(), context_.snapshots.Sequences(), context_.time.Now()};
+}
+
+// This goes before every step of a merge, so that none reads them. It says whether there were any.
+Result<bool> Compactor::DropDeadFiles(FamilyState& family, Work& work) {
+  const std::shared_ptr<const View> view = family.PinView();
+  if (view == nullptr) return false;
+  // A synced write is not visible at once. A snapshot that the survey misses must see the deletes.
+  Edit edit;
+  edit.durable = std::min(logs_.SyncedThrough(), context_.last_sequence.load());
+  const TreeChange change{{}, SurveyOf(family, *view).DeadFiles(view->memstores, edit.durable)};
+  if (change.removed.empty()) return false;
+  if (Status status = catalog_.Commit(family, change, {}, std::move(edit)); !status.ok()) {
+    if (status.code() == StatusCode::kClosed) return false;
+    context_.Log(LogLevel::kError, "dropping dead files of family ", Quoted(family.name()),
+                 " failed: ", status.ToString());
+    // No merge gets past this, so whoever has asked for one must be told.
+    if (work.request == nullptr) TakeRequest(family, view->runs, work);
+    if (work.request != nullptr) {
+      work.merges.clear();
+      work.request->status = status;
+      std::exchange(work.request, nullptr)->done = true;
+    }
+    return status;
+  }
+  std::set<uint64_t> numbers;
+  for (const FileRef& file : change.removed) numbers.insert(file.number);
+  for (Merge& merge : work.merges) merge.Forget(numbers);
+  family.counters().Local().Add(Metric::kFilesDropped, numbers.size());
+  // The damaged file may have been among them.
+  work.damaged_run = 0;
+  work.damage = {};
+  return true;
+}
+
+void Compactor::PublishDamage() {
+  const auto damaged =
+      std::ranges::find_if(work_, [](const auto& entry) { return !entry.second.damage.ok(); });
+  const MutexLock lock(mutex_);
+  damage_ = damaged != work_.end() ? damaged->second.damage : Status();
+}
+
+Status Compactor::Damage() {
+  const MutexLock lock(mutex_);
+  return damage_;
+}
+
+// The flush comes before a merge, or its run would call for the same merge again; unless writers
+// are waiting.
+bool Compactor::FlushIfWorthIt(FamilyState& family, const View& view, const Survey& survey,
+                               Pace pace, Work& work) {
+  if (view.runs.size() >= kSlowRuns || view.memstores.size() > 1 || work.flushed_in_round == round_)
+    return false;
+  if (pace == Pace::kBusy && std::exchange(work.weighed_in_round, round_) == round_) return false;
+  if (!survey.IsWorthFlushing(*view.memstores.front(), pace)) return false;
+  work.flushed_in_round = round_;
+  FlushEarly(family);
+  return true;
+}
+
+// Whether the family has a merge to go on with, old or new.
+bool Compactor::Choose(FamilyState& family, Work& work) {
+  const std::shared_ptr<const View> view = family.PinView();
+  if (view == nullptr) return false;
+  if (work.request != nullptr && work.request->cancelled) {
+    work.merges.clear();
+    work.request.reset();
+    context_.cleanup.Wake();
+  }
+  if (work.request == nullptr) TakeRequest(family, view->runs, work);
+  if (!family.options().auto_compaction) return !work.merges.empty();
+
+  const Survey survey = SurveyOf(family, *view);
+  const Pace pace = !work.merges.empty() ? Pace::kBusy
+                    : settlers_ > 0      ? Pace::kQuiet
+                                         : work.gauge.pace(Sum(family.counters()));
+  if (work.merges.empty() && FlushIfWorthIt(family, *view, survey, pace, work)) return false;
+  ClearCrawledDeletes(family, *view, work);
+
+  const uint64_t taken =
+      std::max(work.damaged_run, work.merges.empty() ? 0 : work.merges.back().newest_run());
+  const auto free = static_cast<size_t>(
+      std::ranges::count_if(view->runs, [&](const auto& run) { return run->id() > taken; }));
+  const std::vector<RunShape> shapes = survey.Shapes();
+  // The picker counts the runs beneath for half, which is wrong for those that damage has frozen.
+  const size_t older_runs = (shapes.size() - free) * (work.damage.ok() ? 1 : 2);
+  if (const std::optional<Pick> pick = PickRuns(std::span(shapes).first(free), older_runs, pace)) {
+    work.merges.push_back(
+        Merge::OfRuns(std::span(view->runs).subspan(pick->first, pick->count), pick->reason));
+  }
+  return !work.merges.empty();
+}
+
+// A flush drops the deletes whose puts never left the memstore, and a merge of the range the rest.
+void Compactor::ClearCrawledDeletes(FamilyState& family, const View& view, Work& work) {
+  CrawlMeter& meter = family.crawl_meter();
+  const CrawlMeter::Reading crawled = meter.Read();
+  const Memstore& memstore = *view.memstores.front();
+  const uint64_t now = context_.time.Now();
+  const bool has_dead_rows = memstore.deletes() >= CrawlMeter::kLongStretch ||
+                             !memstore.range_deletes().empty() || memstore.first_expiry() <= now;
+  if (view.memstores.size() == 1 && has_dead_rows &&
+      Outweighs(crawled.since_flush, memstore.keys())) {
+    meter.Reset(&CrawlMeter::Reading::since_flush);
+    FlushEarly(family);
+  }
+  if (!work.merges.empty() || !work.damage.ok() || !Outweighs(crawled.since_merge, 0)) return;
+  std::optional<Merge> merge = Merge::OfRange(view.runs, crawled.latest, MergeReason::kSlowScans);
+  if (merge &&
+      (merge->Total(&TableProperties::deletes) + merge->Total(&TableProperties::range_deletes) >
+           0 ||
+       std::ranges::any_of(view.runs, &Run::has_expiring_rows)) &&
+      Outweighs(crawled.since_merge, merge->Total(&TableProperties::rows))) {
+    meter.Reset(&CrawlMeter::Reading::since_merge);
+    work.merges.push_back(std::move(*merge));
+  }
+}
+
+void Compactor::FlushEarly(FamilyState& family) {
+  if (writer_.Seal(family).ok()) ++early_flushes_;
+}
+
+// A request takes the place of the merges under way, which may stop after any step.
+void Compactor::TakeRequest(const FamilyState& family, const Runs& runs, Work& work) {
+  const MutexLock lock(mutex_);
+  while (work.request == nullptr) {
+    const auto next = std::ranges::find(requests_, family.id(), &Request::family);
+    if (next == requests_.end()) return;
+    std::shared_ptr<Request> request = std::move(*next);
+    requests_.erase(next);
+    if (std::optional<Merge> merge = Merge::OfRange(runs, request->range, MergeReason::kRequest)) {
+      request->rows = merge->Total(&TableProperties::rows);
+      work.merges.clear();
+      work.merges.push_back(std::move(*merge));
+      work.request = std::move(request);
+    } else {
+      request->done = true;
+    }
+  }
+}
+
+// An error that goes to a request, or is kept as damage, is not the task's, which would try again.
+Status Compactor::Advance(FamilyState& family, Work& work) {
+  // The newest merge goes first, but the oldest has some of the steps, so that it surely ends.
+  const auto merge = ++work.steps % 4 == 0 ? work.merges.begin() : work.merges.end() - 1;
+  const auto on_rows = [&](uint64_t rows) {
+    if (work.request == nullptr || merge != work.merges.begin()) return;
+    work.request->rows_read += rows;
+    context_.executor->Notify();
+  };
+  Status status = merge->Step(context_, catalog_, family, on_rows);
+  if (status.ok() && !merge->done()) return {};
+  const uint64_t target = merge->target();
+  const bool closed = status.code() == StatusCode::kClosed;
+  const bool damaged = status.code() == StatusCode::kCorruption;
+  const bool requested = work.request != nullptr && (merge == work.merges.begin() || !status.ok());
+  if (status.ok()) {
+    context_.Log(LogLevel::kInfo, "finished a compaction of family ", Quoted(family.name()), ", ",
+                 merge->Summary());
+    work.merges.erase(merge);
+    family.counters().Local().Add(Metric::kCompactions);
+  } else {
+    work.merges.clear();
+    if (!closed)
+      context_.Log(LogLevel::kError, "a compaction of family ", Quoted(family.name()),
+                   " failed: ", status.ToString());
+  }
+  if (damaged) {
+    work.damaged_run = std::max(work.damaged_run, target);
+    work.damage = status;
+  }
+  if (requested && status.ok()) {
+    work.damaged_run = 0;
+    work.damage = {};
+  }
+  PublishDamage();
+  if (!requested) return closed || damaged ? Status() : status;
+  work.request->status = std::move(status);
+  std::exchange(work.request, nullptr)->done = true;
+  return {};
+}
+
+Status Compactor::CheckPace() {
+  ++round_;
+  const auto families = catalog_.families();
+  for (const std::shared_ptr<FamilyState>& family : *families) {
+    // The Clock may be replaced, or jump, so no timer can be set for an expiry.
+    const std::shared_ptr<const View> view = family->PinView();
+    if (work_[family->id()].gauge.Sample(Sum(family->counters())) ||
+        (view != nullptr && AwaitsExpiry(*view)))
+      context_.WatchPace();
+  }
+  context_.compaction.Wake();
+  return {};
+}
+
+Status Compactor::Compact(FamilyState& family, const KeyRange& range,
+                          const ProgressCallback& progress, const std::stop_token& stop) {
+  const auto request = std::make_shared<Request>();
+  request->family = family.id();
+  request->range = range;
+  {
+    const MutexLock lock(mutex_);
+    requests_.push_back(request);
+  }
+  // The task fails when another family's merge does, which is no reason to give up.
+  const auto ended = [&] {
+    return request->done || !family.live() || context_.closing || stop.stop_requested();
+  };
+  uint64_t reported = 0;
+  const auto has_news = [&] { return progress && request->rows_read != reported; };
+  while (!ended()) {
+    static_cast<void>(context_.compaction.RunUntil([&] { return ended() || has_news(); }, stop));
+    if (!has_news()) continue;
+    reported = request->rows_read;
+    progress({reported, request->rows});
+    if (context_.forks > 0) return context_.folder.ForkError();
+  }
+  {
+    const MutexLock lock(mutex_);
+    std::erase(requests_, request);
+  }
+  if (!request->done) {
+    request->cancelled = true;
+    return family.live() && !context_.closing ? Cancelled() : Closed();
+  }
+  if (progress && request->status.ok()) progress({request->rows, request->rows});
+  return request->status;
+}
+
+Status Compactor::Settle() {
+  ++settlers_;
+  ++round_;
+  Status status;
+  for (bool again = true; again && status.ok();) {
+    const uint64_t before = early_flushes_;
+    status = context_.flush.RunUntilIdle();
+    if (status.ok()) status = context_.compaction.RunUntilIdle();
+    again = early_flushes_ != before;
+  }
+  --settlers_;
+  return status;
+}
+
+}  // namespace tamis::internal

@@ -1,0 +1,264 @@
+#include "db/jobs/compaction/merge.h"
+
+#include <algorithm>
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "db/tree/run_cursor.h"
+#include "table/merger.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+constexpr size_t kStepBytes = size_t{64} << 20;
+
+// The keys in [smallest, limit), widened to hold files.
+struct Hull {
+  void Add(std::span<const FileRef> files) {
+    if (files.empty()) return;
+    smallest = empty ? files.front().smallest() : std::min(smallest, files.front().smallest());
+    limit = std::max(limit, files.back().limit());
+    empty = false;
+  }
+
+  bool empty = true;
+  std::string_view smallest;
+  std::string_view limit;
+};
+
+}  // namespace
+
+Merge Merge::OfRuns(std::span<const std::shared_ptr<const Run>> runs, MergeReason reason) {
+  Merge merge;
+  merge.reason_ = reason;
+  for (const auto& run : runs)
+    merge.inputs_.push_back({run->id(), {run->files().begin(), run->files().end()}});
+  return merge;
+}
+
+std::optional<Merge> Merge::OfRange(const Runs& runs, const KeyRange& range, MergeReason reason) {
+  // A row may only move down together with all the older versions that it passes. So each run gives
+  // the files that overlap the range or anything taken from a newer run.
+  Merge merge;
+  merge.rewrite_all_ = true;
+  merge.reason_ = reason;
+  Hull hull;
+  for (const auto& run : runs) {
+    hull.Add(run->Overlapping(range));
+    if (hull.empty) continue;
+    const std::span<const FileRef> files = run->Overlapping(hull.smallest, hull.limit);
+    hull.Add(files);
+    if (!files.empty()) merge.inputs_.push_back({run->id(), {files.begin(), files.end()}});
+  }
+  if (merge.inputs_.empty()) return std::nullopt;
+  return merge;
+}
+
+bool Merge::done() const {
+  return std::ranges::all_of(inputs_, [](const Input& input) { return input.files.empty(); });
+}
+
+uint64_t Merge::Total(uint64_t TableProperties::* count) const {
+  uint64_t total = 0;
+  for (const Input& input : inputs_) total += TotalOf(input.files, count);
+  return total;
+}
+
+std::string Merge::Summary() const {
+  return Concat("because ", Describe(reason_), ": ", inputs_.size(), " runs, ", bytes_read_,
+                " bytes read, ", bytes_written_, " written and ", bytes_moved_, " moved, in ",
+                std::chrono::duration_cast<std::chrono::milliseconds>(working_time_).count(),
+                " ms");
+}
+
+void Merge::Forget(const std::set<uint64_t>& numbers) {
+  for (Input& input : inputs_)
+    std::erase_if(input.files, [&](const FileRef& file) { return numbers.contains(file.number); });
+}
+
+// Extends `counts` by the next file in key order and all that overlap it, directly or through
+// others. Returns that first file, or null at the end, and says how many files it took.
+const FileRef* Merge::TakeCluster(std::vector<size_t>& counts, size_t& files) const {
+  const FileRef* first = nullptr;
+  std::string_view end;
+  for (files = 0;; ++files) {
+    const FileRef* next = nullptr;
+    size_t from = 0;
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      if (counts[i] == inputs_[i].files.size()) continue;
+      const FileRef& file = inputs_[i].files[counts[i]];
+      if (next == nullptr || file.smallest() < next->smallest()) {
+        next = &file;
+        from = i;
+      }
+    }
+    if (next == nullptr || (first != nullptr && next->smallest() >= end)) return first;
+    if (first == nullptr) first = next;
+    end = std::max(end, next->limit());
+    ++counts[from];
+  }
+}
+
+// As many clusters as can be moved, or else as many as must be rewritten.
+Merge::Plan Merge::PlanStep(const Survey& survey) const {
+  Plan plan{std::vector<size_t>(inputs_.size())};
+  std::vector<size_t> counts = plan.counts;
+  size_t clusters = 0;
+  bool only_tiny = false;
+  for (size_t files = 0; const FileRef* file = TakeCluster(counts, files); ++clusters) {
+    const bool sound =
+        files == 1 && !rewrite_all_ && file->floor.empty() && !survey.NeedsRewrite(*file, target());
+    const bool move = sound && !survey.IsTiny(*file);
+    if (clusters > 0 && move != plan.move) break;
+    plan = {counts, move};
+    only_tiny = clusters == 0 && sound;
+  }
+  // Alone, a tiny file would come out as it went in.
+  plan.move |= only_tiny;
+  return plan;
+}
+
+OutputSpec Merge::PlanOutput(const Plan& plan, const Runs& runs, const FamilyState& family) const {
+  const FamilyOptions options = family.options();
+  uint64_t own_keys = 0;
+  std::vector<RunFilter> others;
+  for (const auto& run : runs) {
+    if (run->id() >= target() && run->id() <= newest_run()) {
+      own_keys += run->keys();
+    } else {
+      others.push_back(FilterOf(*run));
+    }
+  }
+  OutputSpec spec{family.id(),
+                  {family.name(), options},
+                  PlanFilter(options, own_keys, others, /*from_flush=*/false),
+                  OlderRuns(runs, target())};
+
+  Hull hull;
+  uint64_t bytes = 0;
+  size_t file_count = 0;
+  spec.newest_sequence = 0;
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const auto files = std::span(inputs_[i].files).first(plan.counts[i]);
+    hull.Add(files);
+    bytes += TotalBytes(files);
+    file_count += files.size();
+    spec.expected_rows += TotalOf(files, &TableProperties::keys);
+    for (const FileRef& file : files) {
+      spec.newest_sequence = std::max(spec.newest_sequence, file.table->newest_sequence());
+      std::ranges::copy(file.table->range_deletes().Within(file.smallest()),
+                        std::back_inserter(spec.range_deletes));
+    }
+  }
+  // Small files go several to a step, or the commits would cost more than the merging.
+  spec.most_files = std::max<size_t>(1, std::min(file_count / 8, kStepBytes / options.file_size));
+  spec.expected_rows = spec.expected_rows / (bytes / (spec.most_files * options.file_size) + 1) + 1;
+  spec.bottom = !spec.older.Overlap(hull.smallest, hull.limit);
+  spec.keys = KeyRange::Between(hull.smallest, hull.limit);
+
+  // Every floor is repeated, since the table that first told of it may be among the inputs.
+  TableLineage floors;
+  for (const auto& run : runs) {
+    for (const FileRef& file : run->files()) {
+      if (!file.floor.empty()) floors.superseded[file.floor].push_back(file.number);
+    }
+  }
+  spec.lineage = std::bind_front(&Merge::LineageOf, this, plan, std::move(floors));
+  return spec;
+}
+
+TableLineage Merge::LineageOf(const Plan& plan, TableLineage floors,
+                              std::optional<std::string_view> end) const {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    for (const FileRef& file : std::span(inputs_[i].files).first(plan.counts[i])) {
+      if (end && file.smallest() >= *end) break;
+      floors.superseded[std::string(end && file.limit() > *end ? *end : "")].push_back(file.number);
+    }
+  }
+  return floors;
+}
+
+Status Merge::Step(Context& context, Catalog& catalog, FamilyState& family,
+                   std::function<void(uint64_t)> on_rows) {
+  const auto start = context.clock->SteadyNow();
+  Status status = DoStep(context, catalog, family, std::move(on_rows));
+  working_time_ += context.clock->SteadyNow() - start;
+  return status;
+}
+
+Status Merge::DoStep(Context& context, Catalog& catalog, FamilyState& family,
+                     std::function<void(uint64_t)> on_rows) {
+  if (done()) return {};
+  std::shared_ptr<const View> view = family.PinView();
+  if (view == nullptr) return Closed();
+  const uint64_t now = context.time.Now();
+  const Plan plan =
+      PlanStep(Survey(view->runs, family.options(), context.snapshots.Sequences(), now));
+  if (plan.move) return Move(plan, catalog, family);
+  // The view would keep memstores alive.
+  OutputSpec spec = PlanOutput(plan, std::exchange(view, nullptr)->runs, family);
+  spec.now = now;
+  spec.on_rows = std::move(on_rows);
+  return Rewrite(plan, spec, context, catalog, family);
+}
+
+Status Merge::Move(const Plan& plan, Catalog& catalog, FamilyState& family) {
+  TreeChange change;
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    std::vector<FileRef>& files = inputs_[i].files;
+    for (size_t j = 0; j < plan.counts[i] && inputs_[i].run != target(); ++j) {
+      change.placed.push_back({target(), files[j]});
+      bytes_moved_ += files[j].table->size();
+    }
+    files.erase(files.begin(), files.begin() + static_cast<ptrdiff_t>(plan.counts[i]));
+  }
+  return change.placed.empty() ? Status() : catalog.Commit(family, change, {});
+}
+
+Status Merge::Rewrite(const Plan& plan, const OutputSpec& spec, Context& context, Catalog& catalog,
+                      FamilyState& family) {
+  std::vector<FileRef> written;
+  std::optional<std::string> reached;
+  {
+    PerThread<Counters> reads;
+    Merger rows(/*all_versions=*/true);
+    Charge buffers(context.budget, MemoryUse::kBuffers);
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      if (plan.counts[i] == 0) continue;
+      rows.Add(NewRunCursor(std::span(inputs_[i].files).first(plan.counts[i]), kAllVersions,
+                            {reads, /*fill_cache=*/false, /*sequential=*/true}));
+      buffers.Resize(buffers.bytes() + std::min(spec.family.options.block_size,
+                                                inputs_[i].files.front().table->size()));
+    }
+    rows.Seek({});
+    TAMIS_ASSIGN_OR_RETURN(written, WriteTables(context, spec, rows));
+    if (rows.row() != nullptr) reached = rows.row()->key;
+    family.counters().Local().Add(Metric::kCompactionBytesRead,
+                                  reads.Local().Get(Metric::kBytesRead));
+    family.counters().Local().Add(Metric::kBytesCompacted, TotalBytes(written));
+    bytes_read_ += reads.Local().Get(Metric::kBytesRead);
+    bytes_written_ += TotalBytes(written);
+  }
+
+  TreeChange change;
+  for (const FileRef& file : written) change.placed.push_back({target(), file});
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    std::vector<FileRef>& files = inputs_[i].files;
+    const auto planned = files.begin() + static_cast<ptrdiff_t>(plan.counts[i]);
+    const auto passed =
+        reached ? std::ranges::upper_bound(files.begin(), planned, *reached, {}, &FileRef::limit)
+                : planned;
+    if (reached && passed != planned && passed->smallest() < *reached) {
+      passed->floor = *reached;
+      change.placed.push_back({inputs_[i].run, *passed});
+    }
+    change.removed.insert(change.removed.end(), files.begin(), passed);
+    files.erase(files.begin(), passed);
+  }
+  return catalog.Commit(family, change, written);
+}
+
+}  // namespace tamis::internal

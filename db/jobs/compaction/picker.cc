@@ -1,0 +1,112 @@
+#include "db/jobs/compaction/picker.h"
+
+#include <algorithm>
+
+namespace tamis::internal {
+namespace {
+
+constexpr double kBusyGrowth = 7.5;
+constexpr double kQuietGrowth = 1.7;
+// From this count of runs on, the growth that is asked for falls, to nothing at kSlowRuns.
+constexpr size_t kEasyRuns = 20;
+
+// The share of the tree's bytes that may be garbage.
+constexpr double kBusyGarbage = 0.5;
+constexpr double kQuietGarbage = 0.2;
+
+// Each input has buffers and a descriptor.
+constexpr size_t kWidestMerge = 64;
+
+// Runs that do not overlap are joined without a rewrite.
+std::optional<Pick> PickDisjoint(std::span<const RunShape> runs) {
+  for (size_t first = 0; first + 1 < runs.size(); ++first) {
+    if (!runs[first].overlaps_next) return Pick{first, 2, MergeReason::kDisjoint};
+  }
+  return std::nullopt;
+}
+
+std::optional<Pick> PickForSpace(std::span<const RunShape> runs, Pace pace) {
+  uint64_t bytes = 0;
+  uint64_t garbage = 0;
+  for (const RunShape& run : runs) {
+    bytes += run.bytes;
+    garbage += run.garbage;
+  }
+  const double allowed =
+      static_cast<double>(bytes) * (pace == Pace::kQuiet ? kQuietGarbage : kBusyGarbage);
+  if (static_cast<double>(garbage) <= allowed || runs.size() > kWidestMerge) return std::nullopt;
+  return Pick{0, runs.size(), MergeReason::kGarbage};
+}
+
+double NeededGrowth(size_t run_count, Pace pace) {
+  const double crowding =
+      static_cast<double>(std::clamp(run_count, kEasyRuns, kSlowRuns) - kEasyRuns) /
+      (kSlowRuns - kEasyRuns);
+  const double busy = kBusyGrowth - (kBusyGrowth - 1) * crowding;
+  return pace == Pace::kQuiet ? std::min(busy, kQuietGrowth) : busy;
+}
+
+// When busy, the merge with the most growth. When quiet, the widest that pays, so that nothing is
+// written twice.
+std::optional<Pick> PickForGrowth(std::span<const RunShape> runs, double needed, Pace pace) {
+  std::optional<Pick> best;
+  double best_score = 0;
+  for (size_t first = 0; first < runs.size(); ++first) {
+    uint64_t total = runs[first].bytes;
+    uint64_t largest = std::max<uint64_t>(total, 1);
+    for (size_t count = 2; count <= std::min(kWidestMerge, runs.size() - first); ++count) {
+      total += runs[first + count - 1].bytes;
+      largest = std::max(largest, runs[first + count - 1].bytes);
+      const double growth = static_cast<double>(total) / static_cast<double>(largest);
+      const double score = pace == Pace::kQuiet ? static_cast<double>(count) : growth;
+      if (growth >= needed && score > best_score) {
+        best = Pick{first, count};
+        best_score = score;
+      }
+    }
+  }
+  return best;
+}
+
+// A flush that is still there when the tree settles has turned out to be long-lived.
+std::optional<Pick> PickForFilters(std::span<const RunShape> runs) {
+  const auto first = std::ranges::find_if(runs, &RunShape::weak_filter);
+  if (first == runs.end()) return std::nullopt;
+  const auto end = std::ranges::find_if_not(first, runs.end(), &RunShape::weak_filter);
+  return Pick{static_cast<size_t>(first - runs.begin()), static_cast<size_t>(end - first),
+              MergeReason::kWeakFilters};
+}
+
+}  // namespace
+
+std::string_view Describe(MergeReason reason) {
+  switch (reason) {
+    case MergeReason::kGrowth:
+      return "enough runs of a size had gathered";
+    case MergeReason::kDisjoint:
+      return "its runs did not overlap";
+    case MergeReason::kGarbage:
+      return "much of it was deleted, overwritten or expired";
+    case MergeReason::kWeakFilters:
+      return "better filters would spare reads";
+    case MergeReason::kSlowScans:
+      return "scans were stepping over deletes";
+    case MergeReason::kRequest:
+      return "Compact was called";
+  }
+  return "unknown";
+}
+
+std::optional<Pick> PickRuns(std::span<const RunShape> runs, size_t older_runs, Pace pace) {
+  std::optional<Pick> pick = PickDisjoint(runs);
+  if (!pick && older_runs == 0) pick = PickForSpace(runs, pace);
+  // The runs beneath are about to become one, so they count for half. Merges that gain little would
+  // only keep that from happening.
+  const double needed =
+      std::max(NeededGrowth(runs.size() + older_runs / 2, pace), older_runs > 0 ? kQuietGrowth : 1);
+  if (!pick) pick = PickForGrowth(runs, needed, pace);
+  if (!pick && pace == Pace::kQuiet) pick = PickForFilters(runs);
+  return pick;
+}
+
+}  // namespace tamis::internal

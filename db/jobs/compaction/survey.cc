@@ -1,0 +1,143 @@
+#include "db/jobs/compaction/survey.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "db/read/size_estimate.h"
+#include "db/tree/older_runs.h"
+
+namespace tamis::internal {
+
+Survey::Survey(Runs runs, const FamilyOptions& options, std::vector<Sequence> snapshots,
+               uint64_t now)
+    : runs_(std::move(runs)),
+      options_(options),
+      snapshots_(std::move(snapshots)),
+      oldest_snapshot_(snapshots_.empty() ? kMaxSequence : snapshots_.front()),
+      now_(now) {}
+
+std::vector<RunShape> Survey::Shapes() const {
+  std::vector<RunShape> shapes(runs_.size());
+  for (size_t i = 0; i < runs_.size(); ++i) {
+    RunShape& shape = shapes[i];
+    const bool oldest = i + 1 == runs_.size();
+    shape.bytes = runs_[i]->bytes();
+    shape.overlaps_next = oldest;
+    for (const FileRef& file : runs_[i]->files()) {
+      shape.overlaps_next =
+          shape.overlaps_next || !runs_[i + 1]->Overlapping(file.smallest(), file.limit()).empty();
+      shape.weak_filter |= HasWeakFilter(file);
+      shape.garbage += Reclaimable(file, runs_[i]->id()) + Hidden(file, i);
+    }
+  }
+  return shapes;
+}
+
+uint64_t Survey::Hidden(const FileRef& file, size_t run_index) const {
+  const uint64_t estimate = file.table->properties().hidden_bytes;
+  // What a file hides, a snapshot from before it still sees.
+  if (estimate == 0 || file.table->newest_sequence() > oldest_snapshot_) return 0;
+  // The files that it covered may have gone since.
+  uint64_t beneath = 0;
+  for (size_t i = run_index + 1; i < runs_.size() && beneath < estimate; ++i)
+    beneath += TotalBytes(runs_[i]->Overlapping(file.smallest(), file.limit()));
+  return std::min(estimate, beneath);
+}
+
+// The file's expired values; and its old versions and deletes, once no snapshot and nothing beneath
+// needs any of them.
+uint64_t Survey::Reclaimable(const FileRef& file, uint64_t run) const {
+  const TableProperties& properties = file.table->properties();
+  uint64_t bytes = properties.ExpiredAt(now_).raw_bytes;
+  if (properties.dead_bytes > 0 && file.table->newest_sequence() <= oldest_snapshot_ &&
+      (properties.deletes + properties.range_deletes == 0 ||
+       !OlderRuns(runs_, run).Overlap(file.smallest(), file.limit()))) {
+    bytes += properties.dead_bytes;
+  }
+  if (bytes == 0) return 0;
+  const double share =
+      static_cast<double>(bytes) / static_cast<double>(std::max(properties.raw_bytes, bytes));
+  return static_cast<uint64_t>(std::ceil(share * static_cast<double>(file.table->size())));
+}
+
+std::vector<FileRef> Survey::DeadFiles(Memstores memstores, Sequence synced) const {
+  std::vector<FileRef> dead;
+  bool range_deletes_above = std::ranges::any_of(memstores, [synced](const auto& memstore) {
+    return !memstore->range_deletes().empty() && memstore->first_sequence() <= synced;
+  });
+  for (size_t i = 0; i < runs_.size(); ++i) {
+    const Run& run = *runs_[i];
+    if (!range_deletes_above && !run.has_range_deletes() && !run.has_expiring_rows()) continue;
+    for (const FileRef& file : run.files()) {
+      if ((range_deletes_above && IsCovered(file, i, memstores, synced)) ||
+          HasExpired(file, run.id()))
+        dead.push_back(file);
+    }
+    range_deletes_above |= run.has_range_deletes();
+  }
+  return dead;
+}
+
+// From end to end, by range deletes of memstores and newer runs, for every reader that can see any
+// of the file.
+bool Survey::IsCovered(const FileRef& file, size_t run_index, Memstores memstores,
+                       Sequence synced) const {
+  const size_t stripe = StripeOf(file.table->oldest_sequence(), snapshots_);
+  const Sequence visible = stripe < snapshots_.size() ? snapshots_[stripe] : kMaxSequence;
+  for (std::string_view key = file.smallest(); key < file.limit();) {
+    Coverage coverage;
+    const auto covers = [&](const auto& run) {
+      return run->AskRangeDeletes(coverage, key, visible);
+    };
+    const auto covers_in_memory = [&](const auto& memstore) {
+      return memstore->range_deletes().Ask(coverage, key, std::min(visible, synced));
+    };
+    if (std::ranges::none_of(memstores, covers_in_memory) &&
+        std::ranges::none_of(std::span(runs_).first(run_index), covers))
+      return false;
+    key = *coverage.end;
+  }
+  return true;
+}
+
+// It holds no value that lives, and hides nothing.
+bool Survey::HasExpired(const FileRef& file, uint64_t run) const {
+  const TableProperties& properties = file.table->properties();
+  return properties.deletes + properties.ExpiredAt(now_).rows == properties.rows &&
+         !OlderRuns(runs_, run).Overlap(file.smallest(), file.limit());
+}
+
+// It wastes more reads than a Ribbon of the family's bits would.
+bool Survey::HasWeakFilter(const FileRef& file) const {
+  const TableProperties& properties = file.table->properties();
+  return properties.provisional_filter && options_.filter == FilterKind::kAuto &&
+         properties.false_positive_rate > std::exp2(-options_.bits_per_key - 1);
+}
+
+bool Survey::IsTiny(const FileRef& file) const {
+  return file.table->size() < std::min(options_.file_size, options_.memstore_size) / 64;
+}
+
+bool Survey::IsWorthFlushing(const Memstore& memstore, Pace pace) const {
+  constexpr uint64_t kNotWorthAFile = uint64_t{64} << 10;
+  uint64_t bytes = 0;
+  uint64_t keys = 0;
+  for (const auto& run : runs_) {
+    bytes += run->bytes();
+    keys += run->keys();
+  }
+  const uint64_t covered = BytesUnder(Flatten(memstore.range_deletes().UpTo(kMaxSequence)), runs_);
+  if (pace == Pace::kBusy) return covered > std::max(bytes / 8, options_.memstore_size);
+
+  // With no tree yet, only the memstore's own garbage is a reason.
+  const bool has_garbage =
+      memstore.overwrites() >= memstore.keys() / 4 || !memstore.range_deletes().empty() ||
+      (memstore.first_expiry() <= now_ && memstore.expiring_bytes() >= memstore.bytes() / 4);
+  if (keys == 0 && !has_garbage) return false;
+  const uint64_t held =
+      memstore.bytes() + covered + memstore.deletes() * (bytes / std::max<uint64_t>(keys, 1));
+  return held > std::max(bytes / 8, std::min(kNotWorthAFile, options_.memstore_size / 8));
+}
+
+}  // namespace tamis::internal

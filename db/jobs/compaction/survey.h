@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "db/jobs/compaction/picker.h"
+#include "db/tree/view.h"
+#include "tamis/options.h"
+
+namespace tamis::internal {
+
+// Judges a family's tree from metadata alone. The picker's input and a merge's choice of files both
+// come from here, so what a merge was picked for is what it mends, and it is not picked again.
+class Survey {
+ public:
+  using Memstores = std::span<const std::shared_ptr<const Memstore>>;
+
+  // `snapshots` rise.
+  Survey(Runs runs, const FamilyOptions& options, std::vector<Sequence> snapshots, uint64_t now);
+
+  const Runs& runs() const { return runs_; }
+  // Newest first.
+  std::vector<RunShape> Shapes() const;
+
+  // The files that range deletes or expiry have left nothing of, so that they can go unread. Of the
+  // range deletes in `memstores`, those up to `synced` count: power loss could take back the
+  // others.
+  std::vector<FileRef> DeadFiles(Memstores memstores, Sequence synced) const;
+  // Whether `file` gains by a rewrite into `run`, though nothing is merged with it.
+  bool NeedsRewrite(const FileRef& file, uint64_t run) const {
+    return Reclaimable(file, run) > 0 || HasWeakFilter(file);
+  }
+  // Far smaller than a flush gives, so worth joining to a neighbour.
+  bool IsTiny(const FileRef& file) const;
+  // Whether the memstore's log and deletes hold enough space for a flush before it is full. While
+  // writes come in, only its range deletes can.
+  bool IsWorthFlushing(const Memstore& memstore, Pace pace) const;
+
+ private:
+  uint64_t Reclaimable(const FileRef& file, uint64_t run) const;
+  bool HasWeakFilter(const FileRef& file) const;
+  bool IsCovered(const FileRef& file, size_t run_index, Memstores memstores, Sequence synced) const;
+  bool HasExpired(const FileRef& file, uint64_t run) const;
+  uint64_t Hidden(const FileRef& file, size_t run_index) const;
+
+  const Runs runs_;
+  const FamilyOptions options_;
+  const std::vector<Sequence> snapshots_;
+  const Sequence oldest_snapshot_;
+  const uint64_t now_;
+};
+
+}  // namespace tamis::internal

@@ -1,0 +1,213 @@
+#include "db/store/edit.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "db/log/operation.h"
+#include "db/store/limits.h"
+#include "util/coding.h"
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+// All odd: an edit is never read in part.
+enum class Section : uint8_t {
+  kCounters = 1,
+  kFamily = 3,
+  kFlushed = 5,
+  kTable = 7,
+  kLog = 9,
+  kDroppedFamily = 11,
+  kRemovedFile = 13,
+};
+
+template <class... Numbers>
+std::string Varints(Numbers... numbers) {
+  std::string body;
+  PutVarints(body, numbers...);
+  return body;
+}
+
+std::string EncodeFamily(uint32_t id, const FamilyRecord& family) {
+  const FamilyOptions& options = family.options;
+  std::string body = Varints(id);
+  PutString(body, family.name);
+  PutVarints(body, options.memstore_size, options.block_size, options.file_size,
+             options.compression, options.filter, std::bit_cast<uint64_t>(options.bits_per_key),
+             options.prefix_length, options.auto_compaction);
+  return body;
+}
+
+FamilyRecord DecodeFamily(Decoder& in) {
+  FamilyRecord family;
+  FamilyOptions& options = family.options;
+  family.name = in.String();
+  options.memstore_size = in.Varint();
+  options.block_size = in.Varint();
+  options.file_size = in.Varint();
+  options.compression = static_cast<Compression>(in.VarintUpTo<uint8_t>(UINT8_MAX));
+  options.filter = static_cast<FilterKind>(in.VarintUpTo<uint8_t>(UINT8_MAX));
+  options.bits_per_key = std::bit_cast<double>(in.Varint());
+  options.prefix_length = in.Varint();
+  options.auto_compaction = in.Varint() != 0;
+  if (!CheckFamilyName(family.name).ok() || !CheckOptions(options).ok()) in.Fail();
+  return family;
+}
+
+TableRecord DecodeTable(Decoder& in) {
+  TableRecord table;
+  table.family = in.VarintUpTo(UINT32_MAX);
+  table.run = in.Varint();
+  table.size = in.Varint();
+  table.file_id = in.Varint();
+  table.floor = in.String();
+  table.load_sequence = in.VarintUpTo(kMaxSequence);
+  table.begin = in.String();
+  table.end = in.String();
+  return table;
+}
+
+// False if the tag is unknown.
+bool DecodeSection(uint64_t tag, Decoder& in, Edit& edit) {
+  if (tag > UINT8_MAX) return false;
+  switch (static_cast<Section>(tag)) {
+    case Section::kCounters:
+      edit.next_file_number = in.Varint();
+      edit.next_family_id = in.VarintUpTo(UINT32_MAX);
+      edit.durable = in.VarintUpTo(kMaxSequence);
+      edit.log_base = in.VarintUpTo(kMaxSequence);
+      edit.time = in.VarintUpTo(uint64_t{INT64_MAX} / 2);
+      if (!in.done()) edit.clock_lead = in.VarintUpTo(uint64_t{INT64_MAX} / 4);
+      return true;
+    case Section::kFamily: {
+      FamilyRecord& family = edit.families[in.VarintUpTo(UINT32_MAX)];
+      family = DecodeFamily(in);
+      return true;
+    }
+    case Section::kFlushed: {
+      Sequence& flushed = edit.flushed[in.VarintUpTo(UINT32_MAX)];
+      flushed = in.VarintUpTo(kMaxSequence);
+      return true;
+    }
+    case Section::kTable: {
+      TableRecord& table = edit.tables[in.Varint()];
+      table = DecodeTable(in);
+      return true;
+    }
+    case Section::kLog: {
+      Sequence& limit = edit.logs[in.Varint()];
+      limit = in.VarintUpTo(kMaxSequence);
+      return true;
+    }
+    case Section::kDroppedFamily:
+      edit.dropped_families.insert(in.VarintUpTo(UINT32_MAX));
+      return true;
+    case Section::kRemovedFile:
+      edit.removed_files.insert(in.Varint());
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void Edit::Apply(const Edit& edit) {
+  next_file_number = std::max(next_file_number, edit.next_file_number);
+  next_family_id = std::max(next_family_id, edit.next_family_id);
+  durable = std::max(durable, edit.durable);
+  log_base = std::max(log_base, edit.log_base);
+  time = std::max(time, edit.time);
+  clock_lead = edit.clock_lead;
+  for (const auto& [id, family] : edit.families) families[id] = family;
+  for (const auto& [id, sequence] : edit.flushed) flushed[id] = sequence;
+  for (const auto& [number, table] : edit.tables) tables[number] = table;
+  for (const auto& [number, limit] : edit.logs) logs[number] = limit;
+  for (const uint32_t id : edit.dropped_families) {
+    families.erase(id);
+    flushed.erase(id);
+    std::erase_if(tables, [id](const auto& table) { return table.second.family == id; });
+  }
+  for (const uint64_t number : edit.removed_files) {
+    tables.erase(number);
+    logs.erase(number);
+  }
+}
+
+bool Edit::Awaits(uint32_t family, Sequence sequence) const {
+  const auto last = flushed.find(family);
+  return families.contains(family) && (last == flushed.end() || sequence > last->second);
+}
+
+// A counter that lags would give out a number twice, or put new writes beneath old ones.
+std::optional<std::string_view> Edit::Flaw() const {
+  // No database comes near these, and from them none can overflow.
+  if (next_file_number > FilePins::kEnd / 2 || durable > kMaxSequence / 2)
+    return "a counter is out of range";
+  const auto first = families.find(kDefaultFamilyId);
+  if (first == families.end() || first->second.name != kDefaultFamilyName)
+    return "it lacks the default family";
+  std::set<std::string_view> names;
+  for (const auto& [id, family] : families) {
+    if (id >= next_family_id) return "a family has an id that was never given out";
+    if (!names.insert(family.name).second) return "two families have one name";
+  }
+  const auto given_out = [this](uint64_t number) {
+    return number > 0 && number < next_file_number;
+  };
+  for (const auto& [number, table] : tables) {
+    if (!given_out(number) || !given_out(table.run))
+      return "a table or its run has a number that was never given out";
+    if (!families.contains(table.family)) return "a table belongs to no family";
+  }
+  for (const auto& [number, limit] : logs) {
+    if (!given_out(number) || tables.contains(number))
+      return "a log has a number that was never given to it";
+  }
+  Sequence in_tables = log_base;
+  for (const auto& [id, sequence] : flushed) in_tables = std::max(in_tables, sequence);
+  if (in_tables > durable) return "it counts writes as flushed that were never made";
+  return std::nullopt;
+}
+
+std::string Edit::Encode() const {
+  std::string out;
+  std::string counters = Varints(next_file_number, next_family_id, durable, log_base, time);
+  if (clock_lead != 0) PutVarint(counters, clock_lead);
+  PutSection(out, Section::kCounters, counters);
+  for (const auto& [id, family] : families)
+    PutSection(out, Section::kFamily, EncodeFamily(id, family));
+  for (const auto& [id, sequence] : flushed)
+    PutSection(out, Section::kFlushed, Varints(id, sequence));
+  for (const auto& [number, table] : tables) {
+    std::string body = Varints(number, table.family, table.run, table.size, table.file_id);
+    PutString(body, table.floor);
+    PutVarint(body, table.load_sequence);
+    PutString(body, table.begin);
+    PutString(body, table.end);
+    PutSection(out, Section::kTable, body);
+  }
+  for (const auto& [number, limit] : logs) PutSection(out, Section::kLog, Varints(number, limit));
+  for (const uint32_t id : dropped_families) PutSection(out, Section::kDroppedFamily, Varints(id));
+  for (const uint64_t number : removed_files)
+    PutSection(out, Section::kRemovedFile, Varints(number));
+  return out;
+}
+
+Result<Edit> Edit::Decode(std::string_view bytes, const std::filesystem::path& path,
+                          uint64_t offset) {
+  Edit edit;
+  Decoder sections(bytes);
+  while (!sections.done()) {
+    const uint64_t tag = sections.Varint();
+    Decoder in(sections.String());
+    if (sections.ok() && !DecodeSection(tag, in, edit) && !MaySkipSection(tag)) {
+      return UnsupportedFormat(path, Concat("section ", tag));
+    }
+    if (!in.ok()) sections.Fail();
+  }
+  if (!sections.ok()) return Corruption(path, offset, "an edit is malformed");
+  return edit;
+}
+
+}  // namespace tamis::internal
