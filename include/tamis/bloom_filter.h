@@ -34,8 +34,9 @@ template <class T>
 concept BloomNumber = KeyInteger<T> || KeyFloat<T>;
 }  // namespace internal
 
-// A string of any length or a number, hashed once for any filter. Numbers that are equal are one
-// key whatever their types, and so are all NaNs. A number is not the string of its digits.
+// A key, which is a string of any length or a number, hashed once so that it can be given to any
+// filter. Numbers that are equal are one key whatever their types, and so are all NaNs. A number is
+// not the string of its digits.
 class BloomKey {
  public:
   explicit BloomKey(std::string_view key);
@@ -50,7 +51,7 @@ class BloomKey {
     }
   }
 
-  // The same on every machine and in every release.
+  // The hash is the same on every machine and in every release.
   uint64_t hash() const { return hash_; }
 
  private:
@@ -79,13 +80,13 @@ std::vector<BloomKey> HashAll(const Keys& keys) {
 struct BloomFilterInfo {
   bool grows = false;
   uint64_t bits = 0;
-  uint32_t hash_count = 0;  // in a filter that grows, for the keys that are added now
+  uint32_t hash_count = 0;  // bits set per key; if the filter grows, for the keys added now
   uint64_t capacity = 0;    // the keys that its present bits are meant for
-  double target_rate = 0;   // of false positives, up to that capacity
+  double target_rate = 0;   // the false-positive rate that it aims at, up to that capacity
 
-  // From the bits that are set.
-  uint64_t estimated_keys = 0;  // distinct ones; too low once nearly every bit is set
-  double fill = 0;              // 0 to 1
+  // The fields below are computed from the bits that are set.
+  uint64_t estimated_keys = 0;  // distinct keys; too low once nearly every bit is set
+  double fill = 0;              // the share of bits that are set, from 0 to 1
   double false_positive_rate = 0;
   bool overfull = false;  // it is past its capacity, and misses its target rate
 };
@@ -98,37 +99,40 @@ struct BloomFilterInfo {
 // destroyed.
 class BloomFilter {
  public:
-  // `expected_keys` is at least 1, and the rate from kMinBloomRate to below 1. More keys than
-  // expected raise the rate. StatusCode::kNoSpace if the memory cannot be had.
+  // Creates a filter of fixed size. `expected_keys` must be at least 1, and the rate from
+  // kMinBloomRate to below 1. Adding more keys than expected raises the rate. Returns
+  // StatusCode::kNoSpace if the memory cannot be allocated.
   static Result<BloomFilter> Create(uint64_t expected_keys, double false_positive_rate);
-  // `bits`, 1 to kMaxBloomBits, is rounded up to a multiple of 512. A key sets `hash_count` of
-  // them, 1 to kMaxBloomHashes.
+  // Creates a filter of `bits` bits (1 to kMaxBloomBits), rounded up to a multiple of 512. Each key
+  // sets `hash_count` of them (1 to kMaxBloomHashes).
   static Result<BloomFilter> CreateWithBits(uint64_t bits, uint32_t hash_count);
-  // Keeps its rate however many keys come, by adding a stage of twice the capacity whenever the
-  // last is full. It takes more memory and time than a filter of the right size.
+  // Creates a filter that keeps its rate however many keys are added. It is a series of fixed-size
+  // filters, called stages, and adds one of twice the capacity whenever the last is full. It takes
+  // more memory and time than a filter of the right size.
   static Result<BloomFilter> CreateGrowing(uint64_t initial_keys, double false_positive_rate);
 
-  // A damaged file is StatusCode::kCorruption, and never a filter that lacks keys.
+  // A damaged file gives StatusCode::kCorruption, and never a filter that lacks keys.
   static Result<BloomFilter> Load(const std::filesystem::path& path);
-  // Replaces the file atomically, safe from power loss. It loads on any machine.
+  // Replaces the file atomically. The new file survives power loss, and loads on any machine.
   Status Save(const std::filesystem::path& path) const;
 
   BloomFilter(BloomFilter&&) noexcept;
   BloomFilter& operator=(BloomFilter&&) noexcept;
   ~BloomFilter();
 
-  // True if the key was certainly new. Threads that add one key at once may each be told so.
+  // Returns true if the key was certainly new. If several threads add the same key at once, more
+  // than one of them may get true.
   bool Add(std::string_view key);
   bool Add(BloomKey key);
   bool Add(internal::BloomNumber auto key) { return Add(BloomKey(key)); }
 
-  // False is certain.
+  // Returns false only if the key was never added. True may be a false positive.
   bool MayContain(std::string_view key) const;
   bool MayContain(BloomKey key) const;
   bool MayContain(internal::BloomNumber auto key) const { return MayContain(BloomKey(key)); }
 
-  // The answers of Add or MayContain, in order, for a range of strings, numbers or BloomKeys.
-  // These fetch the memory of many keys at once.
+  // These call Add or MayContain for each of a range of strings, numbers or BloomKeys, and return
+  // the answers in order. They fetch the memory of many keys at once.
   std::vector<bool> MultiAdd(std::span<const BloomKey> keys);
   std::vector<bool> MultiAdd(const internal::BloomKeyRange auto& keys) {
     return MultiAdd(std::span<const BloomKey>(internal::HashAll(keys)));
@@ -142,20 +146,21 @@ class BloomFilter {
   // with the same arguments do, and neither may be one that grows.
   Status Merge(const BloomFilter& other);
 
-  // Records that keys are added with A to Z in lower case, so that whoever loads the filter knows
-  // to add and ask them so. The filter itself changes no key. A file keeps the mark, Redis does
-  // not, and a union has it only if both filters do.
+  // Marks the filter as one whose keys have A to Z turned to lower case, so that whoever loads it
+  // knows to do the same before adding or checking a key. The filter itself changes no key. A saved
+  // file keeps the mark, Redis does not, and a union has it only if both filters do.
   void MarkLowercase();
   bool lowercase() const;
 
-  // Reads the whole filter.
+  // Describes the filter. This reads all of its bits.
   BloomFilterInfo Info() const;
 
  private:
   friend class RedisBloomFilter;
   explicit BloomFilter(std::unique_ptr<internal::BloomStack> stack);
 
-  // For a filter that does not grow. `info` must be valid, and `bytes` as long as it says.
+  // These two serve only a filter that does not grow. `info` must be valid, and `bytes` as long as
+  // it says.
   static Result<BloomFilter> FromBits(const BloomFilterInfo& info, std::string_view bytes);
   void AppendBits(std::string& bytes) const;
 

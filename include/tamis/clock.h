@@ -7,18 +7,18 @@
 
 namespace tamis {
 
-// The time that the engine stores and measures; its background timers keep real time. Replace it
-// through Options::clock. Any thread may call it.
+// The source of the times that the engine stores and measures. The engine's background timers do
+// not use it, and keep real time. Replace it through Options::clock. Any thread may call it.
 class Clock {
  public:
-  // The system's clocks.
+  // Returns a Clock that reads the system's clocks.
   static std::shared_ptr<Clock> Default();
 
   virtual ~Clock() = default;
 
-  // Calendar time, for what is stored.
+  // Returns calendar time, which the engine uses for the times that it stores.
   virtual std::chrono::system_clock::time_point Now() = 0;
-  // Time that never steps, for what is measured.
+  // Returns a time that never jumps, which the engine uses to measure durations.
   virtual std::chrono::steady_clock::time_point SteadyNow() {
     return std::chrono::steady_clock::now();
   }

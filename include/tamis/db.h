@@ -34,7 +34,8 @@
 namespace tamis {
 
 // An open database: a folder of column families that share one log. Any number of threads may call
-// it at once, Close() included; only moving and destroying it need the others to have left.
+// it at once, Close() included; only moving and destroying it require that no other call is
+// running.
 //
 // The child of a fork() may read a Db that it has inherited, unless the fork came in the middle of
 // another thread's write. It may close or destroy its copy, which touches no file. Unless the Db is
@@ -48,52 +49,53 @@ class Db {
   // These leave `other` closed. Assignment first closes the database that it replaces.
   Db(Db&& other) noexcept = default;
   Db& operator=(Db&& other) noexcept;
-  // Closes. Call Close() to learn whether that worked.
+  // Closes the database. Call Close() first to learn whether that worked.
   ~Db();
 
-  // The family of that name, created if missing. A name has 1 to 255 bytes. Creating and dropping
-  // survive power loss.
+  // Returns the family of that name, and creates it if it is missing. A name has 1 to 255 bytes.
+  // Creating or dropping a family survives power loss.
   Result<Family> OpenFamily(std::string_view name) const;
-  // As above, and `options` replace the stored ones.
+  // Does the same, and replaces the family's stored options with `options`.
   Result<Family> OpenFamily(std::string_view name, const FamilyOptions& options) const;
-  // StatusCode::kNotFound if missing.
+  // Returns the family of that name, or StatusCode::kNotFound if there is none.
   Result<Family> FindFamily(std::string_view name) const;
   Family DefaultFamily() const { return default_; }
-  // Sorted, the default family included.
+  // Returns the names of all families in sorted order, the default family included.
   Result<std::vector<std::string>> ListFamilies() const;
   // Removes a family with all its data. The default family cannot be dropped.
   Status DropFamily(std::string_view name) const;
 
-  // StatusCode::kConflict if a condition of the batch does not hold. With `sync`, even an empty
-  // batch makes all earlier writes survive power loss.
+  // Applies the batch atomically, or returns StatusCode::kConflict if one of its conditions does
+  // not hold. With `sync`, even an empty batch makes all earlier writes survive power loss.
   Status Write(const WriteBatch& batch, const WriteOptions& options = {}) const;
   Snapshot GetSnapshot() const;
-  // Summed over all families; the counts include those of dropped ones.
+  // Returns the metrics summed over all families. The counters include those of dropped families.
   Statistics GetStatistics() const;
 
-  // Settles the tree, as a pause in the writes would: returns once no flush or compaction is due,
-  // or with the error that stops one.
+  // Does the background work that a pause in the writes would start. Returns once no flush or
+  // compaction is due, or with the error that stops one.
   Status WaitForIdle() const;
-  // Success, or the error that now holds up the log, a flush, a compaction or the freeing of files.
-  // It clears when that work next succeeds. It never waits.
+  // Returns the error that now holds up the log, a flush, a compaction or the freeing of files, or
+  // success if there is none. The error clears when that work next succeeds. The call never waits.
   Status Health() const;
 
   // Makes the folder `path`, which must be missing or empty, a database of its own with every write
   // that came before the call. Tables are hard links where they can be, and otherwise copies. The
   // database appears whole or not at all, and survives power loss. A read-only Db can do this too.
-  // Progress is in bytes. A stop gives StatusCode::kCancelled, and leaves nothing.
+  // Progress is in bytes. A request on `stop` gives StatusCode::kCancelled, and leaves nothing
+  // behind.
   Status Checkpoint(const std::filesystem::path& path, const ProgressCallback& progress = nullptr,
                     const std::stop_token& stop = {}) const;
-  // VerifyDatabase on this database's folder. A read-only Db can do this too.
+  // Runs VerifyDatabase on this database's folder. A read-only Db can do this too.
   Result<VerifyReport> Verify(const ProgressCallback& progress = nullptr,
                               const std::stop_token& stop = {}) const;
   // Abandons compactions, makes every write survive power loss, and releases the files and the
   // lock. Unless the log is small it also flushes the memstores, so that the next open is quick; it
-  // is no error if only that fails. Handles, iterators and snapshots may outlive it, and answer
-  // "closed". A second call repeats the first one's result.
+  // is no error if only that fails. Handles, iterators and snapshots may outlive the close; calls
+  // that use them then return StatusCode::kClosed. A second call repeats the first one's result.
   Status Close() const;
 
-  // The calls of Family, on the default family.
+  // Each call below is the call of Family with the same name, on the default family.
   Status Put(std::string_view key, std::string_view value, const WriteOptions& options = {}) const {
     return default_.Put(key, value, options);
   }

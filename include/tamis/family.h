@@ -30,7 +30,7 @@ class FamilyState;
 
 struct TimedValue {
   std::string value;
-  std::optional<std::chrono::milliseconds> ttl;  // what is left, above zero; absent for no expiry
+  std::optional<std::chrono::milliseconds> ttl;  // time left, above zero; absent for no expiry
 };
 
 struct RangeSize {
@@ -38,70 +38,74 @@ struct RangeSize {
   uint64_t keys = 0;
 };
 
-// A column family: an ordered map from bytes to bytes with its own memstore, files and filters.
-// The empty key and the empty value are legal.
+// A column family: an ordered map from bytes to bytes with its own memstore, files and filters. The
+// empty key and the empty value are legal. Writes gather in the memstore, which is flushed to a
+// run: a set of sorted files, called tables, that do not overlap. Compactions merge runs.
 //
 // This is a handle: cheap to copy, and safe to call from any number of threads. Once its database
-// is closed or its family dropped, its calls answer StatusCode::kClosed.
+// is closed or its family dropped, its calls return StatusCode::kClosed.
 class Family {
  public:
-  // A handle on nothing, which answers "closed".
+  // Makes a handle that refers to no family. Its calls return StatusCode::kClosed.
   Family() = default;
 
   Status Put(std::string_view key, std::string_view value, const WriteOptions& options = {}) const;
   // Deleting an absent key is no error.
   Status Delete(std::string_view key, const WriteOptions& options = {}) const;
-  // Writes only if the key is absent, atomically against every other write, and says whether it
-  // did.
+  // Writes the value only if the key is absent, and returns whether it did. The check and the write
+  // are atomic with respect to every other write.
   Result<bool> PutIfAbsent(std::string_view key, std::string_view value,
                            const WriteOptions& options = {}) const;
-  // One small record, whatever the range holds. It refuses a range of all keys, which is what an
-  // empty prefix gives; Clear does that.
+  // Deletes the keys in `range` by writing one small record, however many they are. It refuses the
+  // range of all keys, which is what an empty prefix gives; use Clear to delete everything.
   Status DeleteRange(const KeyRange& range, const WriteOptions& options = {}) const;
   Status Clear(const WriteOptions& options = {}) const;
   BulkLoader NewBulkLoader() const;
 
-  // The value, or nullopt if the key is absent.
+  // Returns the value, or nullopt if the key is absent.
   Result<std::optional<std::string>> Get(std::string_view key,
                                          const ReadOptions& options = {}) const;
-  // As Get, but reuses the memory of `value`, which changes only if the answer is true.
+  // Like Get, but reuses the memory of `value`. Returns whether the key was found, and changes
+  // `value` only if it was.
   Result<bool> GetInto(std::string_view key, std::string& value,
                        const ReadOptions& options = {}) const;
-  // As Get, with the time that the value has left.
+  // Like Get, but also returns the time until the value expires.
   Result<std::optional<TimedValue>> GetWithTtl(std::string_view key,
                                                const ReadOptions& options = {}) const;
-  // Exact: a filter's "maybe" is checked against the data.
+  // Returns whether the key is present. This is exact: a filter's "maybe" is checked in the data.
   Result<bool> Contains(std::string_view key, const ReadOptions& options = {}) const;
-  // From the memstores and the filters alone, with no data read. False is certain. True says only
-  // that some table may hold some version of the key, which may be a delete or after the snapshot.
+  // Answers from the memstores and the filters alone, without reading data. False means that the
+  // key is certainly absent. True says only that some table may hold some version of the key, which
+  // may be a delete or newer than the snapshot.
   Result<bool> MayContain(std::string_view key, const ReadOptions& options = {}) const;
-  // A Get of each key, all at one moment, in the order given. It is quicker than single Gets, and
-  // reads no page twice. One error fails the whole call.
+  // Looks up all the keys as of one moment, and returns their values in the order given. It is
+  // quicker than single Gets, and reads no page twice. One error fails the whole call.
   Result<std::vector<std::optional<std::string>>> MultiGet(std::span<const std::string_view> keys,
                                                            const ReadOptions& options = {}) const;
   Iterator NewIterator(const KeyRange& range = {}, const ReadOptions& options = {}) const;
-  // From the indexes, with no data read. A key that was overwritten may count once for each run
-  // that has it, until they are merged. A count of zero keys is certain, but a range that lies
-  // among stored keys may be given a few though it is empty.
+  // Estimates the size of a range from the indexes, without reading data. A key that was
+  // overwritten may count once for each run that has it, until the runs are merged. A count of zero
+  // keys is certain, but an empty range that lies among stored keys may be counted as holding a
+  // few.
   Result<RangeSize> ApproximateSize(const KeyRange& range = {}) const;
 
   // Returns once every earlier write to this family is in a table, safe from power loss.
   Status Flush() const;
   // Flushes, then rewrites the files that overlap `range` as one run under the present options,
-  // without the versions and deletes that no snapshot needs. Reads and writes go on meanwhile.
-  // A stop gives StatusCode::kCancelled at once; what has been rewritten by then stays so.
+  // without the versions and deletes that no snapshot needs. Reads and writes go on meanwhile. A
+  // request on `stop` gives StatusCode::kCancelled at once; the work done by then is kept.
   Status Compact(const KeyRange& range = {}, const ProgressCallback& progress = nullptr,
                  const std::stop_token& stop = {}) const;
 
   // Does a Get, and reports what each memstore and file did in it.
   Result<Explanation> Explain(std::string_view key, const ReadOptions& options = {}) const;
-  // Scans the range, and reports what each memstore and file did in that.
+  // Scans the range, and reports what each memstore and file did in the scan.
   Result<ScanExplanation> ExplainScan(const KeyRange& range, const ReadOptions& options = {}) const;
-  // Every version of the key that is still stored, and every range delete over it, from the newest;
-  // so the first decides what a Get answers. It asks no filter.
+  // Returns every version of the key that is still stored and every range delete that covers it,
+  // newest first, so the first entry decides what a Get returns. It consults no filter.
   Result<std::vector<KeyVersion>> GetHistory(std::string_view key,
                                              const ReadOptions& options = {}) const;
-  // The tables, by run from the newest and then by key.
+  // Lists the family's tables, newest run first and by key within a run.
   Result<std::vector<FileInfo>> ListFiles() const;
   Statistics GetStatistics() const;
 

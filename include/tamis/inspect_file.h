@@ -1,5 +1,5 @@
-// Looks into single files, with no open database and none around them. Nothing is locked or
-// changed. The views and references that a callback gets last for that call.
+// Reads single files, without opening a database or needing the rest of one. Nothing is locked or
+// changed. The views and references that a callback receives last only for that call.
 #pragma once
 
 #include "tamis/require_cxx20.h"
@@ -25,15 +25,15 @@
 
 namespace tamis {
 
-// A record of a log, which is one batch; or of a manifest, which is one edit.
+// A record of a log, which holds one batch, or of a manifest, which holds one edit.
 struct FileRecord {
   uint64_t offset = 0;
-  uint64_t bytes = 0;   // of its payload
+  uint64_t bytes = 0;   // the size of its payload
   uint64_t number = 0;  // the sequence of a batch's first write, or the count of edits
-  bool marker = false;  // it holds nothing, and says that all up to `number` had been synced
+  bool marker = false;  // a marker has no payload, and says that all up to `number` was synced
 };
 
-// A part of an edit. The names follow the file format, and are for showing.
+// One part of a manifest's edit. The names follow the file format, and are meant for display.
 struct ManifestChange {
   struct Field {
     std::string_view name;
@@ -45,11 +45,11 @@ struct ManifestChange {
 
 struct InspectOptions {
   std::shared_ptr<FileSystem> file_system = nullptr;  // null means FileSystem::Default()
-  // How many absent keys to put to each filter chunk of a table. 0 to 100,000,000.
+  // How many absent keys to test each filter chunk of a table with, from 0 to 100,000,000.
   uint64_t probes = 100'000;
-  ProgressCallback progress = nullptr;  // in bytes of a table
+  ProgressCallback progress = nullptr;  // counts the bytes of a table
 
-  // Those that are set are called in the order of the file: a record, and then its parts.
+  // The callbacks that are set are called in file order: first for a record, then for its parts.
   std::function<void(const FileRecord&)> on_record = nullptr;
   std::function<void(const StoredWrite&)> on_write = nullptr;
   std::function<void(const ManifestChange&)> on_change = nullptr;
@@ -57,7 +57,8 @@ struct InspectOptions {
 
 enum class FileKind : uint8_t { kTable, kLog, kManifest, kWriterStatus };
 
-// By its bytes, whatever its name. StatusCode::kInvalidArgument if it is none of these.
+// Tells the kind of a file from its contents, whatever its name. Returns
+// StatusCode::kInvalidArgument if it is of none of these kinds.
 Result<FileKind> IdentifyFile(const std::filesystem::path& path,
                               const InspectOptions& options = {});
 
@@ -74,12 +75,12 @@ struct PageReport {
   uint64_t offset = 0;
   uint64_t bytes = 0;
   uint32_t block = 0;  // from the start of the file
-  // These are zero if it is damaged.
+  // These two are zero if the page is damaged.
   uint64_t unpacked_bytes = 0;
   uint32_t rows = 0;
 };
 
-// Data blocks, then their filter chunk, then their page index.
+// Describes one chunk of a table: some data blocks, then their filter chunk, then their page index.
 struct ChunkReport {
   uint64_t offset = 0;
   uint64_t data_bytes = 0;
@@ -87,16 +88,16 @@ struct ChunkReport {
   uint64_t index_bytes = 0;
   uint64_t keys = 0;
   uint64_t blocks = 0;
-  std::string first_key;                  // of those that can be read
+  std::string first_key;                  // the first of its keys that can be read
   FilterKind filter = FilterKind::kNone;  // never kAuto; kNone also if it is unusable
   double predicted_false_positive_rate = 1;
-  uint64_t probes = 0;            // absent keys that its filter was asked for
-  uint64_t false_positives = 0;   // those that it let pass
+  uint64_t probes = 0;            // absent keys that its filter was tested with
+  uint64_t false_positives = 0;   // those for which it answered "maybe"
   std::vector<PageReport> pages;  // none if its index is damaged
 };
 
 struct TableReport {
-  // Its run is zero, and so are the sequences of a bulk load: only the manifest knows those.
+  // `file.run` is zero, and so are the sequences of a bulk load: only the manifest knows those.
   FileInfo file;
   std::string family;
   std::vector<ChunkReport> chunks;
@@ -105,27 +106,28 @@ struct TableReport {
   std::vector<Status> damage;
 };
 
-// Reads and checks all of a table. It goes on past damage, unless that is in the metadata. It gives
-// `on_write` the rows, and then the range deletes.
+// Reads and checks all of a table. It continues after damage, unless the damage is in the metadata.
+// It gives `on_write` the rows, and then the range deletes.
 Result<TableReport> InspectTable(const std::filesystem::path& path,
                                  const InspectOptions& options = {});
 
 struct RecordsReport {
-  uint64_t bytes = 0;    // of the file
-  uint64_t records = 0;  // markers aside
+  uint64_t bytes = 0;    // the size of the file
+  uint64_t records = 0;  // not counting markers
   uint64_t end = 0;      // the offset at which the good records stop
-  // What follows was never synced, as far as this file tells, and is not a whole record.
+  // True if the bytes after `end` are not a whole record and, as far as this file tells, were never
+  // synced.
   bool torn_tail = false;
-  Status damage;  // an error if what follows had been synced, or is malformed
+  Status damage;  // an error if the bytes after `end` had been synced, or are malformed
 };
 
-// Reads a log or a manifest as far as it is good. A log's checksums cover its number, so that must
-// still be the first number in its name.
+// Reads a log or a manifest up to its first bad record. A log's checksums cover its file number, so
+// that number must still be the first one in the file's name.
 Result<RecordsReport> InspectRecords(const std::filesystem::path& path,
                                      const InspectOptions& options = {});
 
-// What a writer of a database last said of itself. It does so as it opens and closes, and every
-// five seconds in between if anything has changed.
+// The status that the writer of a database last reported. It reports as it opens and closes, and
+// every five seconds in between if anything has changed.
 struct WriterStatus {
   static constexpr size_t kMostFamilies = 16;
   struct FamilyStatus {
@@ -140,21 +142,22 @@ struct WriterStatus {
   uint64_t memory_budget = 0;
   uint64_t max_open_files = 0;
   bool map_log = false;
-  // None of these has files().
+  // Statistics::files() is empty both here and in `families`.
   Statistics statistics;
   std::vector<FamilyStatus> families;  // at most kMostFamilies, the busiest first
-  // The writer that said this has the database open now. If another has, this is false.
+  // True if the writer that reported this has the database open now. It is false if another has.
   bool running = false;
 };
 
-// `path` is a database's folder, or the file itself. StatusCode::kNotFound if no writer has left
-// one. The file is never synced, so StatusCode::kCorruption may follow a power loss, and says
-// nothing about the data.
+// `path` is a database's folder, or the status file itself. Returns StatusCode::kNotFound if no
+// writer has left a status file. The file is never synced, so StatusCode::kCorruption may follow a
+// power loss, and says nothing about the data.
 Result<WriterStatus> ReadWriterStatus(const std::filesystem::path& path,
                                       const InspectOptions& options = {});
 
-// The id of the process that has the database in the folder `path` open for writing, as that
-// process sees it, or 0 if that is unknown. Nullopt if none has. It never keeps a writer out.
+// Returns the id of the process that has the database in the folder `path` open for writing, as
+// that process sees it, or 0 if the id is unknown. Returns nullopt if there is no writer. The call
+// never keeps a writer from opening the database.
 Result<std::optional<uint32_t>> FindWriter(const std::filesystem::path& path,
                                            const InspectOptions& options = {});
 

@@ -24,8 +24,9 @@ struct Entry {
 };
 
 // Walks the keys of a range, in either direction, as they were when it was made. It starts at the
-// first key, which it finds only when asked, so a Seek pays once. One thread uses it at a time. It
-// keeps the memstores and files that it reads alive, so do not leave one lying idle.
+// first key, but looks for that key only when asked, so beginning with a Seek costs one search and
+// not two. One thread uses it at a time. It keeps the memstores and files that it reads alive, so
+// do not leave one lying idle.
 //
 //   for (const Result<Entry>& row : db.NewIterator(KeyRange::Prefix("user:"))) {
 //     if (!row.ok()) return row.status();
@@ -37,29 +38,31 @@ class Iterator {
   Iterator& operator=(Iterator&&) noexcept;
   ~Iterator();
 
-  // False past either end of the range, and for good after an error: check status().
+  // Returns false past either end of the range, and permanently after an error: check status().
   bool Valid() const;
 
   void SeekToFirst();
   void SeekToLast();
-  // To the first key of the range at or after `key`.
+  // Moves to the first key of the range at or after `key`.
   void Seek(std::string_view key);
-  // To the last key of the range at or before `key`.
+  // Moves to the last key of the range at or before `key`.
   void SeekForPrev(std::string_view key);
   // These do nothing unless Valid().
   void Next();
   void Prev();
 
-  // Empty unless Valid(). The views live until the iterator is next positioned or destroyed.
+  // These are empty unless Valid(). The views live until the iterator is next moved to another
+  // position or destroyed.
   std::string_view key() const;
   std::string_view value() const;
-  // What the value had left when the iterator was made; absent for no expiry, and unless Valid().
+  // Returns the time that the value had left to live when the iterator was made. Returns nullopt if
+  // the value never expires or the iterator is not Valid().
   std::optional<std::chrono::milliseconds> ttl() const;
 
   Status status() const;
 
   // A range-for goes forward from where the iterator stands. An error comes as one last element, so
-  // it cannot pass for the end of the data.
+  // it cannot be mistaken for the end of the data.
   class Position {
    public:
     using value_type = Result<Entry>;

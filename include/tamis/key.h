@@ -28,7 +28,7 @@ namespace internal {
 template <class T, class... Choices>
 concept IsOneOf = (std::same_as<std::remove_cvref_t<T>, Choices> || ...);
 
-// Not char, whose sign depends on the processor, and which may have been meant as a string.
+// Plain char is left out: its sign depends on the processor, and it may be meant as a string.
 template <class T>
 concept KeyInteger = IsOneOf<T, bool, signed char, unsigned char, short, unsigned short, int,
                              unsigned, long, unsigned long, long long, unsigned long long>;
@@ -53,7 +53,7 @@ class KeyEncoder {
   }
 
   std::string Finish() { return std::move(key_); }
-  // The last field must be a string.
+  // Returns the key without the end mark of its last field, which must be a string.
   std::string FinishInsideString();
 
  private:
@@ -65,7 +65,7 @@ class KeyEncoder {
   std::string key_;
 };
 
-// The first error stays, and the fields after it read as zero or empty.
+// The decoder keeps its first error, and the fields after that read as zero or empty.
 class KeyDecoder {
  public:
   explicit KeyDecoder(std::string_view key) : rest_(key) {}
@@ -87,7 +87,7 @@ class KeyDecoder {
   Status Finish() const;
 
  private:
-  // In two's complement.
+  // Returns a negative number in two's complement.
   uint64_t NextInteger(int64_t least, uint64_t most);
   double NextDouble();
   float NextFloat();
@@ -98,17 +98,18 @@ class KeyDecoder {
   void Fail(std::string_view why);
 
   std::string_view rest_;
-  size_t field_ = 0;  // the one being read, from 1
+  size_t field_ = 0;  // the number of the field being read, from 1
   Status status_;
 };
 
 }  // namespace internal
 
-// An integer of up to 64 bits, a bool, a float, a double, or what converts to std::string_view.
+// A field is an integer of up to 64 bits, a bool, a float, a double, or anything that converts to
+// std::string_view.
 template <class T>
 concept KeyField = internal::KeyInteger<T> || internal::KeyFloat<T> || internal::KeyString<T>;
 
-// The same, but a string must be a std::string.
+// A decoded field has one of the same types, except that a string must be a std::string.
 template <class T>
 concept DecodedKeyField =
     std::same_as<T, std::remove_cvref_t<T>> &&
@@ -133,8 +134,8 @@ template <KeyField... Fields>
   return std::apply([](const auto&... each) { return EncodeKey(each...); }, fields);
 }
 
-// As EncodeKey, but the last field is only the start of a string. For KeyRange::Prefix; the result
-// is not a key that can be decoded.
+// Like EncodeKey, but the last field is only the start of a string. The result is meant for
+// KeyRange::Prefix, and is not a key that can be decoded.
 template <KeyField... Fields>
   requires internal::KeyString<
       std::tuple_element_t<sizeof...(Fields), std::tuple<int, const Fields&...>>>
@@ -144,8 +145,8 @@ template <KeyField... Fields>
   return encoder.FinishInsideString();
 }
 
-// StatusCode::kInvalidArgument unless all of `key` is what EncodeKey gives for some values of these
-// types. A number is never rounded or wrapped to fit.
+// Returns StatusCode::kInvalidArgument unless all of `key` is what EncodeKey gives for some values
+// of these types. A number is never rounded or wrapped to fit.
 template <DecodedKeyField... Fields>
 Result<std::tuple<Fields...>> DecodeKey(std::string_view key) {
   internal::KeyDecoder decoder(key);

@@ -12,7 +12,7 @@ namespace tamis {
 // beginning is empty.
 class KeyRange {
  public:
-  // All keys.
+  // Makes the range of all keys.
   KeyRange() = default;
 
   static KeyRange Between(std::string_view begin, std::string_view end);
@@ -21,7 +21,7 @@ class KeyRange {
   static KeyRange Prefix(std::string_view prefix);
 
   const std::string& begin_key() const { return begin_; }
-  // Absent when the range has no upper bound.
+  // Returns nullopt if the range has no upper bound.
   const std::optional<std::string>& end_key() const { return end_; }
 
   bool Contains(std::string_view key) const { return key >= begin_ && (!end_ || key < *end_); }

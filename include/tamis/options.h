@@ -20,8 +20,8 @@ class Snapshot;
 
 inline constexpr size_t kMaxKeySize = size_t{64} << 10;
 inline constexpr size_t kMaxValueSize = size_t{256} << 20;
-inline constexpr size_t kMaxBatchSize = size_t{1} << 30;  // its keys and values together
-inline constexpr size_t kMaxBatchCount = 100'000'000;     // its writes and conditions
+inline constexpr size_t kMaxBatchSize = size_t{1} << 30;  // bytes of keys and values in a batch
+inline constexpr size_t kMaxBatchCount = 100'000'000;     // writes and conditions in a batch
 inline constexpr size_t kMaxFamilyNameSize = 255;
 
 inline constexpr std::string_view kDefaultFamilyName = "default";
@@ -31,12 +31,12 @@ enum class Compression : uint8_t { kNone, kSnappy };
 enum class FilterKind : uint8_t {
   kNone,
   kAuto,    // Bloom for tables that will soon be merged, Ribbon for the others
-  kBloom,   // quickest to build and to ask
+  kBloom,   // the quickest to build and to query
   kRibbon,  // an eighth of Bloom's false positives in the same memory
 };
 
-// Stored with the family. Options given at an open replace the stored ones and shape new files;
-// files that exist describe themselves and stay readable.
+// These options are stored with the family. Options given at an open replace the stored ones and
+// shape new files; files that exist describe themselves and stay readable.
 struct FamilyOptions {
   // A memstore of this many bytes is flushed. 1 KiB to 64 GiB.
   size_t memstore_size = size_t{64} << 20;
@@ -46,10 +46,11 @@ struct FamilyOptions {
   size_t file_size = size_t{64} << 20;
   Compression compression = Compression::kSnappy;
   FilterKind filter = FilterKind::kAuto;
-  // Filter memory for each key, on average: small runs get more. 1 to 64.
+  // The average filter memory for each key, from 1 to 64 bits. Small runs get more.
   double bits_per_key = 10;
-  // Also filter on this many leading bytes of each key, so that a scan inside one prefix skips the
-  // files that lack it. A prefix takes the memory of a key. 0, for none, to 64 KiB.
+  // If above zero, filters also hold this many leading bytes of each key, so that a scan inside one
+  // prefix skips the files that lack it. A prefix takes as much filter memory as a key. The length
+  // may be from 0 to 64 KiB.
   size_t prefix_length = 0;
   // When off, only Compact() merges runs, and their number never slows a write.
   bool auto_compaction = true;
@@ -61,16 +62,17 @@ enum class LogLevel : uint8_t { kInfo, kWarning, kError };
 
 struct Options {
   bool create_if_missing = true;
-  // Sees the database as it is at the open, beside a writer in any process, and changes no file. It
-  // creates no database or family, and ignores options for families.
+  // A read-only Db sees the database as it is at the open, even while a writer in any process has
+  // it open, and changes no file. It creates no database or family, and ignores options for
+  // families.
   bool read_only = false;
-  // For memstores, table metadata, filter chunks, page indexes, cached pages and the buffers of
-  // compactions, over all families. 256 KiB to 1 TiB.
+  // The bytes of memory for memstores, table metadata, filter chunks, page indexes, cached pages
+  // and the buffers of compactions, over all families. 256 KiB to 1 TiB.
   size_t memory_budget = size_t{256} << 20;
   // The most descriptors to keep open on tables. 1 to 1,000,000. Fewer are kept if that would be
   // over half of the process's limit, or if the process runs out of them.
   size_t max_open_files = 128;
-  // Of the default family. When absent, the stored ones stay.
+  // The options of the default family. When absent, its stored options stay.
   std::optional<FamilyOptions> family = std::nullopt;
   // Append to the log through a shared mapping where that is safe from a full disk. It is many
   // times faster than write(), but a failing device raises SIGBUS instead of giving an error.
@@ -78,8 +80,9 @@ struct Options {
   // Null means FileSystem::Default() and Clock::Default().
   std::shared_ptr<FileSystem> file_system = nullptr;
   std::shared_ptr<Clock> clock = nullptr;
-  // Told of recoveries, flushes, compactions and trouble, from any thread, also several at once.
-  // It must not throw or call into the database, and a child that it forks must not return from it.
+  // Receives messages about recoveries, flushes, compactions and trouble. It may be called from any
+  // thread, and from several at once. It must not throw or call into the database. If it forks, the
+  // child must not return from it.
   std::function<void(LogLevel, std::string_view message)> logger = nullptr;
 };
 
@@ -87,16 +90,18 @@ struct WriteOptions {
   // A write that returned survives the death of the process. With `sync`, it and all earlier
   // writes also survive power loss.
   bool sync = false;
-  // How long the values live, counted from the call; above zero. A value that is written without
-  // one lives for ever, whatever the value before it had.
+  // How long the values live, counted from the call. It must be above zero. A value that is written
+  // without a TTL never expires, even if the value that it replaces had one.
   std::optional<std::chrono::milliseconds> ttl = std::nullopt;
 };
 
 struct ReadOptions {
-  // Read the database as it was then. The snapshot need only outlive the call it is passed to.
+  // If set, the read sees the database as it was when the snapshot was taken. The snapshot need
+  // only outlive the call it is passed to.
   const Snapshot* snapshot = nullptr;
-  // Lets the data pages that this read fetches into the cache, which takes only some once it is
-  // full, and lets the kernel read ahead where many such reads fall together.
+  // If true, the data pages that this read fetches may enter the cache, which admits only some of
+  // them once it is full. It also lets the kernel read ahead where many such reads are close
+  // together.
   bool fill_cache = true;
 };
 

@@ -13,9 +13,9 @@ struct Progress {
   uint64_t total = 0;
 };
 
-// Called now and then on the thread that waits for the work, and with done == total if that
-// succeeds. It must not throw or close the database. To end the work early, request a stop on the
-// std::stop_source whose token the call was given, from here or from any other thread.
+// It is called now and then on the thread that waits for the work, and with done == total if the
+// work succeeds. It must not throw or close the database. To end the work early, request a stop on
+// the std::stop_source whose token the call was given, from the callback or from any other thread.
 using ProgressCallback = std::function<void(const Progress&)>;
 
 }  // namespace tamis

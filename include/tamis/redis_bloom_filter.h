@@ -25,23 +25,24 @@ class RedisClient;
 }  // namespace internal
 
 struct RedisOptions {
-  // redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE][?NAME=VALUE&...], with %XX escapes. The names
-  // are key, connect_timeout_ms, timeout_ms and trust_restarts. No message repeats the password.
+  // Parses redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE][?NAME=VALUE&...], with %XX escapes. The
+  // names are key, connect_timeout_ms, timeout_ms and trust_restarts. No message repeats the
+  // password.
   static Result<RedisOptions> FromUrl(std::string_view url);
 
   std::string host = "127.0.0.1";
   uint16_t port = 6379;
-  std::string user = {};      // empty for the default one
+  std::string user = {};      // empty for the default user
   std::string password = {};  // empty for none
   uint32_t database = 0;
   std::string key = "tamis:filter";
-  // Both are from 1 ms to a day. A call fails when the second passes without another KiB sent or
-  // received. The lookup of a host's name may take the sum of the two.
+  // Both time-outs are from 1 ms to a day. A call fails when `timeout` passes without another KiB
+  // being sent or received. Looking up the host's name may take the sum of the two.
   std::chrono::milliseconds connect_timeout{2000};
   std::chrono::milliseconds timeout{5000};
   // A server that restarted, or a replica, may lack the latest keys, so its filter is refused. Set
-  // this only if it cannot have lost a write, as with "appendfsync always". A server that becomes
-  // a replica after Open or Push is refused even so.
+  // this to accept it, but only if the server cannot have lost a write, as with "appendfsync
+  // always". A server that becomes a replica after Open or Push is refused even so.
   bool trust_restarts = false;
 };
 
@@ -57,27 +58,28 @@ struct RedisOptions {
 // No call but Push creates the key. Open again to use a filter that has replaced this one.
 //
 // Any number of threads may call at once, and take turns on one connection. If the server stops
-// answering, those that wait fail together. The child of a fork makes its own connection. One that
-// was moved from may only be assigned or destroyed.
+// answering, those that wait fail together. The child of a fork makes its own connection. An object
+// that was moved from may only be assigned or destroyed.
 class RedisBloomFilter {
  public:
   // A key that holds anything but a filter is never replaced.
   enum class IfExists : uint8_t { kFail, kReplace };
 
-  // Stores a copy of `filter` atomically, and opens it. It must not be one that grows, or have more
-  // than kMaxRedisBloomBits. StatusCode::kConflict if the key is taken.
+  // Stores a copy of `filter` atomically, and opens it. The filter must not be one that grows, or
+  // have more than kMaxRedisBloomBits bits. Returns StatusCode::kConflict if the key already holds
+  // a filter and `if_exists` is kFail.
   static Result<RedisBloomFilter> Push(const BloomFilter& filter, const RedisOptions& options,
                                        IfExists if_exists = IfExists::kFail);
-  // The size and the hash count come from the server.
+  // Opens a filter that was pushed earlier. Its size and hash count come from the server.
   static Result<RedisBloomFilter> Open(const RedisOptions& options);
 
   RedisBloomFilter(RedisBloomFilter&&) noexcept;
   RedisBloomFilter& operator=(RedisBloomFilter&&) noexcept;
   ~RedisBloomFilter();
 
-  // As the calls of BloomFilter, with the same answers. Each is one round trip, batches too. An add
-  // is atomic for each key, so of those who add one key at once, at most one is told that it is
-  // new.
+  // These give the same answers as the calls of BloomFilter. Each takes one round trip, even for a
+  // batch. An add is atomic for each key, so if several callers add the same key at once, at most
+  // one is told that it is new.
   Result<bool> Add(BloomKey key);
   Result<bool> Add(std::string_view key) { return Add(BloomKey(key)); }
   Result<bool> Add(internal::BloomNumber auto key) { return Add(BloomKey(key)); }
@@ -97,7 +99,7 @@ class RedisBloomFilter {
     return MultiMayContain(std::span<const BloomKey>(internal::HashAll(keys)));
   }
 
-  // A copy of the filter as it is now.
+  // Returns a local copy of the filter as it is now.
   Result<BloomFilter> Pull() const;
 
  private:

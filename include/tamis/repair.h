@@ -19,10 +19,10 @@ namespace tamis {
 struct SuspectRange {
   std::string family;
   KeyRange keys;
-  // If false, such a key is absent. If true, it may also show a value that was overwritten or
-  // deleted.
+  // If false, a key whose last write was lost is absent. If true, it may instead show an older
+  // value that had been overwritten or deleted.
   bool may_be_revived = false;
-  std::string file;  // whose damage is the cause
+  std::string file;  // the file whose damage is the cause
 };
 
 struct RepairReport {
@@ -39,8 +39,8 @@ struct RepairReport {
 // the database as a writer does. It takes effect whole or not at all, also on power loss. A failed
 // read, or a file of a later release, is not damage: it gives that error and changes nothing.
 //
-// Of `options`, the file system, the clock, the logger and the two limits count. Progress has no
-// unit.
+// Only the file system, the clock, the logger, memory_budget and max_open_files are taken from
+// `options`. Progress has no unit.
 Result<RepairReport> RepairDatabase(const std::filesystem::path& path, const Options& options = {},
                                     const ProgressCallback& progress = nullptr);
 

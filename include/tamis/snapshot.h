@@ -13,7 +13,8 @@ class SnapshotPin;
 }  // namespace internal
 
 // One moment of a whole database, for ReadOptions::snapshot. Compactions keep what it can see until
-// its last copy is destroyed. Any number of threads may read through it. It ends with the process.
+// its last copy is destroyed. Any number of threads may read through it. It is not stored, so it
+// does not outlive the process.
 class Snapshot {
  private:
   friend class internal::Engine;

@@ -14,18 +14,18 @@
 namespace tamis {
 
 enum class Metric : uint8_t {
-  // Counted since the open, for the program's own reads. Compactions do not show here.
-  kLookups,               // keys asked of point reads and of conditions
+  // These count the program's own reads since the open. Compactions do not show here.
+  kLookups,               // keys looked up by point reads and by conditions
   kSeeks,                 // times that an iterator was positioned
   kMemstoreHits,          // lookups that a memstore answered
-  kFilterProbes,          // filter chunks of tables asked
+  kFilterProbes,          // lookups in the filter chunks of tables
   kFilterRejections,      // probes answered "no"
   kFilterFalsePositives,  // probes answered "maybe" by a table that lacks the key
   kPrefixProbes,          // tables asked for the prefix of a scan
   kPrefixRejections,      // those that the scan then skipped
   kDeletesSkipped,        // deleted and expired keys that iterators stepped over
   kFilterChunksRead,      // chunks fetched from files
-  kFilterChunksDamaged,   // chunks that a read was first to find unusable
+  kFilterChunksDamaged,   // chunks whose damage was first found by a read
   kPageIndexesRead,       // page indexes fetched from files
   kDataReads,             // data pages consulted: kCacheHits + kPagesRead
   kCacheHits,             // data pages found in the cache
@@ -33,7 +33,7 @@ enum class Metric : uint8_t {
   kBytesRead,             // bytes fetched from files: pages, chunks and indexes
   kFilesOpened,           // descriptors opened on tables
 
-  // Counted since the open, for writes and background work.
+  // These count writes and background work since the open.
   kKeysWritten,          // puts, deletes, range deletes and loaded rows
   kConflicts,            // writes that a condition stopped
   kFlushes,              // memstores written to tables
@@ -44,28 +44,28 @@ enum class Metric : uint8_t {
   kFilesDropped,         // tables deleted unread, as range deletes or expiry left nothing of them
   kStallMicros,          // time that writers were held back
 
-  // The present state.
+  // These describe the present state.
   kRuns,
   kFiles,
   kFileBytes,
   kFileRows,     // rows in tables, old versions and deletes included
-  kFilterBytes,  // of all filter chunks, resident or not
+  kFilterBytes,  // bytes of all filter chunks, in memory or not
   kMemstoreBytes,
 
-  // Of the whole database only; zero for a family.
-  kLogBytes,             // appended to the log since the open
+  // These exist only for the whole database, and are zero for a family.
+  kLogBytes,             // bytes appended to the log since the open
   kLogSyncs,             // syncs of the log since the open
-  kMemoryBytes,          // now charged to Options::memory_budget
+  kMemoryBytes,          // bytes now charged to Options::memory_budget
   kResidentFilterBytes,  // the part of that in filter chunks
   kCachedPageBytes,      // the part of that in the page cache
-  kFilterChunksEvicted,  // for want of memory, since the open
+  kFilterChunksEvicted,  // chunks evicted for lack of memory since the open
   kBudgetForFilters,     // the memory_budget that would keep every filter chunk resident
-  kLogFileBytes,         // now in the log files, without the room that is set aside at their ends
+  kLogFileBytes,         // bytes now in the log files, without the room set aside at their ends
   kClockLeadMillis,      // how far the time of TTLs is ahead of a clock that went back
 };
 inline constexpr size_t kMetricCount = static_cast<size_t>(Metric::kClockLeadMillis) + 1;
 
-// The enumerator in snake case: "filter_probes" for kFilterProbes.
+// Returns the enumerator's name in snake case: "filter_probes" for kFilterProbes.
 std::string_view MetricName(Metric metric);
 
 // A counter starts at zero with each open and only rises. A gauge is part of the present state.
@@ -77,11 +77,11 @@ struct FileStatistics {
   std::string family;
   std::string file;
   double predicted_false_positive_rate = 1;  // 1 if it has no filter
-  // Since the open.
+  // These two count the filter's answers for such keys since the open.
   uint64_t rejections = 0;
   uint64_t false_positives = 0;
 
-  // Nullopt before the first such key.
+  // Returns nullopt until the filter has been asked for such a key.
   std::optional<double> observed_false_positive_rate() const;
 };
 
@@ -91,12 +91,12 @@ class Statistics {
   uint64_t operator[](Metric metric) const { return values_[static_cast<size_t>(metric)]; }
   uint64_t& operator[](Metric metric) { return values_[static_cast<size_t>(metric)]; }
 
-  // The metric with this name, if there is one.
+  // Returns the value of the metric with this name, or nullopt if there is none.
   std::optional<uint64_t> Find(std::string_view name) const;
-  // Every name and value, for export. The names live for ever.
+  // Returns every metric's name and value, for export. The names stay valid for ever.
   std::vector<std::pair<std::string_view, uint64_t>> Entries() const;
 
-  // One for each table.
+  // Returns one entry for each table.
   const std::vector<FileStatistics>& files() const { return files_; }
   std::vector<FileStatistics>& files() { return files_; }
 

@@ -13,8 +13,9 @@
 
 namespace tamis {
 
-// After a failed write, kNoSpace and kIoError leave its outcome open: it is not visible now, but
-// may be there, whole, after the next open. Every other code means that nothing was written.
+// After a failed write, kNoSpace and kIoError leave its outcome unknown: the write is not visible
+// now, but may be there, whole, after the next open. Every other code means that nothing was
+// written.
 enum class StatusCode : uint8_t {
   kOk,
   kInvalidArgument,     // a bad option, or a size past its limit
@@ -30,10 +31,10 @@ enum class StatusCode : uint8_t {
   kCancelled,           // the caller asked a long call to stop
 };
 
-// "ok", "invalid argument", "I/O error", ...
+// Returns a name such as "ok", "invalid argument" or "I/O error".
 std::string_view StatusCodeName(StatusCode code);
 
-// Success, or a code with a message that names the cause. Cheap to copy.
+// Success, or a code with a message that names the cause. It is cheap to copy.
 class [[nodiscard]] Status {
  public:
   Status() = default;
@@ -41,9 +42,9 @@ class [[nodiscard]] Status {
 
   bool ok() const { return error_ == nullptr; }
   StatusCode code() const { return ok() ? StatusCode::kOk : error_->code; }
-  // Empty on success. The reference lives as long as this Status.
+  // The message is empty on success. The reference lives as long as this Status.
   const std::string& message() const;
-  // "ok", or the code's name, a colon and the message.
+  // Returns "ok", or the code's name, a colon and the message.
   std::string ToString() const;
 
  private:

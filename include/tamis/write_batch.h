@@ -22,8 +22,8 @@ struct Operation;
 // Writes that Db::Write applies in order and atomically, across families: no reader and no crash
 // sees a part of them. It copies its keys and values. One thread changes it at a time.
 //
-// An operation that is refused, as one past a limit is, spoils the batch: status() and Db::Write
-// then give the reason, and nothing is written.
+// If an operation is refused, for example because it is past a limit, the whole batch fails:
+// status() and Db::Write then give the reason, and nothing is written.
 class WriteBatch {
  public:
   WriteBatch() = default;
@@ -34,19 +34,20 @@ class WriteBatch {
   WriteBatch& operator=(WriteBatch&& other) noexcept;
   ~WriteBatch() = default;
 
-  // As the calls of Family. A `ttl` counts from Db::Write, and goes before that of its options.
+  // These mean the same as the calls of Family. A `ttl` counts from the call of Db::Write, and
+  // takes precedence over the one in WriteOptions.
   void Put(const Family& family, std::string_view key, std::string_view value,
            std::optional<std::chrono::milliseconds> ttl = std::nullopt);
   void Delete(const Family& family, std::string_view key);
   void DeleteRange(const Family& family, const KeyRange& range);
-  // As Family::Clear.
+  // Deletes every key of the family, as Family::Clear does.
   void DeleteAll(const Family& family);
   // Makes Db::Write fail with StatusCode::kConflict, and write nothing, unless the key has this
-  // value, or for nullopt is absent. That is judged atomically with the batch, and before any of
-  // its writes.
+  // value (or is absent, if `value` is nullopt). The condition is checked atomically with the
+  // batch, and before any of its writes.
   void Expect(const Family& family, std::string_view key, std::optional<std::string_view> value);
 
-  // The same, for the default family.
+  // These do the same for the default family.
   void Put(std::string_view key, std::string_view value,
            std::optional<std::chrono::milliseconds> ttl = std::nullopt);
   void Delete(std::string_view key);
@@ -54,13 +55,13 @@ class WriteBatch {
   void DeleteAll();
   void Expect(std::string_view key, std::optional<std::string_view> value);
 
-  // Makes it as new, but keeps its memory.
+  // Returns the batch to its initial state, but keeps its memory for reuse.
   void Clear();
 
-  // Of its writes and conditions.
+  // Returns the number of writes and conditions.
   size_t count() const { return count_; }
   bool empty() const { return count_ == 0; }
-  // Of its keys and values, which is what kMaxBatchSize limits.
+  // Returns the total size of the keys and values, which is what kMaxBatchSize limits.
   size_t byte_size() const { return byte_size_; }
   const Status& status() const { return status_; }
 
@@ -71,8 +72,8 @@ class WriteBatch {
 
   std::string writes_;
   std::string conditions_;
-  std::vector<Family> families_;  // each one that was named, once
-  bool uses_default_ = false;     // without naming it
+  std::vector<Family> families_;  // each family that an operation named, listed once
+  bool uses_default_ = false;     // an operation uses the default family without naming it
   bool has_ttl_ = false;
   size_t write_count_ = 0;
   size_t count_ = 0;
