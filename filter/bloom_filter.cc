@@ -37,7 +37,7 @@ Result<std::unique_ptr<BloomStack>> NewBloomStack(bool grows, double rate,
   return std::make_unique<BloomStack>(grows, rate, std::move(stages));
 }
 
-// Gives `answer` of each key's hash, with the lines of later keys already on their way.
+// Calls `answer` with each key's hash, while it prefetches the lines of the keys that follow.
 std::vector<bool> AnswerAll(const BloomStack& stack, std::span<const BloomKey> keys,
                             const auto& answer) {
   constexpr size_t kAhead = 16;
@@ -100,10 +100,10 @@ Result<BloomFilter> BloomFilter::CreateWithBits(uint64_t bits, uint32_t hash_cou
   internal::BloomShape shape{
       .line_count = static_cast<uint32_t>((bits - 1) / internal::kBloomLineBits + 1),
       .hash_count = hash_count};
-  // The keys that set half of the bits, for which this hash count is the best.
+  // The capacity is the number of keys that set half of the bits, where this hash count is best.
   shape.capacity =
       static_cast<uint64_t>(static_cast<double>(shape.bits()) * std::numbers::ln2 / hash_count);
-  // The saved bytes must not depend on the last digit of a machine's pow().
+  // Round to a float, so that the saved bytes do not depend on the last digit of a machine's pow().
   const auto rate = static_cast<double>(static_cast<float>(RateAtCapacity(shape)));
   TAMIS_ASSIGN_OR_RETURN(auto stack, internal::NewBloomStack(/*grows=*/false, rate, shape));
   return BloomFilter(std::move(stack));
@@ -111,7 +111,7 @@ Result<BloomFilter> BloomFilter::CreateWithBits(uint64_t bits, uint32_t hash_cou
 
 Result<BloomFilter> BloomFilter::CreateGrowing(uint64_t initial_keys, double false_positive_rate) {
   TAMIS_RETURN_IF_ERROR(internal::CheckBloomArguments(initial_keys, false_positive_rate));
-  // The rate of a stage of a few lines is a matter of luck.
+  // The first stage has a minimum size, because the rate of only a few lines is a matter of luck.
   constexpr uint64_t kLeastKeys = 1024;
   TAMIS_ASSIGN_OR_RETURN(
       const auto shape,

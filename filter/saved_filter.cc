@@ -27,7 +27,8 @@ constexpr size_t kSavedHeaderSize = 24;
 constexpr size_t kSavedStageSize = 16;
 constexpr uint64_t kSavedPartSize = uint64_t{1} << 20;
 
-// The file is a series of parts. Each is followed by its checksum, seeded by the one before.
+// The file is a series of parts. Each is followed by its checksum, which is seeded with the
+// previous checksum.
 class PartWriter {
  public:
   explicit PartWriter(WritableFile& file) : file_(file) {}
@@ -97,8 +98,8 @@ Status WriteBloomStack(const BloomStack& stack, WritableFile& file) {
       stage.AppendBytes(offset, std::min(kSavedPartSize, shape.bytes() - offset), writer.part());
       TAMIS_RETURN_IF_ERROR(writer.Finish());
     }
-    // After the lines, so that it counts the keys that reached them during the save. With too low a
-    // count, the loaded filter would grow late and miss its rate.
+    // The count is read after the lines, so that it includes the keys added during the save. With
+    // too low a count, the loaded filter would grow late and miss its rate.
     PutFixed(writer.part(), stage.added().load());
     TAMIS_RETURN_IF_ERROR(writer.Finish());
   }

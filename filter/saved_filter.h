@@ -1,4 +1,4 @@
-// A standalone filter as a file. docs/formats.md describes the bytes.
+// Saves a standalone filter to a file, and loads it. docs/formats.md describes the bytes.
 #pragma once
 
 #include <filesystem>
@@ -10,11 +10,12 @@
 
 namespace tamis::internal {
 
-// After an error, `path` is the old file or the new one, whole.
+// Replaces the file atomically: even after an error, `path` is the whole old file or the new one.
 Status SaveBloomStack(const BloomStack& stack, FileSystem& files,
                       const std::filesystem::path& path);
 
-// It takes no more memory than the file's size, whatever the file claims. `path` is for messages.
+// Allocates no more memory than the file's size, whatever sizes the file claims. `path` is used
+// only in error messages.
 Result<std::unique_ptr<BloomStack>> ReadBloomStack(const ReadableFile& file,
                                                    const std::filesystem::path& path);
 

@@ -9,13 +9,13 @@
 namespace tamis::internal {
 namespace {
 
-// Bits a key are chosen in these steps, so that the last digit of a machine's pow() does not sway
-// the size. Filters that are made apart can then be merged.
+// The bits per key are chosen in steps of 1/16, so that the last digit of a machine's pow() does
+// not affect the size. Filters that are made on different machines can then be merged.
 constexpr uint32_t kStepsPerBit = 16;
 
 double PredictedRate(const BloomShape& shape, double bits_per_key) {
-  // BloomFalsePositiveRate takes lines with equally many keys to be equally full, which makes it a
-  // few percent too low.
+  // BloomFalsePositiveRate assumes that lines with equally many keys are equally full, which makes
+  // it a few percent too low.
   constexpr double kAllowance = 1.04;
   double rate = 1;
   for (uint32_t visit = 0; visit < shape.visits(); ++visit) {
@@ -25,7 +25,8 @@ double PredictedRate(const BloomShape& shape, double bits_per_key) {
   return rate;
 }
 
-// Never under one bit a visit, near which BloomFalsePositiveRate underflows.
+// Returns the fewest bits per key, in steps, that reach `rate`. The search starts at one bit for
+// each visit, because BloomFalsePositiveRate underflows near that.
 uint32_t LeastSteps(const BloomShape& shape, double rate) {
   uint32_t low = shape.visits() * kStepsPerBit;
   uint32_t high = 256 * kStepsPerBit;
@@ -43,7 +44,7 @@ uint32_t LeastSteps(const BloomShape& shape, double rate) {
 }  // namespace
 
 Result<BloomShape> ShapeForRate(uint64_t keys, double rate) {
-  // An ideal filter's hash count. Crowded lines favour fewer.
+  // This is an ideal filter's hash count. With crowded lines, fewer hashes may do better.
   const uint32_t most_hashes =
       std::min(static_cast<uint32_t>(1 - std::ilogb(rate)), kMaxBloomHashes);
   BloomShape best{.capacity = keys};
@@ -52,7 +53,7 @@ Result<BloomShape> ShapeForRate(uint64_t keys, double rate) {
   for (BloomShape shape{.hash_count = std::max(most_hashes / 2, 1U)};
        shape.hash_count <= most_hashes; ++shape.hash_count) {
     const uint64_t steps = LeastSteps(shape, rate);
-    // A second visit is a second cache miss, and must save a twelfth of the memory.
+    // A second visit is a second cache miss, so to be chosen it must save a twelfth of the memory.
     const uint64_t cost = steps * (10 + shape.visits());
     if (cost >= best_cost) continue;
     best.hash_count = shape.hash_count;

@@ -1,8 +1,9 @@
-// Where a standalone filter keeps a key. This is a file format.
+// Decides which bits of a standalone filter belong to a key. This is part of the file format.
 //
-// Lines hold unequal numbers of keys, and at low rates the crowded ones cost dearly: at 1e-6, one
-// line a key needs a third more memory than an ideal filter. So a key puts at most eight probes
-// in a line, and visits as many lines as that takes.
+// The filter is an array of 64-byte lines, and a probe tests one bit of a line. Lines hold unequal
+// numbers of keys, and at low false-positive rates the crowded ones cost dearly: at 1e-6, keeping
+// each key in one line needs a third more memory than an ideal filter. So a key's probes are split
+// into visits. Each visit picks a line and makes at most eight probes in it.
 #pragma once
 
 #include <cstdint>
@@ -31,20 +32,22 @@ struct BloomShape {
   }
 
   uint32_t visits() const { return (hash_count + kProbesPerVisit - 1) / kProbesPerVisit; }
-  // The probes are dealt out evenly, with the odd ones to the first visits.
+  // The probes are divided evenly among the visits, and the first visits take the remainder.
   uint32_t ProbesOfVisit(uint32_t visit) const {
     return (hash_count + visits() - 1 - visit) / visits();
   }
 };
 
-// What picks the line and the bits of a visit, as a key's hash does in a table's filter.
+// Returns the hash that picks the line and the bits of a visit, as a key's hash does in a table's
+// filter.
 inline uint64_t HashOfVisit(uint64_t hash, uint32_t visit) {
   return visit == 0 ? hash : Scramble(hash + visit * uint64_t{0x9E3779B97F4A7C15});
 }
 
-// The shape that holds `keys`, at least 1, at a `rate` between 0 and 1. An error if it is too big.
+// Returns the shape that holds `keys` keys (at least 1) at a false-positive `rate` between 0 and 1,
+// or an error if that filter would be too big.
 Result<BloomShape> ShapeForRate(uint64_t keys, double rate);
-// The false-positive rate to expect at the shape's capacity.
+// Returns the false-positive rate to expect when the filter holds as many keys as its capacity.
 double RateAtCapacity(const BloomShape& shape);
 
 }  // namespace tamis::internal

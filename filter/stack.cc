@@ -32,7 +32,7 @@ bool BloomStack::Add(uint64_t hash) {
   return true;
 }
 
-// The last stages have the most keys.
+// The search starts from the last stage, because the later stages hold the most keys.
 bool BloomStack::AnyMayContain(uint64_t hash) const {
   for (size_t index = size(); index-- > 0;) {
     if (stage(index).MayContain(hash)) return true;
@@ -42,11 +42,12 @@ bool BloomStack::AnyMayContain(uint64_t hash) const {
 
 bool BloomStack::AnyMayContain(std::string_view key) const { return AnyMayContain(HashKey(key)); }
 
-// If there can be no new stage, the last takes the keys, and in time Info says "overfull".
+// If no stage can be added, the last one keeps taking keys, and in time Info reports "overfull".
 void BloomStack::Grow(size_t full_size) {
   if (full_size == kMaxStages) return;
   const BloomStage& full = stage(full_size - 1);
-  // Far more keys than racing threads explain mean that this has failed. Retry seldom.
+  // If the stage is further past its capacity than racing threads can explain, an earlier attempt
+  // to grow has failed. Then retry only seldom.
   constexpr uint64_t kRetryInterval = 4096;
   const uint64_t excess = full.added() - full.shape().capacity;
   if (excess > kRetryInterval && excess % kRetryInterval != 0) return;
@@ -74,7 +75,7 @@ BloomFilterInfo BloomStack::Info() const {
     info.hash_count = shape.hash_count;
     info.capacity += shape.capacity;
     set_bits += census.set_bits;
-    // Keys that the earlier stages took for their own never reached this one.
+    // A key that was a false positive in an earlier stage was never added to this one.
     keys += census.keys / std::max(1 - info.false_positive_rate, 0.01);
     info.false_positive_rate += (1 - info.false_positive_rate) * census.false_positive_rate;
   }

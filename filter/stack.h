@@ -1,5 +1,6 @@
-// The stages of a standalone filter. One of fixed size has a single stage. One that grows adds keys
-// to its last, and asks all. Its stages' rates are a geometric series whose sum is the filter's
+// A standalone filter is a stack of stages, each a Bloom filter of fixed size. A filter that does
+// not grow has a single stage. One that grows adds keys to its last stage, and looks for a key in
+// all of them. The stages' false-positive rates form a geometric series whose sum is the filter's
 // rate (Almeida et al., Scalable Bloom Filters, 2007).
 #pragma once
 
@@ -20,10 +21,10 @@ class BloomStack {
  public:
   static constexpr size_t kMaxStages = 40;  // doubling reaches kMaxBloomBits sooner
 
-  // The rate that stage `index`, from 0, may have in a filter that grows.
+  // Returns the false-positive rate allowed to stage `index`, from 0, of a filter that grows.
   static double RateOfStage(double rate, size_t index);
 
-  // 1 to kMaxStages stages, and only one unless it `grows`.
+  // Takes 1 to kMaxStages stages, and exactly one unless the filter `grows`.
   BloomStack(bool grows, double rate, std::vector<std::unique_ptr<BloomStage>> stages);
 
   bool grows() const { return grows_; }

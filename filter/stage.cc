@@ -56,9 +56,9 @@ void BloomStage::Add(uint64_t hash) {
   }
 }
 
-// C++ has no atomic vector load, so the kernel reads the line with plain ones while others may set
-// its bits. Each bit that it sees is old or new, and either is a right answer. ThreadSanitizer
-// cannot know that, and is given a copy.
+// C++ has no atomic vector load, so the probe reads the line with plain loads while other threads
+// may set its bits. Each bit that it sees is old or new, and either is a right answer.
+// ThreadSanitizer cannot know that, and is given a copy.
 bool BloomStage::Probe(uint64_t hash, uint32_t probes) const {
   if constexpr (kThreadSanitizer) {
     std::array<uint64_t, kLineWords> copy{};
@@ -107,7 +107,7 @@ void BloomStage::Merge(const BloomStage& other) {
 
 BloomStage::Census BloomStage::TakeCensus() const {
   Census census{.false_positive_rate = 1};
-  std::array<uint32_t, kBloomLineBits + 1> lines_with{};  // that many bits set
+  std::array<uint32_t, kBloomLineBits + 1> lines_with{};  // [n] counts the lines with n bits set
   for (size_t line = 0; line < shape_.line_count; ++line) {
     size_t set = 0;
     for (size_t i = 0; i < kLineWords; ++i) {
@@ -118,7 +118,7 @@ BloomStage::Census BloomStage::TakeCensus() const {
   }
 
   const double lines = shape_.line_count;
-  double lines_per_key = 0;  // what a key sets of an empty filter
+  double lines_per_key = 0;  // the bits that one key sets in an empty filter, in lines
   for (uint32_t visit = 0; visit < visits_; ++visit) {
     double passes = 0;
     for (size_t set = 1; set <= kBloomLineBits; ++set) {

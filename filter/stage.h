@@ -1,5 +1,5 @@
-// The bits of a standalone filter, which threads share without a lock. A bit is only ever set, and
-// guards no other memory, so every access is relaxed.
+// A stage is one fixed-size array of a standalone filter's bits, which threads share without a
+// lock. A bit is only ever set, and guards no other memory, so every access is relaxed.
 #pragma once
 
 #include <array>
@@ -25,7 +25,7 @@ class BloomStage {
     double false_positive_rate = 0;
   };
 
-  // Empty. `shape` is valid.
+  // Creates a stage with no bit set. `shape` must be valid.
   static Result<std::unique_ptr<BloomStage>> Create(const BloomShape& shape);
   BloomStage(const BloomShape& shape, MappedMemory memory);
 
@@ -35,8 +35,8 @@ class BloomStage {
   bool MayContain(uint64_t hash) const {
     return visits_ == 1 ? Probe(hash, shape_.hash_count) : ProbeAll(hash);
   }
-  // The same, with the hash and the probe as one short run of instructions. A check waits for
-  // memory, and the shorter it is, the more of the next ones the processor starts meanwhile.
+  // Like MayContain, but hashes the key and probes in one short sequence of instructions. A check
+  // waits for memory, and the shorter it is, the more later checks the processor starts meanwhile.
   bool HashAndProbe(std::string_view key) const;
   void Prefetch(uint64_t hash) const {
     for (uint32_t visit = 0; visit < visits_; ++visit) {
@@ -44,16 +44,16 @@ class BloomStage {
     }
   }
 
-  // `other` has the same line and hash counts.
+  // `other` must have the same line and hash counts.
   void Merge(const BloomStage& other);
   Census TakeCensus() const;
 
-  // Both numbers are in bytes, and multiples of a line.
+  // `offset` and `size` are in bytes, and must be multiples of the size of a line.
   void AppendBytes(uint64_t offset, uint64_t size, std::string& out) const;
-  // To fill it, before any other thread has it.
+  // Returns the raw bytes, so that the stage can be filled before any other thread can reach it.
   std::span<char> bytes() { return {memory_.get(), shape_.bytes()}; }
 
-  // The keys that were added to it, counted only in a filter that grows.
+  // The number of keys added to this stage. Only a filter that grows keeps this count.
   std::atomic<uint64_t>& added() { return added_; }
   const std::atomic<uint64_t>& added() const { return added_; }
 
@@ -69,18 +69,18 @@ class BloomStage {
   }
   bool Probe(uint64_t hash, uint32_t probes) const;
   bool ProbeAll(uint64_t hash) const;
-  // Apart, so that the short way needs no stack frame.
+  // This is not inlined, so that the fast path of HashAndProbe needs no stack frame.
   [[gnu::noinline]] bool HashThenProbe(std::string_view key) const;
 #if defined(__x86_64__)
-  static constexpr size_t kShortKeySize = 32;  // XXH3 of more needs more registers
+  static constexpr size_t kShortKeySize = 32;  // hashing a longer key needs more registers
   [[gnu::target("avx2"), gnu::flatten]] bool HashAndProbeAvx2(std::string_view key) const;
 #endif
 
   MappedMemory memory_;
   BloomShape shape_;
   uint32_t visits_;
-  std::array<uint8_t, kMaxBloomHashes / kProbesPerVisit> probes_{};  // of each visit
-  // In a cache line of its own, so that adds do not slow the readers of the members above.
+  std::array<uint8_t, kMaxBloomHashes / kProbesPerVisit> probes_{};  // the probes of each visit
+  // This has a cache line of its own, so that adds do not slow the readers of the members above.
   alignas(64) std::atomic<uint64_t> added_ = 0;
 };
 

@@ -9,13 +9,14 @@
 namespace tamis::internal {
 namespace {
 
-// The server serves no one else during a command, so a batch goes as several.
+// The server serves no one else during a command, so a large batch is split into several.
 constexpr size_t kKeysPerCommand = 256;
 constexpr size_t kTagCount = 3;
 
-// SETBIT alone would make a lost key again, empty. Offsets stay strings, and no list is unpacked,
-// since Lua has only doubles and a small stack. The text is sent each time, so that a server that
-// has forgotten it costs no second round trip.
+// Adding needs a script that checks the tags first, because SETBIT alone would recreate a lost key
+// as an empty filter. Offsets stay strings, and no list is unpacked, since Lua has only doubles and
+// a small stack. The script's text is sent each time, so that a server that has forgotten it costs
+// no second round trip.
 constexpr std::string_view kAddScript = R"lua(
 local key, id, hashes, changed = KEYS[1], tonumber(ARGV[1]), tonumber(ARGV[2]), false
 local reply = redis.call('BITFIELD_RO', key,
@@ -32,7 +33,7 @@ if changed then reply[2] = redis.call('BITFIELD', key, 'INCRBY', 'u48', ARGV[4],
 return reply
 )lua";
 
-// In bits, in the order of RedisClient::Tags.
+// Returns the offsets of the tags in bits, in the order of RedisClient::Tags.
 std::array<uint64_t, kTagCount> TagOffsets(const RedisHeader& header) {
   return {8 * RedisHeader::kIdOffset, 8 * RedisHeader::kChangesOffset, 8 * header.trailer_offset()};
 }
@@ -50,7 +51,7 @@ void ForEachOffset(const BloomShape& shape, std::span<const BloomKey> keys, cons
   }
 }
 
-// An empty batch is one command too, which checks the filter.
+// An empty batch still makes one command, which checks the filter's tags.
 void ForEachCommand(std::span<const BloomKey> keys, const auto& use) {
   do {
     const size_t count = std::min(keys.size(), kKeysPerCommand);
@@ -127,7 +128,8 @@ Status RedisClient::Store(RedisConnection& connection, const BloomFilterInfo& in
   set.Command({"SET", key, value}, replace ? 0 : 1);
   if (!replace) set.Add("NX");
   set.AskRole();
-  // Sent again, it would wipe out under the same id the keys that others had added meanwhile.
+  // The SET is never resent. A repeat would wipe out the keys that others had added meanwhile, and
+  // they would not notice, because the id stays the same.
   TAMIS_ASSIGN_OR_RETURN(RedisReplies stored, connection.SendOnce(set));
   TAMIS_RETURN_IF_ERROR(ConfirmWrite(connection, stored));
   if (stored[0]->type == REDIS_REPLY_NIL) return taken;
@@ -154,9 +156,9 @@ Status RedisClient::ReadHeader(RedisConnection& connection) {
   return {};
 }
 
-// A demotion closes no connection, so the role is asked for behind the commands, in the same round
-// trip. If the history is new since the last call, the server may have been a replica for a part
-// of this one. Asking again settles that.
+// A server that is demoted to a replica keeps its connections, so the role is asked for after the
+// commands, in the same round trip. If its replication history has changed since the last call, the
+// server may have been a replica for a part of this one. Sending the request again settles that.
 Result<RedisReplies> RedisClient::Read(RedisConnection& connection,
                                        const RedisRequest& request) const {
   for (int tries = 0; tries < 2; ++tries) {
@@ -170,8 +172,8 @@ Result<RedisReplies> RedisClient::Read(RedisConnection& connection,
   return NotPrimary(connection);
 }
 
-// A replica may be set to accept writes. A write is not sent again as a read is, since an add
-// would then find that none of its keys is new.
+// A replica may be set to accept writes. Unlike a read, a write is not repeated to settle a doubt
+// about the role, since an add would then find that none of its keys is new.
 Status RedisClient::ConfirmWrite(RedisConnection& connection, RedisReplies& replies) const {
   connection.NoteRole(*replies.front());
   const RedisRole before = connection.NoteRole(*replies.back());
@@ -198,7 +200,7 @@ Status RedisClient::Verify(const RedisConnection& connection, const Tags& tags) 
                               "the server has restarted or changed since the filter was pushed, "
                               "so it may lack keys; build the filter again and push it");
   }
-  // It is remembered, because the adds of others will raise the count again.
+  // A fall in the count is remembered, because the adds of other clients will raise it again.
   if (tags.changes < changes_) set_back_ = true;
   if (set_back_) {
     return connection.Failure(

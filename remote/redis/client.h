@@ -1,4 +1,8 @@
 // The commands behind a RedisBloomFilter, and the checks that make its "no" certain.
+//
+// A server that has lost bits would deny keys that were added. So every add and check also reads
+// the tags of the stored string (see stored_filter.h), and the client checks that the server has
+// neither restarted nor become a replica. An answer counts only if all of these checks pass.
 #pragma once
 
 #include <atomic>
@@ -33,7 +37,7 @@ class RedisClient {
                                                                    std::string_view lines)>& make);
 
  private:
-  // What the string had in its tags when a command ran.
+  // The values of the string's tags at the moment that a command ran.
   struct Tags {
     uint64_t id;
     uint64_t changes;
@@ -45,13 +49,15 @@ class RedisClient {
                RedisBloomFilter::IfExists if_exists);
   Status ReadHeader(RedisConnection& connection);
 
-  // Sends a request that ends with AskRole, and gives the other replies if a primary made them all.
+  // Sends a request that ends with AskRole. Returns the other replies, provided that the server was
+  // the primary for all of them.
   Result<RedisReplies> Read(RedisConnection& connection, const RedisRequest& request) const;
-  // The same check, on the replies to a write that begins and ends with AskRole.
+  // Makes the same check on the replies to a write that begins and ends with AskRole, and removes
+  // those two replies.
   Status ConfirmWrite(RedisConnection& connection, RedisReplies& replies) const;
 
   Status Verify(const RedisConnection& connection, const Tags& tags);
-  // Each reply is the tags, then `bits_per_key` numbers for each of its keys. A key's answer is
+  // Each reply holds the tags, then `bits_per_key` numbers for each of its keys. A key's answer is
   // whether all of them are 1.
   Result<std::vector<bool>> Answers(const RedisConnection& connection, const RedisReplies& replies,
                                     size_t keys, size_t bits_per_key);
@@ -59,9 +65,10 @@ class RedisClient {
   SharedRedisConnection shared_;
   // Only Push and Open write these two.
   RedisHeader header_;
-  bool chose_replica_ = false;  // it was one from the start, and is trusted
-  // These two change only during a turn. They are atomic so that a fork copies them whole.
-  std::atomic<uint64_t> changes_ = 0;  // the most that were seen
+  bool chose_replica_ = false;  // the server was a replica from the start, and is trusted
+  // These two change only while a thread has the connection. They are atomic so that a fork copies
+  // them whole.
+  std::atomic<uint64_t> changes_ = 0;  // the highest count of changes seen so far
   std::atomic<bool> set_back_ = false;
 };
 

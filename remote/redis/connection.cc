@@ -17,8 +17,8 @@
 namespace tamis::internal {
 namespace {
 
-// The time-out starts afresh each time that so many bytes have moved. It is less than a packet, so
-// a slow network keeps a transfer alive, and a reply that comes byte by byte does not.
+// The time-out starts afresh each time that this many bytes have moved. It is less than a packet,
+// so a slow network keeps a transfer alive, and a reply that comes byte by byte does not.
 constexpr size_t kProgressBytes = 1024;
 
 std::string NoAnswerIn(std::chrono::milliseconds time) {
@@ -27,7 +27,7 @@ std::string NoAnswerIn(std::chrono::milliseconds time) {
 
 std::string ErrorText(int number) { return std::generic_category().message(number); }
 
-// From the lines of an INFO reply. Empty if there is no such field.
+// Returns the value of a field in an INFO reply, or an empty view if there is no such field.
 std::string_view InfoField(std::string_view info, std::string_view name) {
   const std::string label = Concat("\n", name, ":");
   const size_t place = info.find(label);
@@ -122,7 +122,7 @@ RedisRole RedisConnection::NoteRole(const redisReply& info) {
                         .promoted = former.find_first_not_of('0') != std::string_view::npos});
 }
 
-// Without trust no other server would be accepted, so a new connection would be wasted.
+// Without trust_restarts no other server would be accepted, so a new connection would be wasted.
 void RedisConnection::LeaveReplica() {
   if (options_.trust_restarts) link_.reset();
 }
@@ -147,13 +147,14 @@ Result<RedisReplies> RedisConnection::SendOnce(const RedisRequest& request) {
 }
 
 Result<RedisReplies> RedisConnection::Exchange(const RedisRequest& request) {
-  // The link comes back only with every reply read, or the next request would take a late one.
+  // The link is put back only once every reply has been read. Otherwise the next request could take
+  // a late reply for its own.
   std::unique_ptr<Link> link = std::move(link_);
   RedisReplies replies;
   outage_ = Transfer(*link, request, replies);
   if (outage_.ok()) link_ = std::move(link);
 
-  // A refusal says more than the hang-up that may follow it.
+  // An error reply is reported first, because it says more than the hang-up that may follow it.
   for (const auto& reply : replies) {
     if (reply->type != REDIS_REPLY_ERROR) continue;
     const std::string_view refusal = TextOf(*reply);
@@ -201,14 +202,15 @@ Status RedisConnection::Transfer(Link& link, const RedisRequest& request, RedisR
     if (unsent.empty()) {
       link.socket.Await(POLLIN, deadline);
     } else {
-      // poll tells of room only when much of the buffer is free, and a send may find some earlier.
+      // poll reports room only when much of the send buffer is free, so wake up early to try a
+      // send.
       const auto slice = std::chrono::microseconds(options_.timeout) / 4;
       link.socket.Await(POLLIN | POLLOUT, std::min(deadline, DeadlineIn(slice)));
     }
   }
 }
 
-// Reads once without waiting, adds the replies that are then whole, and gives the count of bytes.
+// Reads once without waiting, adds the replies that are now complete, and returns the bytes read.
 Result<size_t> RedisConnection::Receive(Link& link, size_t commands, RedisReplies& replies) const {
   std::array<char, 16384> buffer;
   const ssize_t size = recv(link.socket.fd(), buffer.data(), buffer.size(), 0);

@@ -1,4 +1,4 @@
-// A connection to a Redis server that makes itself again when it has broken.
+// A connection to a Redis server that reconnects after it has broken.
 #pragma once
 
 #include <cstddef>
@@ -18,16 +18,18 @@
 
 namespace tamis::internal {
 
-// Commands that are sent together. hiredis only parses the replies: its own calls raise SIGPIPE,
-// never time out under a periodic signal, and would hold two more copies of a filter.
+// Commands that are sent together. hiredis is used only to parse the replies, because its own I/O
+// calls raise SIGPIPE, never time out under a periodic signal, and would hold two more copies of a
+// filter.
 class RedisRequest {
  public:
-  // `more` is the number of calls of Add that complete the command.
+  // Starts a command. `more` is the number of calls of Add that will complete it.
   void Command(std::initializer_list<std::string_view> words, size_t more = 0);
   void Add(std::string_view word);
   void Add(uint64_t number) { Add(std::to_string(number)); }
-  // The reply is for RedisConnection::NoteRole. Every user may run INFO, which the greeting needs,
-  // but not every user may run ROLE, MULTI or a script.
+  // Asks whether the server is a primary; give the reply to RedisConnection::NoteRole. It uses
+  // INFO, which every user must be allowed in order to connect, while ROLE, MULTI or a script may
+  // be forbidden.
   void AskRole() { Command({"INFO", "replication"}); }
 
   std::string_view bytes() const { return bytes_; }
@@ -44,44 +46,47 @@ struct RedisDeleter {
 };
 using RedisReplies = std::vector<std::unique_ptr<redisReply, RedisDeleter>>;
 
-// Empty for a reply that is not text.
+// Returns an empty view for a reply that is not text.
 inline std::string_view TextOf(const redisReply& reply) { return {reply.str, reply.len}; }
 
 // What a server says of its part in replication.
 struct RedisRole {
   bool replica = false;
-  // Its master_replid. Each promotion changes it, so a primary with the same history as before has
-  // been the primary all along. It also changes when a first replica comes or the last has gone.
+  // This is the server's master_replid. Each promotion changes it, so a primary with the same
+  // history as before has been the primary all along. It also changes when a first replica comes or
+  // the last has gone.
   std::string history;
-  bool promoted = false;  // is how this history began
+  bool promoted = false;  // this history began with a promotion
 };
 
 // One thread calls at a time.
 class RedisConnection {
  public:
-  // The options must outlive it.
+  // `options` must outlive the connection.
   explicit RedisConnection(const RedisOptions& options)
       : options_(options), lookup_(options.host, options.port) {}
 
-  // One reply for each command, none of them an error. If the server had closed the connection,
-  // the request is sent once more on a new one, so it must be safe to repeat.
+  // Returns one reply for each command, or fails if any of them is an error. If the server had
+  // closed the connection, the request is sent once more on a new one, so it must be safe to
+  // repeat.
   Result<RedisReplies> Send(const RedisRequest& request);
-  // The same, for a request that is not.
+  // Like Send, but never resends, for a request that is not safe to repeat.
   Result<RedisReplies> SendOnce(const RedisRequest& request);
 
-  // Of the server that last answered. No connection outlives a restart, and each gives a new id.
+  // Returns the run_id of the server that last answered. Each restart changes that id and ends
+  // every connection, so it is enough to read it when connecting.
   const std::string& run_id() const { return run_id_; }
-  // As of the greeting or of NoteRole, whichever was later.
+  // Returns the role that was learnt on connecting or from NoteRole, whichever was later.
   const RedisRole& role() const { return role_; }
-  // Takes the role from a reply to INFO, and gives the one that was known before.
+  // Takes the role from a reply to INFO, and returns the one that was known before.
   RedisRole NoteRole(const redisReply& info);
   // Lets the next request find the new primary, in case the address has moved to it.
   void LeaveReplica();
 
-  // Why the last request left no connection, or ok.
+  // Returns why the last request ended without a connection, or success if it ended with one.
   const Status& outage() const { return outage_; }
   const RedisOptions& options() const { return options_; }
-  // Its message names the server and the key.
+  // Makes an error whose message names the server and the key.
   Status Failure(StatusCode code, std::string_view what) const;
 
  private:
@@ -102,7 +107,7 @@ class RedisConnection {
   NameLookup lookup_;
   std::unique_ptr<Link> link_;
   Status outage_;
-  bool timed_out_ = false;  // is why it broke
+  bool timed_out_ = false;  // the connection broke because of a time-out
   std::string run_id_;
   RedisRole role_;
 };

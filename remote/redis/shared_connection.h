@@ -48,13 +48,14 @@ class SharedRedisConnection {
     explicit Line(const RedisOptions& options) : connection(options) {}
 
     const pid_t process = getpid();
-    Line* inherited = nullptr;     // the parent's, at which other threads may still be looking
-    std::atomic<int> callers = 0;  // while it is 0, no thread touches what follows
+    // After a fork, this keeps the parent's Line, which other threads may still be looking at.
+    Line* inherited = nullptr;
+    std::atomic<int> callers = 0;  // while it is 0, no thread touches the members below
     std::mutex mutex;
     std::condition_variable freed;
     bool taken = false;
-    Status outage;               // what left the last turn without a connection
-    RedisConnection connection;  // for the thread that set `taken`
+    Status outage;               // why the last turn ended without a connection
+    RedisConnection connection;  // used only by the thread that set `taken`
   };
 
   class Turn {
@@ -67,8 +68,9 @@ class SharedRedisConnection {
       --line_.callers;
     }
 
-    // The thread ahead has deadlines of its own, and is waited for as long as its bytes move. Once
-    // the connection is lost, all who have waited for a time-out fail with it.
+    // Waits for the connection. The thread that has it keeps its own deadlines, so it is waited for
+    // as long as it makes progress. Once the connection is lost, every thread that has already
+    // waited for a full time-out fails with the same error.
     Status Take() {
       std::unique_lock lock(line_.mutex);
       if (line_.taken) {
@@ -104,8 +106,9 @@ class SharedRedisConnection {
     bool held_ = false;
   };
 
-  // The child of a fork has its parent's socket, on which each would take the other's replies, and
-  // perhaps a turn that no thread of its own will end. So it touches neither.
+  // Returns the Line of this process. The child of a fork must not use its parent's: on a shared
+  // socket each would take the other's replies, and the turn may belong to a thread that the child
+  // does not have.
   Line& OwnLine() {
     Line* line = line_;
     if (line->process == getpid()) return *line;
@@ -115,7 +118,8 @@ class SharedRedisConnection {
   }
 
   const RedisOptions options_;
-  // It owns the chain. No lock may guard it, since a fork could copy the lock while it is held.
+  // This owns the Line and those that it inherited. No lock may guard it, since a fork could copy
+  // the lock while it is held.
   std::atomic<Line*> line_;
 };
 

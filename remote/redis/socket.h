@@ -30,7 +30,8 @@ inline Deadline DeadlineIn(std::chrono::steady_clock::duration time) {
 
 inline bool HasPassed(Deadline deadline) { return std::chrono::steady_clock::now() >= deadline; }
 
-// No call on it blocks. SO_RCVTIMEO would not do, since each signal starts its time afresh.
+// A non-blocking socket. A blocking one with SO_RCVTIMEO would not do, since each signal restarts
+// that time-out.
 class Socket {
  public:
   // On failure fd() is negative, and errno says why.
@@ -44,7 +45,8 @@ class Socket {
 
   int fd() const { return fd_; }
 
-  // Waits for one of poll's events, or for an error on the socket. False if the deadline is first.
+  // Waits for one of poll's events, or for an error on the socket. Returns false if the deadline
+  // passes first.
   bool Await(short events, Deadline deadline) const {
     pollfd entry = {.fd = fd_, .events = events, .revents = 0};
     do {
@@ -55,7 +57,7 @@ class Socket {
     return false;
   }
 
-  // Gives 0, or an error number, which is ETIMEDOUT at the deadline.
+  // Returns 0 or an error number, which is ETIMEDOUT if the deadline passes.
   int Connect(const addrinfo& address, Deadline deadline) const {
     if (connect(fd_, address.ai_addr, address.ai_addrlen) == 0) return 0;
     if (errno != EINPROGRESS && errno != EINTR) return errno;
@@ -80,8 +82,8 @@ class NameLookup {
 
   NameLookup(std::string host, uint16_t port) : host_(std::move(host)), port_(port) {}
 
-  // Gives nothing if the deadline is first. The next call then waits for the same lookup, so that
-  // threads do not pile up behind a name server that is stuck.
+  // Returns nullopt if the deadline passes first. The next call then waits for the same lookup, so
+  // that threads do not pile up behind a name server that is stuck.
   std::optional<Answer> Await(Deadline deadline) {
     if (!pending_.valid()) {
       if (Answer number = Find(host_, port_, AI_NUMERICHOST); number.error == 0) return number;
@@ -93,7 +95,7 @@ class NameLookup {
   }
 
  private:
-  // A name that has both kinds of address means its IPv4 ones, as it does to hiredis.
+  // If a name has both IPv4 and IPv6 addresses, only the IPv4 ones are used, as in hiredis.
   static Answer Find(const std::string& host, uint16_t port, int flags) {
     addrinfo hints = {};
     hints.ai_flags = flags;

@@ -1,4 +1,4 @@
-// A filter as a Redis string. docs/formats.md describes the bytes.
+// How a filter is stored in a Redis string. docs/formats.md describes the bytes.
 #pragma once
 
 #include <cstddef>
@@ -16,22 +16,23 @@ namespace tamis::internal {
 inline constexpr size_t kRedisTagSize = 6;
 inline constexpr uint64_t kRedisTagMask = (uint64_t{1} << 48) - 1;
 
-// The string is this header, the lines, and the id again. Zeros are no id, so a key that is missing
-// or cut short shows in the same command that reads a key's bits.
+// The string holds this header, the filter's lines, and the id again. Redis reads missing bytes as
+// zeros and an id is never zero, so the command that reads a key's bits also reveals a string that
+// is missing or cut short.
 struct RedisHeader {
   static constexpr std::string_view kMagic = "TamisRF\n";
   static constexpr size_t kSize = 64;
   static constexpr size_t kIdOffset = 12;
   static constexpr size_t kChangesOffset = kSize - kRedisTagSize;
 
-  // `bytes` begin with a header. An error's message does not say whose.
+  // Decodes the header at the start of `bytes`. An error's message names no server or key.
   static Result<RedisHeader> Decode(std::string_view bytes);
   std::string Encode() const;
 
   uint64_t trailer_offset() const { return kSize + shape.bytes(); }
   uint64_t string_size() const { return trailer_offset() + kRedisTagSize; }
 
-  uint64_t id = 0;      // a tag, drawn at each push
+  uint64_t id = 0;      // a tag, chosen at random by each push
   uint64_t server = 0;  // a tag, made from the run_id of the server that it was pushed to
   BloomShape shape = {};
   double rate = 0;

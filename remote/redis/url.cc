@@ -11,7 +11,7 @@ namespace tamis {
 namespace internal {
 namespace {
 
-// A badly escaped password can turn up in any part, so no message quotes one.
+// A badly escaped password can turn up in any part of the URL, so no message quotes a part.
 Status BadUrl(std::string_view why) { return InvalidArgument("bad Redis URL: ", why); }
 
 // Shortens `text` to what comes before the first `mark`, and returns what comes after.
@@ -46,7 +46,7 @@ Status ParseAuthority(std::string_view text, RedisOptions& options) {
   if (const size_t at = text.rfind('@'); at != std::string_view::npos) {
     std::string_view user = text.substr(0, at);
     const std::optional<std::string_view> password = CutAt(user, ':');
-    // A lone word is a password, as it is to redis-cli.
+    // A word with no colon before the @ is a password, as it is to redis-cli.
     TAMIS_ASSIGN_OR_RETURN(options.user, Unescape(password ? user : ""));
     TAMIS_ASSIGN_OR_RETURN(options.password, Unescape(password.value_or(user)));
     text.remove_prefix(at + 1);

@@ -24,7 +24,7 @@ constexpr double kLineBits = 8 * sizeof(BloomLine);
 
 #elif defined(__aarch64__)
 
-// All sixteen probes at once, each on one of the line's bytes.
+// Makes all sixteen probes at once. Each lane tests one of the line's bytes.
 bool MayContainNeon(const BloomLine& line, uint64_t hash, uint32_t probes) {
   const auto high_halves = [hash](size_t first) {
     const uint32_t* multipliers = kBloomMultipliers.data() + first;
@@ -78,7 +78,8 @@ bool BloomMayContain(const BloomLine& line, uint64_t hash, uint32_t probes) {
 double BloomFalsePositiveRate(double bits_per_key, uint32_t probes) {
   // The number of keys in a line follows a Poisson distribution.
   const double mean = kLineBits / bits_per_key;
-  const double stays_clear = std::pow(1 - 1 / kLineBits, probes);  // a bit, when a key is added
+  // This is the chance that a given bit stays clear when one key is added to its line.
+  const double stays_clear = std::pow(1 - 1 / kLineBits, probes);
   const auto most_keys = static_cast<int>(mean + 8 * std::sqrt(mean) + 8);
   double share = std::exp(-mean);
   double clear = 1;

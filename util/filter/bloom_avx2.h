@@ -11,8 +11,8 @@
 
 namespace tamis::internal {
 
-// The probes from `first`, 0 or 8, each on one of the line's sixteen 32-bit words. At most eight
-// are made, and at most `count`.
+// Makes `count` probes, but at most eight, starting with probe number `first` (0 or 8), and returns
+// whether all their bits are set. Each lane tests one of the line's sixteen 32-bit words.
 [[gnu::target("avx2")]] inline bool BloomProbeEightAvx2(const BloomLine& line, uint64_t hash,
                                                         uint32_t first, uint32_t count) {
   const auto* halves = reinterpret_cast<const __m256i*>(line.bytes.data());

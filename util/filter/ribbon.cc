@@ -44,7 +44,7 @@ struct Ribbon::Equation {
   uint32_t fingerprint;
 };
 
-// A start is never in the last block, so an equation always has the next one to run into.
+// An equation never starts in the last block, so there is always a next block for it to run into.
 inline size_t Ribbon::StartOf(uint64_t mixed) const {
   return ((mixed >> 32) * ((blocks_ - 1) * kWidth)) >> 32;
 }
@@ -68,7 +68,7 @@ class Ribbon::System {
  public:
   explicit System(size_t rows) : coefficients_(rows), fingerprints_(rows) {}
 
-  // False if it contradicts the others.
+  // Returns false if the equation contradicts those already added.
   bool Add(Equation equation) {
     auto& [row, coefficients, fingerprint] = equation;
     while (coefficients_[row] != 0) {
@@ -88,8 +88,8 @@ class Ribbon::System {
     return true;
   }
 
-  // From the last row back. An equation that starts in a narrow block says nothing that matters of
-  // the extra column, and that column is not solved there.
+  // Solves by back substitution, from the last row to the first. The extra column does not matter
+  // to an equation that starts in a narrow block, so that column is not solved there.
   void Solve(const Ribbon& ribbon, char* bytes) const {
     std::array<Bits, kMaxColumns> windows{};  // bit i: the row i after the present one
     for (size_t block = ribbon.blocks_; block-- > 0;) {
@@ -127,7 +127,7 @@ std::optional<Ribbon> Ribbon::FromParameter(uint32_t parameter, size_t size) {
 }
 
 std::optional<Ribbon> Ribbon::Build(std::span<const uint64_t> hashes, std::span<char> bytes) {
-  // Under 2% of spare rows usually give a solution. Every second failure adds a block.
+  // Under 2% more rows than keys usually give a solution. Every second failure adds a block.
   const size_t least_blocks =
       std::max<size_t>(2, (hashes.size() + hashes.size() / 100 + 8 + kWidth - 1) / kWidth);
   for (uint32_t attempt = 0; attempt < kAttempts; ++attempt) {
@@ -146,10 +146,11 @@ std::optional<Ribbon> Ribbon::Build(std::span<const uint64_t> hashes, std::span<
   return std::nullopt;
 }
 
-// Equations queue for rows as in linear probing. The work of solving grows with the queue, and one
-// of 128 has no solution. Counting starts is far cheaper, and tells how long it would be.
+// Picks the seed that should be cheapest to solve. Equations queue for rows as keys do for slots in
+// linear probing. The work of solving grows with the queue, and a queue of 128 has no solution.
+// Counting where the equations start is far cheaper than solving, and tells the queue's length.
 uint32_t Ribbon::BestSeed(std::span<const uint64_t> hashes, uint32_t first) const {
-  constexpr uint64_t kRows = 16;  // that are counted together
+  constexpr uint64_t kRows = 16;  // the starts in this many rows are counted together
   std::pair<uint64_t, uint32_t> best(UINT64_MAX, first);
   for (uint32_t seed = first; seed < first + kSeedsForEachAttempt; ++seed) {
     std::vector<uint32_t> starts(blocks_ * kWidth / kRows);
