@@ -25,7 +25,7 @@ void Store(char* bytes, T value) {
   std::memcpy(bytes, &value, sizeof(value));
 }
 
-// Returns the end. For bytes, GCC makes a slow loop of std::ranges::copy.
+// Returns the end of what it wrote. It avoids std::ranges::copy, of which GCC makes a slow loop.
 inline char* StoreBytes(char* out, std::string_view bytes) {
   return std::copy(bytes.begin(), bytes.end(), out);
 }
@@ -37,7 +37,8 @@ void PutFixed(std::string& out, T value) {
 
 inline constexpr size_t kMaxVarintSize = 10;
 
-// Seven bits a byte, lowest first; the top bit says that more follow. Returns the end.
+// A varint has seven bits in each byte, lowest first, and the top bit says that more follow.
+// Returns the end of what it wrote.
 inline char* StoreVarint(char* out, uint64_t value) {
   for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
   *out++ = static_cast<char>(value);
@@ -61,7 +62,7 @@ class Decoder {
   explicit Decoder(std::string_view bytes) : next_(bytes.data()), end_(next_ + bytes.size()) {}
 
   bool ok() const { return ok_; }
-  // True also after a failure, so that loops end.
+  // This is also true after a failure, so that loops end.
   bool done() const { return next_ == end_; }
   size_t remaining() const { return static_cast<size_t>(end_ - next_); }
 
@@ -76,7 +77,7 @@ class Decoder {
     return 0;
   }
 
-  // A varint that must not exceed `most`.
+  // Reads a varint, and fails if it exceeds `most`.
   template <class T>
   T VarintUpTo(T most) {
     const uint64_t value = Varint();

@@ -10,8 +10,8 @@
 
 namespace tamis::internal {
 
-// Metrics that one thread at a time adds to and any thread reads. Relaxed throughout: a count
-// orders nothing, and with one writer it needs no atomic addition.
+// Metrics that one thread at a time adds to and any thread reads. Every access is relaxed, because
+// a count guards no other memory. With only one writer, it needs no atomic addition.
 class Counters {
  public:
   void Add(Metric metric, uint64_t amount = 1) {

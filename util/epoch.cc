@@ -13,7 +13,8 @@ void Epochs::Retire(std::shared_ptr<const void> object) {
 }
 
 uint64_t Epochs::OldestInUse() const {
-  // Read first: what is retired during the scan may be held by a reader that the scan has passed.
+  // The current epoch is read first, because an object that is retired during the scan may be held
+  // by a reader that the scan has already passed.
   uint64_t oldest = current_.load();
   readers_.ForEach([&](const std::atomic<uint64_t>& word) {
     const uint64_t epoch = word.load();
@@ -23,7 +24,7 @@ uint64_t Epochs::OldestInUse() const {
 }
 
 bool Epochs::Reclaim() {
-  std::vector<std::shared_ptr<const void>> dropped;  // after the lock is released
+  std::vector<std::shared_ptr<const void>> dropped;  // destroyed after the lock is released
   const MutexLock lock(mutex_);
   if (retired_.empty()) return true;
   const uint64_t oldest = OldestInUse();

@@ -26,7 +26,7 @@ class Epochs {
   class Guard {
    public:
     explicit Guard(Epochs& epochs)
-        // Relaxed: no other thread writes this word.
+        // The load is relaxed, because no other thread writes this word.
         : word_(epochs.readers_.Local()),
           outermost_(word_.load(std::memory_order_relaxed) == kIdle) {
       if (outermost_) word_.store(epochs.current_.load());
@@ -34,7 +34,7 @@ class Epochs {
     Guard(const Guard&) = delete;
     Guard& operator=(const Guard&) = delete;
     ~Guard() {
-      // Release: the reads are over before a reclaimer can see this.
+      // The release ensures that the guarded reads are over before a reclaimer can see this store.
       if (outermost_) word_.store(kIdle, std::memory_order_release);
     }
 
@@ -50,10 +50,10 @@ class Epochs {
   // the caller holds no lock that they take.
   bool Reclaim() TAMIS_EXCLUDES(mutex_);
 
-  // Waits for the guards that exist now, then reclaims. The caller holds none.
+  // Waits for the guards that exist now, then reclaims. The caller must hold no guard.
   void Drain() TAMIS_EXCLUDES(mutex_);
 
-  // For a child of fork(), in which the guards of other threads will never end.
+  // Clears the guards of all other threads. A child of fork() needs this, as they never end there.
   void ForgetOtherThreads();
 
  private:

@@ -40,8 +40,8 @@ void AppendText(std::string& text, const std::same_as<std::filesystem::path> aut
   text += path.native();
 }
 
-// A user's text in double quotes, with control bytes, quotes and backslashes as \xNN, so that it
-// cannot forge a line of a log.
+// Returns a user's text in double quotes, with control bytes, quotes and backslashes as \xNN, so
+// that it cannot forge a line of a log.
 std::string Quoted(std::string_view text);
 
 // Joins strings, numbers and paths.

@@ -1,4 +1,4 @@
-// Both functions are part of the file formats, and test vectors freeze them.
+// These functions are part of the file formats, and test vectors freeze them.
 #pragma once
 
 #include <cstdint>
@@ -6,11 +6,11 @@
 
 namespace tamis::internal {
 
-// XXH3, 64 bits, no seed. A read computes it once, for every filter.
+// Returns the 64-bit XXH3 with no seed. A read computes it once, and uses it for every filter.
 uint64_t HashKey(std::string_view key);
 
-// The low 32 bits of XXH3 with a seed. The seed says where the bytes belong, so that good bytes in
-// the wrong place fail too.
+// Returns the low 32 bits of XXH3 with a seed. The seed says where the bytes belong, so that good
+// bytes in the wrong place fail too.
 uint32_t Checksum(std::string_view bytes, uint64_t seed);
 
 // A bijection in which every bit of the result depends on every bit of `x`.
@@ -21,7 +21,7 @@ inline uint64_t Scramble(uint64_t x) {
 }
 
 #if defined(__x86_64__)
-// XXH3 with a seed, for processors with AVX2 only.
+// Computes XXH3 with a seed. Call it only on a processor that has AVX2.
 uint64_t SeededHashAvx2(const char* bytes, size_t size, uint64_t seed);
 #endif
 

@@ -1,5 +1,5 @@
-// Built with -mavx2. It must use no inline function that another file shares, or the linker could
-// choose this file's copy for processors that cannot run it.
+// This file is built with -mavx2. It must use no inline function that another file shares, or the
+// linker could choose this file's copy for processors that cannot run it.
 #if defined(__x86_64__)
 
 #define XXH_INLINE_ALL

@@ -16,7 +16,8 @@ constexpr std::string_view kIntegerField = "an integer";
 constexpr std::string_view kFloatField = "a float";
 constexpr std::string_view kStringField = "a string";
 
-// Neither starts the other, so no string's bytes start those of another, whatever field follows.
+// Neither mark is a prefix of the other, so no encoded string is a prefix of another, whatever
+// field follows.
 constexpr std::string_view kEscapedZero{"\x00\xFF", 2};
 constexpr std::string_view kEndOfString{"\x00\x01", 2};
 
@@ -25,7 +26,7 @@ constexpr uint64_t kOrderedNan = 0xFFF8'0000'0000'0000;
 
 static_assert(kEncodedNumberSize == sizeof(FieldTag) + sizeof(uint64_t));
 
-// Empty for a byte that is no tag.
+// Returns an empty view for a byte that is not a tag.
 std::string_view FieldKind(char tag) {
   switch (FieldTag{tag}) {
     case FieldTag::kNegative:
@@ -142,7 +143,7 @@ Status KeyDecoder::Finish() const {
                          rest_.size() == 1 ? " byte" : " bytes", " after field ", field_);
 }
 
-// Leaves the tag unread.
+// Checks that the next field is of this kind, without consuming its tag.
 bool KeyDecoder::StartField(std::string_view kind) {
   ++field_;
   if (rest_.empty()) {

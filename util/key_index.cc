@@ -29,7 +29,7 @@ size_t KeyIndex::memory_bytes() const {
          offsets_.capacity() * sizeof(size_t);
 }
 
-// The first `count` keys have heads that are not above that of `suffix`.
+// Finishes CountUpTo when the last of the first `count` keys has the same head as `suffix`.
 size_t KeyIndex::BreakTie(std::string_view suffix, size_t count) const {
   const auto not_above = [&](size_t i) { return CompareKeys(Suffix(i), suffix) <= 0; };
   if (not_above(count - 1)) return count;

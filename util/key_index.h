@@ -15,25 +15,28 @@
 
 namespace tamis::internal {
 
-// A sorted list of keys, searched by the heads that follow their shared prefix. It finds the file
-// in a run, the chunk in a file and the page in a chunk.
+// A sorted list of keys, built for quick searches. It finds the file in a run, the chunk in a file
+// and the page in a chunk. A search compares heads: a key's head is the eight bytes that follow the
+// prefix shared by all the keys, read as an integer. The keys themselves are read only on a tie.
 //
-// A binary search of a cold list would wait for one cache miss after another. So a sample of the
-// heads lies in the object itself, and picks a group whose lines are all fetched at once.
+// A binary search of a list that is not in the processor's cache would wait for one miss after
+// another. So the heads are split into groups, and the first of each group is kept in the object
+// itself. Those pick one group, whose cache lines are all fetched at once.
 class KeyIndex {
  public:
-  // `keys` are sorted, and may repeat. `prefix` stands in front of each.
+  // `keys` must be sorted, and may repeat. Each indexed key is `prefix` followed by one of them.
   explicit KeyIndex(std::span<const std::string_view> keys, std::string_view prefix = {},
                     std::pmr::memory_resource* memory = std::pmr::new_delete_resource());
 
   size_t size() const { return heads_.size(); }
   size_t memory_bytes() const;
 
-  // How many keys are not above `key`.
+  // Returns how many keys are not above `key`.
   size_t CountUpTo(std::string_view key) const {
     return CountUpTo(key, [](size_t /*first*/, size_t /*count*/) {});
   }
-  // `narrowed(first, count)` is told early in which group the last of them probably is.
+  // Does the same, and calls `narrowed(first, count)` as soon as it knows which group probably
+  // holds the last such key, so that the caller can prefetch data of its own.
   template <class Narrowed>
   size_t CountUpTo(std::string_view key, Narrowed narrowed) const {
     const int order = CompareToPrefix(key, prefix_);
@@ -50,7 +53,7 @@ class KeyIndex {
     }
     return last != head ? count : BreakTie(key.substr(prefix_.size()), count);
   }
-  // The part of that which does not wait for the group.
+  // Does only the first part of CountUpTo: it starts to fetch the group, and does not wait for it.
   template <class Narrowed>
   void PrefetchGroupOf(std::string_view key, Narrowed narrowed) const {
     if (const size_t count = GroupsUpTo(KeyHead(key, prefix_.size())); count > 0)
@@ -69,7 +72,7 @@ class KeyIndex {
     return std::min(group_count_, PartitionPointOfFew<kGroups>(
                                       [&](size_t i) { return group_heads_[i] <= head; }));
   }
-  // Returns how many members it has.
+  // Prefetches the group that starts at `first`, and returns how many keys it has.
   template <class Narrowed>
   size_t PrefetchGroup(size_t first, Narrowed narrowed) const {
     const size_t members = std::min(group_size_, size() - first);

@@ -20,7 +20,7 @@ KeyRange KeyRange::Before(std::string_view end) { return Between({}, end); }
 
 KeyRange KeyRange::Prefix(std::string_view prefix) {
   KeyRange range = From(prefix);
-  // No key lies above all those that start with nothing but 0xFF.
+  // If the prefix is empty or all 0xFF, no key sorts after the range, so it has no end.
   const size_t last = prefix.find_last_not_of('\xFF');
   if (last == std::string_view::npos) return range;
   std::string end(prefix.substr(0, last + 1));

@@ -12,9 +12,9 @@
 
 namespace tamis::internal {
 
-// The head of a key: the eight bytes after the first `skip`, padded with zeros, as an integer.
-// Among keys that share those first bytes, a smaller head means a smaller key. Equal heads decide
-// nothing.
+// Returns the head of a key: the eight bytes after the first `skip`, padded with zeros, as an
+// integer. Among keys that share those first bytes, a smaller head means a smaller key. Equal heads
+// decide nothing.
 [[gnu::always_inline]] inline uint64_t KeyHead(std::string_view key, size_t skip) {
   if (key.size() >= skip + 8) return __builtin_bswap64(Load<uint64_t>(key.data() + skip));
   if (key.size() <= skip) return 0;
@@ -40,7 +40,8 @@ inline size_t SharedPrefixSize(std::string_view a, std::string_view b) {
   return size;
 }
 
-// As a.compare(b), without the call to memcmp that costs more than a short key's comparison.
+// Compares as a.compare(b) does, but avoids memcmp, whose call costs more than comparing short
+// keys.
 inline int CompareKeys(std::string_view a, std::string_view b) {
   const size_t shared = SharedPrefixSize(a, b);
   if (shared == a.size()) return shared == b.size() ? 0 : -1;
@@ -48,21 +49,24 @@ inline int CompareKeys(std::string_view a, std::string_view b) {
   return static_cast<uint8_t>(a[shared]) - static_cast<uint8_t>(b[shared]);
 }
 
-// Below zero if `key` sorts before every key that starts with `prefix`, above if after, else zero.
+// Returns a negative number if `key` sorts before every key that starts with `prefix`, a positive
+// one if it sorts after them all, and zero if it starts with `prefix`.
 inline int CompareToPrefix(std::string_view key, std::string_view prefix) {
   return CompareKeys(key.substr(0, prefix.size()), prefix);
 }
 
-// The shortest string that is above `before` and not above `key`, or `key` if the two are equal.
+// Returns the shortest string that is above `before` and not above `key`, or `key` if the two are
+// equal.
 inline std::string_view Separator(std::string_view before, std::string_view key) {
   return key.substr(0, SharedPrefixSize(before, key) + 1);
 }
 
-// The first key above `key`.
+// Returns the smallest key above `key`.
 inline std::string KeyAfter(std::string_view key) { return std::string(key) + '\0'; }
 
-// How many of the indexes 0 to count - 1 satisfy `before`, which holds for the first so many. The
-// search has no branch on the data, since that would be mispredicted half of the time.
+// Returns how many of the indexes 0 to count - 1 satisfy `before`, which must be true up to some
+// index and false from there on. The search has no branch on the data, since that would be
+// mispredicted half of the time.
 template <class Predicate>
 size_t PartitionPoint(size_t count, Predicate before) {
   if (count == 0) return 0;
@@ -75,8 +79,8 @@ size_t PartitionPoint(size_t count, Predicate before) {
   return base + static_cast<size_t>(before(base));
 }
 
-// The same for a fixed count, of 31 or 32. It asks more often than a binary search, but in two
-// rounds whose questions do not wait for each other.
+// Does the same for a fixed count of 31 or 32. It calls `before` more often than a binary search
+// would, but in two rounds, and the calls within a round do not wait for each other.
 template <size_t kCount, class Predicate>
 [[gnu::always_inline]] inline size_t PartitionPointOfFew(Predicate before) {
   static_assert(kCount == 31 || kCount == 32);

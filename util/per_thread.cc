@@ -13,7 +13,7 @@ class ThreadRegistry {
  public:
   static ThreadRegistry& Get() {
     const ForkDelay delay;  // A child would wait for ever for a static that was half made.
-    // Never destroyed: threads may end after main() has.
+    // It is never destroyed, because threads may end after main() has.
     static ThreadRegistry& registry = *new ThreadRegistry;
     return registry;
   }
@@ -38,7 +38,7 @@ class ThreadRegistry {
   }
 
   pthread_key_t key_{};
-  const bool has_key_;  // without one, indexes are merely never reused
+  const bool has_key_;  // without a pthread key, indexes are merely never reused
   ForkSafeMutex mutex_;
   std::vector<bool> taken_ TAMIS_GUARDED_BY(mutex_);
 };

@@ -16,7 +16,7 @@ inline constexpr uint32_t kNoThreadIndex = UINT32_MAX;
 inline constinit thread_local uint32_t this_thread_index = kNoThreadIndex;
 uint32_t ClaimThreadIndex();
 
-// A small number that no other living thread has. A later thread inherits it.
+// Returns a small number that no other living thread has. It is reused after this thread ends.
 inline uint32_t ThreadIndex() {
   const uint32_t index = this_thread_index;
   return index != kNoThreadIndex ? index : ClaimThreadIndex();
@@ -39,7 +39,7 @@ class PerThread {
     return cells[place - (kFirstSegmentSize << segment)].value;
   }
 
-  // The threads go on meanwhile, so a T's members must be atomic.
+  // Visits every T while the threads keep running, so a T's members must be atomic.
   template <class Visit>
   void ForEach(Visit visit) const {
     const_cast<PerThread*>(this)->ForEach([&](const T& value) { visit(value); });
@@ -54,7 +54,7 @@ class PerThread {
   }
 
  private:
-  static constexpr size_t kFirstSegmentSize = 16;  // each later one doubles
+  static constexpr size_t kFirstSegmentSize = 16;  // each later segment is twice as large
 
   struct alignas(kCacheLineSize) Cell {
     T value{};
@@ -68,7 +68,7 @@ class PerThread {
     return segments_[segment].load();
   }
 
-  std::array<std::atomic<Cell*>, 20> segments_{};  // more threads than Linux allows
+  std::array<std::atomic<Cell*>, 20> segments_{};  // enough for more threads than Linux allows
   ForkSafeMutex mutex_;
   std::vector<std::vector<Cell>> owned_ TAMIS_GUARDED_BY(mutex_);
 };

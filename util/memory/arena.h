@@ -10,8 +10,8 @@
 
 namespace tamis::internal {
 
-// The memory of one memstore or sort, freed all at once. It starts with small pieces of the heap,
-// so that an idle family costs little, and goes on with the budget's blocks. One thread allocates
+// The memory of one memstore or sort, freed all at once. It starts with small heap allocations, so
+// that an idle family costs little, and then switches to the budget's blocks. One thread allocates
 // at a time.
 class Arena {
  public:

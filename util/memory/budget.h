@@ -1,4 +1,4 @@
-// The accounts of Options::memory_budget, and the blocks that its largest users share.
+// Counts memory against Options::memory_budget, and pools the blocks that its largest users share.
 #pragma once
 
 #include <array>
@@ -24,26 +24,26 @@ enum class MemoryUse : uint8_t {
   kRetired,  // evicted, but a reader may still hold it
 };
 
-// Only keeps count; the Cache and the write path act on the counts. Memstores and the page cache
-// are made of blocks of one size, which pass between them through a pool: fresh memory is dear to
-// touch, and blocks of one size cannot fragment.
+// The budget only keeps count; the Cache and the write path act on the counts. Memstores and the
+// page cache are made of blocks of one size, which pass between them through a pool, because fresh
+// memory is slow to touch for the first time and blocks of one size cannot fragment.
 class MemoryBudget {
  public:
   explicit MemoryBudget(size_t limit);
 
   size_t limit() const { return limit_; }
   size_t block_size() const { return block_size_; }  // a power of two
-  // For filter chunks and page indexes.
+  // Returns the heap from which filter chunks and page indexes are allocated.
   std::pmr::memory_resource& heap() { return heap_; }
 
   size_t used(MemoryUse use) const { return used_[static_cast<size_t>(use)].load(); }
   size_t total() const;
-  // What will remain once readers let go of what was evicted.
+  // Returns the bytes that will remain in use once readers let go of what was evicted.
   size_t live() const;
 
-  // Gives back the pooled blocks that the limit has no room for.
+  // Frees the pooled blocks that do not fit within the limit.
   void ShrinkPool() TAMIS_EXCLUDES(mutex_);
-  // Gives back all pooled blocks, now and later.
+  // Frees all pooled blocks, and from now on every block that returns to the pool.
   void ClosePool() TAMIS_EXCLUDES(mutex_);
 
  private:
@@ -51,7 +51,7 @@ class MemoryBudget {
   friend class Block;
   static constexpr size_t kUseCount = static_cast<size_t>(MemoryUse::kRetired) + 1;
 
-  MappedMemory TakeFromPool() TAMIS_EXCLUDES(mutex_);  // null if it is empty
+  MappedMemory TakeFromPool() TAMIS_EXCLUDES(mutex_);  // null if the pool is empty
   void ReturnToPool(MappedMemory memory) TAMIS_EXCLUDES(mutex_);
 
   const size_t limit_;
@@ -85,7 +85,7 @@ class Charge {
   size_t bytes_ = 0;
 };
 
-// budget.block_size() bytes, aligned to a page, with unknown contents.
+// Owns budget.block_size() bytes, aligned to a page of memory, with unknown contents.
 class Block {
  public:
   Block(MemoryBudget& budget, MemoryUse use);
@@ -95,7 +95,8 @@ class Block {
 
   char* data() const { return memory_.get(); }
   Charge& charge() { return charge_; }
-  // For a block that will be filled. It takes a while, and others may use the block meanwhile.
+  // Faults in all of a fresh block at once, which pays if the block will be filled. It takes a
+  // while, and other threads may use the block meanwhile.
   void Prepare() const {
     if (fresh_) Populate(memory_);
   }

@@ -25,7 +25,8 @@ class Buffer {
     return {data(), size};
   }
 
-  // The end of the contents, with at least `size` writable bytes there. SetEnd keeps them.
+  // Makes room for `size` more bytes, and returns the end of the contents, where they may be
+  // written. Call SetEnd afterwards to add what was written to the contents.
   char* Room(size_t size) {
     if (size >= capacity_ - size_) [[unlikely]]
       Grow(size_ + size + 1);

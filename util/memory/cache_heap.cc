@@ -13,7 +13,8 @@ constexpr size_t kGrain = 128;
 constexpr size_t kExtentSize = size_t{4} << 20;
 constexpr size_t kMostWarmPieces = 128;
 
-// Small pieces share their pages anyway, and large ones malloc maps singly.
+// Other sizes are left to malloc: small allocations share their pages anyway, and malloc gives each
+// large one a mapping of its own.
 bool IsOurs(size_t size, size_t alignment) {
   return size >= 8 * kGrain && size <= kExtentSize / 4 && alignment <= kGrain;
 }
@@ -59,7 +60,7 @@ void CacheHeap::do_deallocate(void* memory, size_t size, size_t alignment) {
   }
 }
 
-// From the smallest stretch that will do.
+// Takes `size` bytes from the smallest cold stretch that is large enough.
 char* CacheHeap::TakeCold(size_t size) {
   if (cold_by_size_.empty() || cold_by_size_.rbegin()->first < size) {
     char* extent = extents_.emplace_back(MapMemory(kExtentSize)).get();

@@ -19,13 +19,15 @@ namespace tamis::internal {
 //
 // malloc would keep them, in the arena of whichever thread had allocated them. The flusher, the
 // compactor and a reader could then each hold a budget's worth of evicted chunks, and none of that
-// could become a memstore. A few freed pieces are kept warm, so steady paging makes no system call.
-// Any thread may call.
+// could become a memstore. A few freed allocations are kept "warm", with their pages, so that
+// steady eviction and reloading make no system call. All other free memory is "cold". Any thread
+// may call.
 class CacheHeap final : public std::pmr::memory_resource {
  public:
   explicit CacheHeap(size_t most_warm_bytes) : most_warm_bytes_(most_warm_bytes) {}
 
-  // Free, but not given back: warm pieces, and the ends of pages that are partly in use.
+  // Returns the bytes that are free but not given back to the kernel: warm allocations, and the
+  // free parts of pages that are partly in use.
   size_t idle_bytes() const { return warm_bytes_ + stranded_bytes_; }
 
  private:
@@ -44,7 +46,7 @@ class CacheHeap final : public std::pmr::memory_resource {
   std::deque<std::span<char>> warm_ TAMIS_GUARDED_BY(mutex_);  // newest first
   std::atomic<size_t> warm_bytes_ = 0;
   std::atomic<size_t> stranded_bytes_ = 0;
-  // Free stretches, none touching another, whose whole pages the kernel has back.
+  // These two index the cold stretches. No two touch, and the kernel has their whole pages back.
   std::map<char*, size_t> cold_by_start_ TAMIS_GUARDED_BY(mutex_);
   std::set<std::pair<size_t, char*>> cold_by_size_ TAMIS_GUARDED_BY(mutex_);
 };

@@ -15,8 +15,8 @@ using MappedMemory = std::unique_ptr<char, Unmapper>;
 
 // Throws std::bad_alloc, as `new` would.
 MappedMemory MapMemory(size_t size);
-// Has the kernel supply all of its pages now, which is cheaper than a fault for each. It leaves the
-// contents alone, and does nothing before Linux 5.14.
+// Has the kernel supply all the pages of `memory` now, which is cheaper than a fault for each. It
+// leaves the contents alone, and does nothing before Linux 5.14.
 void Populate(const MappedMemory& memory);
 
 // Tells AddressSanitizer, if it is built in, whether pooled memory is in use.

@@ -35,7 +35,7 @@ const Block& PageRing::AddBlock(size_t spare_blocks) {
   places_[number & (places_.size() - 1)].store(blocks_.back()->data());
   next_.store(number << shift_);
   full_.store(spare_blocks == 0);
-  // The pages that will be evicted within a quarter of a turn.
+  // A page is aging if it will be evicted before another quarter of the ring has been filled.
   const size_t quarter = (blocks_.size() + spare_blocks) / 4;
   aging_before_.store(oldest_.load() + quarter - std::min(quarter, spare_blocks));
   return *blocks_.back();

@@ -1,4 +1,4 @@
-// Where cached data pages live.
+// The memory of the cache of data pages.
 //
 // Pages are laid end to end in a queue of blocks, and the oldest block is evicted whole. A page is
 // known by its position, a byte count that only grows, which the page's entry in its page index
@@ -21,12 +21,13 @@
 
 namespace tamis::internal {
 
-// Find, IsAging and TryAllocate need an epoch guard, and their memory lasts as long as it does. The
-// owner runs the other calls one at a time.
+// Find, IsAging and TryAllocate need an epoch guard (util/epoch.h), and the memory that they return
+// stays valid as long as the guard lives. The owner runs the other calls one at a time.
 class PageRing {
  public:
   static constexpr uint64_t kNowhere = 0;
-  // At the start of a page: the heads and offsets of its rows.
+  // A search first reads the start of a page, where the key heads and row offsets are (see
+  // table/page.h), so Find prefetches this many bytes.
   static constexpr size_t kSearchedBytes = 3 * kCacheLineSize;
 
   struct Space {
@@ -36,7 +37,7 @@ class PageRing {
 
   explicit PageRing(MemoryBudget& budget);
 
-  // Empty if the page has been evicted.
+  // Returns the page at `position`, or an empty view if it has been evicted.
   std::string_view Find(uint64_t position) const {
     const char* start = Address(position);
     if (start == nullptr) return {};
@@ -47,29 +48,30 @@ class PageRing {
     if (const char* start = Address(position)) internal::Prefetch(start, size);
   }
 
-  // Whether the next block will take the place of an old one. Relaxed: only a hint.
+  // Returns whether the next block will replace an old one. The load is relaxed, as this is a hint.
   bool full() const { return full_.load(std::memory_order_relaxed); }
+  // Returns whether the page is near eviction, so that a reader should copy it to the new end.
   bool IsAging(uint64_t position) const {
-    // Relaxed: only a hint.
+    // The load is relaxed, because the answer is only a hint.
     return position >> shift_ < aging_before_.load(std::memory_order_relaxed);
   }
 
   size_t largest_page() const { return budget_.block_size() / 2 + 64; }
-  // Room in the newest block. The caller fills it before publishing its position.
+  // Reserves room in the newest block. The caller fills it before publishing its position.
   Space TryAllocate(size_t size);
 
   bool HasRoom(size_t size) const { return Fits(next_.load(), size); }
-  // `spare_blocks` more could follow it before one has to be evicted.
+  // Adds a block at the new end. `spare_blocks` is how many more would fit without an eviction.
   const Block& AddBlock(size_t spare_blocks);
-  // The evicted block, which the caller retires; null if there is none.
+  // Evicts the oldest block and returns it for the caller to retire. Returns null if there is none.
   std::shared_ptr<Block> EvictBlock();
 
  private:
   static constexpr size_t kHeaderSize = sizeof(uint32_t);
 
   char* Address(uint64_t position) const {
-    // In this order: if the block is still in the queue after its place was read, then that place
-    // had not yet been given to a later block.
+    // The order of the two loads matters: if the block is still in the queue after its place was
+    // read, then that place had not yet been given to a later block.
     const uint64_t number = position >> shift_;
     char* block = places_[number & (places_.size() - 1)].load();
     if (number < oldest_.load()) return nullptr;

@@ -13,18 +13,18 @@ namespace tamis::internal {
 
 class Descriptor;
 
-// A path, and the way to it: by a name in a directory that is held open, or else by the path
+// A path, and how to reach it: relative to a directory that is held open, or else by the path
 // itself.
 struct Place {
-  // The arguments of openat() and its like.
+  // These two are the arguments for openat() and similar calls.
   int directory_fd() const;
   const char* name() const;
 
   std::filesystem::path path;
-  std::shared_ptr<const Descriptor> directory = nullptr;  // `path` is its path, or lies below that
+  std::shared_ptr<const Descriptor> directory = nullptr;  // if set, `path` lies in this directory
 };
 
-// Whether `path` is `directory` or lies below it, going by their spelling alone.
+// Returns whether `path` is `directory` or lies below it, going by their spelling alone.
 bool IsWithin(const std::filesystem::path& path, const std::filesystem::path& directory);
 
 // An open file descriptor, and the path for its error messages.

@@ -45,7 +45,8 @@ class PosixReadableFile final : public ReadableFile {
     return static_cast<uint64_t>(info.st_size);
   }
 
-  // In parts, since the kernel cuts each short at what the device takes in one request.
+  // The advice is given in parts, since the kernel limits each to what the device takes in one
+  // request.
   void WillRead(uint64_t offset, uint64_t size) const override {
     constexpr uint64_t kPart = uint64_t{512} << 10;
     for (uint64_t done = 0; done < size; done += kPart) {
@@ -145,11 +146,13 @@ class PosixFileSystem final : public FileSystem {
     const Result<Descriptor> file = Descriptor::Open(place, O_RDONLY | O_NONBLOCK);
     if (file.ok()) {
       if (fsync(file->fd()) != 0) return SystemError("sync", path);
-      // For SyncFile. After a failed sync the kernel may keep pages that it will never write.
+      // SyncFile needs later reads to come from the device. After a failed sync the kernel may keep
+      // pages that it will never write, so drop them.
       posix_fadvise(file->fd(), 0, 0, POSIX_FADV_DONTNEED);
       return {};
     }
-    // A folder that this user may only pass through has no change of theirs to sync.
+    // A user who may neither read nor write a folder has made no change in it, so none needs a
+    // sync.
     const auto denied = [&](int mode) {
       return faccessat(place.directory_fd(), place.name(), mode, AT_EACCESS) != 0 &&
              errno == EACCES;

@@ -20,8 +20,8 @@ namespace {
 constexpr uint64_t kFirstHolderByte = FilePins::kEnd;
 constexpr uint64_t kAllBytes = 0;  // as a count: from the first byte on, without end
 
-// Open-file-description locks. Unlike a process's record locks, they count within one process too,
-// and closing another descriptor of the file does not release them.
+// Open-file-description locks on the bytes of a file. Unlike a process's record locks, they also
+// conflict within one process, and closing another descriptor of the file does not release them.
 class ByteLocks {
  public:
   static Result<ByteLocks> Open(const Place& place, int flags) {
@@ -39,7 +39,7 @@ class ByteLocks {
     return fcntl(file_.fd(), F_OFD_SETLK, &range) == 0;
   }
 
-  // Where a lock of somebody else's starts that would be in the way, if there is one.
+  // Returns the first byte of another holder's lock that conflicts with this one, if there is any.
   Result<std::optional<uint64_t>> FindConflict(int16_t type, uint64_t first, uint64_t count) const {
     struct flock range = Bytes(type, first, count);
     if (fcntl(file_.fd(), F_OFD_GETLK, &range) != 0) return SystemError("examine", path());
@@ -58,7 +58,7 @@ class ByteLocks {
     return lock ? std::optional(LockHolder()) : std::nullopt;
   }
 
-  // The file is open, so no other can have been given its number.
+  // The file is still open, so no other file can have been given its inode number.
   Result<bool> IsInPlace() const {
     struct stat info{};
     if (fstatat(place_.directory_fd(), place_.name(), &info, 0) == 0)
@@ -89,14 +89,15 @@ class ByteLocks {
   ino_t inode_;
 };
 
-// A child of fork() shares the description, and would keep the lock alive after its parent's death.
-// So it closes its descriptor at once.
+// A child of fork() shares the open file description, and would keep the lock alive after its
+// parent's death. So it closes its descriptor at once.
 class PosixLock final : public FileLock {
  public:
   explicit PosixLock(ByteLocks locks) : locks_(std::move(locks)) {}
   PosixLock(const PosixLock&) = delete;
   PosixLock& operator=(const PosixLock&) = delete;
-  // A child on its way to exec may still have the descriptor, so closing would not be enough.
+  // Unlocks explicitly. Closing is not enough, as a child on its way to exec may have the
+  // descriptor.
   ~PosixLock() override {
     if (getpid() == owner_) locks_.Set(F_UNLCK, 0, kAllBytes);
   }

@@ -1,4 +1,4 @@
-// The lock file of a database, which stays empty: all is said by locks on its bytes.
+// The lock file of a database, which stays empty. Processes communicate through locks on its bytes.
 //
 // The writer locks byte 0. A reader shares a lock on byte n for each file n that it needs. The
 // writer names itself by one more lock, on byte 2^62 + (process id << 32) + token. Unlike a number

@@ -38,8 +38,9 @@ bool RenameCanReplace(const std::filesystem::path& directory) {
     return true;
   if (S_ISLNK(own.st_mode) || own.st_dev != parent.st_dev) return false;
   if (faccessat(AT_FDCWD, directory.parent_path().c_str(), W_OK, AT_EACCESS) != 0) return false;
-  // A bind mount may have its parent's device. A dot can never be renamed, but before the kernel
-  // says so it checks that both names lie on one mount.
+  // A bind mount may have the same device as its parent, so test for one with a rename. Renaming
+  // "." always fails, but the kernel first checks that both names lie on one mount, and gives EXDEV
+  // if they do not.
   return std::rename((directory / ".." / ".").c_str(), (directory / ".").c_str()) == 0 ||
          errno != EXDEV;
 }

@@ -1,4 +1,4 @@
-// Small dealings with the operating system, beside those of the FileSystem.
+// Small wrappers of operating system calls that are not part of FileSystem.
 #pragma once
 
 #include <cerrno>
@@ -11,21 +11,22 @@
 
 namespace tamis::internal {
 
-// The Status for errno after `action`, such as "open", failed on `path`.
+// Returns the Status for errno after `action`, such as "open", failed on `path`.
 Status SystemError(std::string_view action, const std::filesystem::path& path);
 
-// Whether `status` says that the process or the system has no descriptor left. It goes by the end
-// of the message, which a FileSystem that wraps the system's passes on.
+// Returns whether `status` says that the process or the system has no descriptor left. It goes by
+// the end of the message, which a FileSystem that wraps the system's passes on.
 bool IsOutOfDescriptors(const Status& status);
 
-// False for an empty directory that a rename cannot replace: one that is named through a link or a
-// dot, that is a mount point, or whose parent takes no changes. It changes nothing.
+// Returns false for an empty directory that a rename cannot replace: one that is named through a
+// symbolic link, "." or "..", that is a mount point, or whose parent is not writable. It changes
+// nothing.
 bool RenameCanReplace(const std::filesystem::path& directory);
 
-// How many descriptors the process may have.
+// Returns how many descriptors the process may have open.
 size_t DescriptorLimit();
 
-// It needs no descriptor and cannot fail.
+// Returns a random number. It needs no descriptor and cannot fail.
 uint64_t RandomNumber();
 
 // Makes a system call again for as long as a signal interrupts it.

@@ -23,7 +23,7 @@ Status SyncData(const Descriptor& file) {
   return fdatasync(file.fd()) == 0 ? Status() : SystemError("sync", file.path());
 }
 
-// What a failed write has left is cut off again, since it may have taken the last of the disk.
+// Cuts off whatever a failed write has left, since that may have taken the disk's last free space.
 Status WriteAtEnd(const Descriptor& file, uint64_t end, std::string_view bytes) {
   Status status = file.WriteAt(end, bytes);
   if (!status.ok()) std::ignore = ftruncate(file.fd(), static_cast<off_t>(end));
@@ -58,14 +58,16 @@ class PlainFile final : public WritableFile {
   uint64_t size_ = 0;
 };
 
-// Where it may, it appends by copying into a shared mapping of a preallocated window of the file.
-// The bytes are in the kernel's page cache at once, so they survive the process without a system
-// call.
+// A log file. Where it is allowed to, it appends by copying into a shared mapping of a preallocated
+// window of the file. The bytes are in the kernel's page cache at once, so they survive the process
+// without a system call.
 //
-// It falls back on pwrite, which shares that cache, at the start of the file, so that a small log
-// takes no room; for a while after each sync, because a store dirties a whole large folio and the
-// next sync would write all of it; for large records; and when a window cannot be had, so that a
-// full disk gives an error.
+// It falls back on pwrite, which shares that cache:
+// - at the start of the file, so that a small log takes no extra room;
+// - for a while after each sync, because a store through the mapping dirties a whole large folio,
+//   and the next sync would write all of it;
+// - for large records;
+// - when a window cannot be allocated, so that a full disk gives an error.
 class LogFile final : public WritableFile {
  public:
   LogFile(Descriptor file, bool may_map) : file_(std::move(file)), may_map_(may_map) {}
@@ -74,7 +76,8 @@ class LogFile final : public WritableFile {
   ~LogFile() override { Unmap(); }
 
   Status Append(std::string_view bytes) override {
-    // The header of the next large record is not worth a window.
+    // The append after a large one also uses pwrite: it may be only the header of the next large
+    // record, which is not worth mapping a window for.
     if (bytes.size() >= kLargeRecord)
       plain_until_ = std::max(plain_until_, size_ + bytes.size() + 1);
     if (may_map_ && size_ >= plain_until_ && (Covers(bytes.size()) || MapWindow())) {
@@ -116,8 +119,9 @@ class LogFile final : public WritableFile {
   static constexpr size_t kSmallSync = size_t{16} << 10;
   static constexpr uint64_t kManySyncs = 16;
 
-  // A sync that finds the file longer, or a new block in it, must also commit the file system's
-  // journal. One that overwrites blocks need not. If there is no room for them, it does without.
+  // Fills the file with zeros ahead of its end, to make later syncs cheaper. A sync that finds the
+  // file longer, or a new block in it, must also commit the file system's journal. One that only
+  // overwrites blocks need not. If the disk has no room for the zeros, the log does without them.
   void WriteZerosAhead() {
     Unmap();  // a failure cuts the file short
     preallocated_ = true;
@@ -163,7 +167,7 @@ class LogFile final : public WritableFile {
   const bool may_map_;
   uint64_t size_ = 0;
   uint64_t synced_size_ = 0;
-  uint64_t small_syncs_ = 0;  // in a row
+  uint64_t small_syncs_ = 0;  // how many small syncs have come in a row
   uint64_t zeros_until_ = 0;
   uint64_t plain_until_ = kPlainStretch;
   char* window_ = nullptr;
@@ -173,7 +177,8 @@ class LogFile final : public WritableFile {
 };
 
 // A file system that copies on write needs new space for a store even into a preallocated range,
-// and raises SIGBUS when it has none. An overlay hides what lies beneath it.
+// and raises SIGBUS when it has none. An overlay file system is not trusted either, because it
+// hides which kind lies beneath it.
 bool StoresCannotRunOutOfSpace(const Descriptor& file) {
   // The numbers are those of statfs(2). Their header comes with the kernel, not the C library.
   constexpr uint32_t kExt4 = 0xEF53;
