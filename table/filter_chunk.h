@@ -15,7 +15,7 @@
 
 namespace tamis::internal {
 
-// The stored numbers. A chunk of a kind that this release does not know answers "maybe".
+// These numbers are stored in tables. A chunk of a kind unknown to this release answers "maybe".
 enum class ChunkKind : uint8_t { kNone = 0, kBloom = 1, kRibbon = 2 };
 
 // What filter a new table is to have.
@@ -25,23 +25,23 @@ struct FilterPlan {
   bool provisional = false;  // chosen in the belief that the table will soon be merged
 };
 
-// How to read a chunk's bytes; kept in the table's metadata.
+// Says how to read a chunk's bytes. It is kept in the table's metadata.
 struct FilterShape {
   ChunkKind kind = ChunkKind::kNone;
   uint32_t parameter = 0;  // Bloom's number of probes, or Ribbon::parameter()
 };
 
-// A prefix enters the same chunk as the keys, under a hash that the equal key does not have.
+// Prefixes go into the same chunk as keys, so a prefix is hashed differently from an equal key.
 inline uint64_t HashPrefix(std::string_view prefix) { return Scramble(~HashKey(prefix)); }
 
-// The filter of the keys in a run of data blocks, sized to their number. Its lines follow it in
-// memory, so a lookup can fetch them and it together.
+// The filter of the keys in some consecutive data blocks, sized to their number. The filter's bytes
+// directly follow this object in memory, so a lookup can fetch both together.
 class alignas(BloomLine) FilterChunk final : public Cached {
  public:
-  // Bloom stands in for a Ribbon that would be tiny or will not solve.
+  // Builds a Bloom filter instead of a planned Ribbon that would be tiny or has no solution.
   static std::shared_ptr<FilterChunk> Build(std::span<const uint64_t> hashes,
                                             const FilterPlan& plan, MemoryBudget& budget);
-  // Null if the shape is unknown or the bytes do not fit it.
+  // Returns null if the shape is unknown or the bytes do not fit it.
   static std::shared_ptr<FilterChunk> Parse(std::string_view bytes, FilterShape shape,
                                             MemoryBudget& budget);
 
@@ -49,11 +49,11 @@ class alignas(BloomLine) FilterChunk final : public Cached {
   std::string_view bytes() const {
     return {data(), ribbon_ ? ribbon_->size() : lines_.size_bytes()};
   }
-  // What theory expects, given how many hashes it was built from.
+  // Returns the rate that theory predicts, given how many hashes the chunk was built from.
   double FalsePositiveRate(size_t hash_count) const;
 
-  // Starts to fetch what rejects most absent keys. It reads nothing of `chunk`, so it is told the
-  // shape and the size of the bytes.
+  // Starts to fetch the cache lines that reject most absent keys. To avoid a cache miss it reads
+  // nothing of `chunk`, so the caller passes the chunk's shape and the size of its bytes.
   static void Prefetch(const FilterChunk* chunk, FilterShape shape, size_t size, uint64_t hash) {
     internal::Prefetch(chunk, sizeof(FilterChunk));
     if (shape.kind == ChunkKind::kRibbon)
@@ -61,7 +61,7 @@ class alignas(BloomLine) FilterChunk final : public Cached {
     internal::Prefetch(chunk->data() +
                        BloomLineOf(hash, size / sizeof(BloomLine)) * sizeof(BloomLine));
   }
-  // What more a key needs that is there.
+  // Starts to fetch the other cache lines, which the probe for a key that is present will read.
   void PrefetchRest(uint64_t hash) const {
     if (ribbon_) ribbon_->PrefetchRest(data(), hash);
   }
@@ -71,7 +71,7 @@ class alignas(BloomLine) FilterChunk final : public Cached {
   }
 
  private:
-  // With `size` bytes of zeros.
+  // Allocates a chunk that is followed by `size` bytes of zeros.
   static std::shared_ptr<FilterChunk> New(size_t size, MemoryBudget& budget);
   FilterChunk(std::span<BloomLine> lines, MemoryBudget& budget);
   const char* data() const { return reinterpret_cast<const char*>(this + 1); }

@@ -10,12 +10,13 @@
 
 namespace tamis::internal {
 
-// How one table's filter has answered for the keys that it lacks. Any thread may call. Relaxed
-// throughout: a count orders nothing.
+// Counts how one table's filter has answered for keys that the table lacks. Any thread may call.
+// Every access is relaxed, because a count guards no other memory.
 class FilterTally {
  public:
-  // Rejections are the hot path, so the first few threads each have a line of their own. A line for
-  // every thread would be too much memory for every table; the others share the last.
+  // Rejections are the hot path, so the first few threads each have a cache line of their own. The
+  // other threads share the last one, since a line for each in every table would take too much
+  // memory.
   void AddRejection() {
     if (const size_t thread = ThreadIndex(); thread + 1 < lines_.size()) {
       std::atomic<uint64_t>& count = lines_[thread].rejections;

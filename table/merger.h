@@ -16,20 +16,21 @@ namespace tamis::internal {
 // Merges cursors into one stream in key order, forward or backward. Of equal keys, the row of the
 // newer cursor comes first in both directions.
 //
-// It is a tree of losers, so a step costs one comparison a level, and that is nearly always of two
-// integers: the first sixteen bytes of each key.
+// It is a tree of losers: a tournament in which each node remembers the cursor that lost there. So
+// a step costs one comparison for each level. That nearly always compares just two integers, called
+// ranks, which are made from the first sixteen bytes of each key.
 class Merger {
  public:
   // `all_versions` says that the cursors were made with kAllVersions.
   explicit Merger(bool all_versions = false) : all_versions_(all_versions) {}
 
-  // From the newest to the oldest, before the first seek.
+  // Add the cursors from the newest to the oldest, before the first seek.
   void Add(std::unique_ptr<Cursor> cursor) { sources_.push_back({.cursor = std::move(cursor)}); }
 
-  // These set the direction, and mean what Cursor's do.
+  // These move as the calls of Cursor do. Seek sets the direction forward, and SeekBefore backward.
   void Seek(std::string_view key);
   void SeekBefore(std::optional<std::string_view> key);
-  // One row on in that direction. There must be a row.
+  // Moves one row in that direction. row() must not be null.
   void Advance() {
     if (sources_.size() > 1) return AdvanceMany();
     Cursor& cursor = *sources_.front().cursor;
@@ -40,9 +41,10 @@ class Merger {
   }
 
   bool forward() const { return forward_; }
-  // Null at the end and after an error. Its `older` speaks of its own cursor only.
+  // Returns null at the end and after an error. The row's `older` flag refers only to the rows of
+  // its own cursor; repeated() answers for the merged stream.
   const Row* row() const { return row_; }
-  // The row before it in the stream had the same key.
+  // Returns whether the previous row of the merged stream had the same key.
   bool repeated() const { return repeated_; }
   const Status& status() const { return status_; }
   Status DamagedRow(std::string_view what) const {

@@ -224,7 +224,7 @@ Result<TableMetadata> ReadMetadata(const ReadableFile& file, const std::filesyst
   const auto version = in.Fixed<uint32_t>();
   if (in.Rest() != kTableMagic)
     return Corruption(path, footer_offset, "the file does not end as a Tamis table does");
-  // Every version has this checksum, so noise does not pass for a later one.
+  // Every format version has this checksum, so damage is not mistaken for a later version.
   const bool intact = checksum == Checksum({footer.data(), 16}, version);
   if (intact && version > kVersion)
     return UnsupportedFormat(path, Concat("format version ", version));

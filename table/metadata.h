@@ -1,4 +1,5 @@
-// What a table says about itself, at its end. A reader goes by this, never by today's options.
+// The metadata at the end of a table. A reader relies on this, never on the family's present
+// options.
 #pragma once
 
 #include <cstdint>
@@ -30,48 +31,49 @@ struct TableOrigin {
   Sequence last_sequence = 0;  // of the database, at that time
 };
 
-// What lets a repair put tables in order when the manifest is lost. It is not kept in memory.
+// Lets a repair put tables in order when the manifest is lost. It is not kept in memory.
 struct TableLineage {
-  // File numbers by floor: what those tables hold below the key is dead once this one exists. The
-  // empty key stands for all that they hold.
+  // Maps a floor to the numbers of the tables that have it. A floor is a key below which a table's
+  // rows are dead, because a compaction has already rewritten them. These floors hold once this
+  // table exists. The empty key lists the tables whose rows are all dead.
   using Superseded = std::map<std::string, std::vector<uint64_t>>;
 
   uint64_t load = 0;  // the same for all the tables of a bulk load; 0 for any other
   Superseded superseded = {};
 };
 
-// Rows whose expiries are near each other.
+// A group of rows that expire at about the same time.
 struct Expiring {
-  uint64_t time = 0;  // the last of them
+  uint64_t time = 0;  // when the last of them expires, in milliseconds since 1970
   uint64_t rows = 0;
   uint64_t raw_bytes = 0;
 };
 
 struct TableProperties {
-  // The sum of the groups that have wholly expired.
+  // Returns the sum of the groups whose rows have all expired by `now`.
   Expiring ExpiredAt(uint64_t now) const;
 
-  // Of its rows, if it has any.
+  // The two keys below are the bounds of the table's rows, if it has any.
 
   std::string smallest_key;
   std::string largest_key;
   uint64_t rows = 0;
   uint64_t keys = 0;
   uint64_t deletes = 0;
-  uint64_t range_deletes = 0;  // fragments
-  uint64_t raw_bytes = 0;      // of keys and values
-  uint64_t dead_bytes = 0;     // those of them in deletes, range deletes and old versions
+  uint64_t range_deletes = 0;  // counted as disjoint fragments
+  uint64_t raw_bytes = 0;      // bytes of keys and values, before compression
+  uint64_t dead_bytes = 0;     // the part of raw_bytes in deletes, range deletes and old versions
   uint64_t hidden_bytes = 0;   // an estimate: stored bytes in older runs that it supersedes
   Sequence oldest_sequence = kMaxSequence;
   Sequence newest_sequence = 0;
 
   uint64_t prefix_length = 0;       // 0 if its filters hold no prefixes
-  uint64_t filter_entries = 0;      // keys and prefixes
+  uint64_t filter_entries = 0;      // keys and prefixes in its filters
   double false_positive_rate = 1;   // as predicted
   bool provisional_filter = false;  // see FilterPlan
 
   TableOrigin origin;
-  std::vector<Expiring> expiring;  // by time
+  std::vector<Expiring> expiring;  // sorted by time
 };
 
 // A chunk is data blocks, then their filter chunk, then their page index. Chunks lie end to end.
@@ -98,7 +100,7 @@ struct TableMetadata {
   TableLineage lineage;
   RangeDeletes range_deletes;
   std::vector<ChunkLayout> chunks;  // none if it has only range deletes
-  // For each chunk, a key above those of earlier chunks and not above its own.
+  // Each chunk has a separator: a key above all keys of earlier chunks, and not above its first.
   std::vector<std::string> separators;
 };
 
@@ -107,7 +109,8 @@ void AppendMetadata(Buffer& out, const TableMetadata& metadata);
 
 Result<TableMetadata> ReadMetadata(const ReadableFile& file, const std::filesystem::path& path,
                                    uint64_t file_size);
-// `stored` is the piece at `offset`, which ends where the footer begins.
+// `stored` is the metadata with its checksum (a piece, see piece.h). It starts at `offset` in the
+// file, and ends where the footer begins.
 Result<TableMetadata> ParseMetadata(std::string_view stored, uint64_t file_id,
                                     const std::filesystem::path& path, uint64_t offset);
 

@@ -68,7 +68,7 @@ std::string_view PageBuilder::Finish() {
   out = std::copy_n(first_key.data(), shared, StoreVarint(out + 3, shared));
   if (one_shape) out = StoreVarint(out, shape_of(rows_.front()));
   if (one_tag) out = StoreVarint(out, rows_.front().tag);
-  // What a store puts past its head, the next one overwrites.
+  // Each store writes four bytes. If heads are shorter, what comes next overwrites the excess.
   for (const Staged& row : rows_) {
     Store(out, __builtin_bswap32(ShortHead(KeyOf(row), shared)));
     out += head_size;
@@ -126,7 +126,7 @@ std::optional<Page::Place> Page::Search(std::string_view key) const {
 
   key.remove_prefix(prefix_.size());
   bool well_formed = true;
-  // How a row from `index` on compares with the key.
+  // Compares row `i`, which is `index` or a later one, with the key.
   const auto compare = [&](size_t i) {
     if (i == count_ || head_at(i) != sought) return 1;
     Suffix suffix;
@@ -134,7 +134,7 @@ std::optional<Page::Place> Page::Search(std::string_view key) const {
     well_formed &= Decode(i, suffix, row);
     if (suffix.size > kHeadSize && key.size() > kHeadSize)
       return CompareKeys(suffix.tail, key.substr(kHeadSize));
-    // The heads are equal, so the shorter of the two begins the other.
+    // The heads are equal, so the shorter suffix is a prefix of the longer.
     return static_cast<int>(suffix.size > key.size()) - static_cast<int>(suffix.size < key.size());
   };
   int order = compare(index);

@@ -1,4 +1,4 @@
-// A page: a few KiB of rows that are searched where they lie.
+// A page is a few KiB of rows, laid out so that it can be searched without being decoded first.
 //
 //   u16 count | u8 layout | string prefix | [shape] | [tag] | head x count | [u16 offset x count]
 //   | row x count
@@ -9,8 +9,8 @@
 // A key is the prefix and a suffix. The suffix's first four bytes, padded with zeros, are its head;
 // the rest is its tail. Offsets count from the first row, and a value runs to the end of its row.
 //
-// The layout says what the rows have in common, so that it is stored once or not at all: the shape,
-// the tag, their size (then there are no offsets), and zeros at the end of every head.
+// The layout byte says what all the rows have in common, so that it is stored once or not at all:
+// the shape, the tag, their size (then there are no offsets), and zeros at the end of every head.
 #pragma once
 
 #include <cstddef>
@@ -40,23 +40,24 @@ struct PageLayout {
 class PageBuilder {
  public:
   bool empty() const { return rows_.empty(); }
-  // Roughly what Finish would give, and what a row would add to that.
+  // size() estimates the size of the finished page, and SizeOf what a row would add to it.
   size_t size() const { return staged_.size() + rows_.size() * kRowOverhead; }
   static size_t SizeOf(const Row& row) {
     return row.key.size() + row.value.size() + kRowOverhead + 4;
   }
 
-  // The page must be empty, or stay within kPageSize.
+  // Unless the page is empty, the row must not take it past kPageSize.
   void Add(const Row& row);
   std::string_view last_key() const { return KeyOf(rows_.back()); }
 
-  // Empties the builder. The bytes last until the next call of this.
+  // Returns the page and empties the builder. The bytes stay valid until the next Finish.
   std::string_view Finish();
 
  private:
   static constexpr size_t kRowOverhead = 7;
 
-  // The prefix is not known until the end, so whole keys are staged: key, tag, expiry, value.
+  // The prefix is not known until the end, so each row is first staged with its whole key, as key,
+  // tag, expiry and value.
   struct Staged {
     uint32_t begin;
     uint32_t end;
@@ -75,13 +76,13 @@ class PageBuilder {
   Buffer page_;
 };
 
-// A view of a page's bytes. They may be anything: a call that meets nonsense says so, and no call
-// reads outside them.
+// A view of a page's bytes, which may be damaged in any way. A call that meets malformed bytes
+// reports that, and no call reads outside the page.
 class Page {
  public:
   static constexpr size_t kHeadSize = 4;
 
-  // The key of a row, less the prefix and the head.
+  // The part of a row's key that follows the prefix. `size` counts both its head and its tail.
   struct Suffix {
     size_t size = 0;
     std::string_view tail;
@@ -92,13 +93,14 @@ class Page {
 
   size_t count() const { return count_; }  // at least one
   std::string_view prefix() const { return prefix_; }
-  // Its first byte is the lowest. The load ends with the head, since the page may.
+  // Returns the head of row `i`, with its first byte in the lowest bits. The four-byte load ends
+  // where the head ends, because the page may end there too.
   uint32_t head(size_t i) const {
     return Load<uint32_t>(heads_ + (i + 1) * head_size_ - kHeadSize) >>
            8 * (kHeadSize - head_size_);
   }
 
-  // Fills in all of `row` but its key. False if the row is malformed.
+  // Fills in all of `row` but its key. Returns false if the row is malformed.
   [[gnu::always_inline]] bool Decode(size_t i, Suffix& suffix, Row& row) const {
     const size_t begin = OffsetOf(i);
     const size_t end = i + 1 < count_ ? OffsetOf(i + 1) : rows_.size();
@@ -118,10 +120,10 @@ class Page {
   }
 
   struct Place {
-    size_t index;  // of the first row whose key is not below the one sought; may be count()
+    size_t index;  // the first row whose key is not below the one sought; may be count()
     bool equal;
   };
-  // Nullopt if a row is malformed.
+  // Returns nullopt if it meets a malformed row.
   std::optional<Place> Search(std::string_view key) const;
 
  private:
@@ -132,7 +134,7 @@ class Page {
   size_t count_ = 0;
   size_t head_size_ = kHeadSize;
   uint8_t layout_ = 0;
-  // Each counts only if the layout says so.
+  // Each of these three is meaningful only if the layout says that all rows share it.
   uint64_t shape_ = 0;
   uint64_t tag_ = 0;
   size_t row_size_ = 0;

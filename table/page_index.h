@@ -27,7 +27,7 @@ class PageIndexBuilder {
  public:
   void StartPage(std::string_view separator, bool starts_block, bool continues);
   void EndPage(size_t stored_size) { pages_.back().shape |= stored_size << 2; }
-  // Empties the builder.
+  // Returns the encoded index, and empties the builder.
   std::string Finish();
 
  private:
@@ -40,26 +40,28 @@ class PageIndexBuilder {
 
 class PageIndex final : public Cached {
  public:
-  // The pages must fill `data_size` bytes from `data_offset`. Null if the bytes are malformed.
+  // The pages must fill `data_size` bytes from `data_offset`. Returns null if `bytes` are
+  // malformed.
   static std::shared_ptr<PageIndex> Parse(std::string_view bytes, uint64_t data_offset,
                                           uint64_t data_size, MemoryBudget& budget);
   PageIndex(std::string_view prefix, std::span<const std::string_view> suffixes,
             std::span<const uint64_t> shapes, MemoryBudget& budget);
 
   size_t count() const { return separators_.size(); }  // at least one
-  // `page` may be count(), for the end of the last.
+  // `page` may be count(), which gives the end of the last page.
   uint64_t offset(size_t page) const { return entries_[page].shape >> 2; }
   size_t stored_size(size_t page) const { return offset(page + 1) - offset(page); }
   bool starts_block(size_t page) const { return (entries_[page].shape & 2) != 0; }
-  // Where the page was last put in the PageRing.
+  // Holds the position at which the page was last put in the cache's PageRing.
   std::atomic<uint64_t>& cached(size_t page) const { return entries_[page].cached; }
 
   std::string separator(size_t page) const { return separators_.Key(page); }
 
   uint64_t data_size() const { return data_size_; }
-  // Counts a read of one page from the file. True for the `nth` alone.
+  // Counts a read of one page from the file. Returns true only for the `nth` such read.
   bool CountRead(uint64_t nth) const {
-    // Relaxed: only a hint. Looking first keeps the line shared among readers.
+    // The count is only a hint, so it is relaxed. Loading it first avoids further writes, which
+    // would take its cache line away from other readers.
     return reads_.load(std::memory_order_relaxed) < nth &&
            reads_.fetch_add(1, std::memory_order_relaxed) + 1 == nth;
   }

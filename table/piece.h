@@ -20,22 +20,23 @@ inline constexpr size_t kPieceTrailerSize = 5;
 inline constexpr char kRawCodec = 1;
 inline constexpr char kSnappyCodec = 2;
 
-// Appends `contents` as the piece at `offset`. What does not shrink is stored raw.
+// Appends `contents` as the piece at `offset`. Contents that hardly shrink are stored raw.
 void AppendPiece(Buffer& out, std::string_view contents, Compression compression, uint64_t file_id,
                  uint64_t offset);
 
 // A view of a piece whose checksum holds.
 class Piece {
  public:
-  // Nullopt if it is damaged.
+  // Returns a view into `stored`, or nullopt if the piece is damaged.
   static std::optional<Piece> Check(std::string_view stored, uint64_t file_id, uint64_t offset);
 
   bool compressed() const { return compressed_; }
   std::string_view payload() const { return payload_; }
-  // Of the contents. It is bounded by the stored size, so it is safe to allocate.
+  // Returns the size of the unpacked contents. It is at most a fixed multiple of the stored size,
+  // so it is safe to allocate.
   size_t size() const { return size_; }
 
-  // Writes size() bytes. False if they do not decompress.
+  // Writes size() bytes to `contents`. Returns false if the payload does not decompress.
   bool Unpack(char* contents) const;
 
  private:

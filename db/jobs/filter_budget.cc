@@ -6,17 +6,19 @@
 namespace tamis::internal {
 namespace {
 
-// A filter is fixed when its run is written, and the tree changes round it. So the largest run
-// gives up only a little, and small ones get more only while the family's average stays this near.
+// A filter is fixed when its run is written, while the other runs go on changing. So the largest
+// run gives up only a little, and small runs get more only while the family's average stays within
+// kAverageAllowance times bits_per_key.
 constexpr double kMostBitsGivenUp = 0.25;
 constexpr double kMostBitsAdded = 10;
 constexpr double kAverageAllowance = 1.025;
 
-// The entropy, in bits, of the sizes of a settled tree's runs. Where runs are merged, a filter is
-// sized for that tree, and not for the many small runs that happen to be there when it is written.
+// The entropy, in bits, of the sizes of the runs once compaction has caught up. With
+// auto_compaction a filter is sized for that state, and not for the many small runs that happen to
+// be there when it is written.
 constexpr double kSettledEntropy = 0.9;
 
-// To halve the rate.
+// A Bloom filter needs this many more bits per key to halve its false-positive rate.
 constexpr double kBloomBitsForEachHalving = 1.6;
 
 double ShareBits(const FamilyOptions& options, double bits_for_each_halving, uint64_t keys,
@@ -49,7 +51,8 @@ FilterPlan PlanFilter(const FamilyOptions& options, uint64_t keys,
                       std::span<const RunFilter> others, bool from_flush) {
   if (options.filter == FilterKind::kNone) return {ChunkKind::kNone};
   FilterPlan plan;
-  // A flush that overlaps nothing is never rewritten, nor is any without compactions.
+  // A filter is provisional only if its table will soon be merged. That never happens to a flush
+  // that overlaps no other run, or without auto_compaction.
   plan.provisional = options.filter == FilterKind::kAuto && from_flush && options.auto_compaction &&
                      !others.empty();
   const bool bloom = plan.provisional || options.filter == FilterKind::kBloom;

@@ -10,7 +10,7 @@
 
 namespace tamis::internal {
 
-// A word that the writer changes while readers look, with the memory orders of the header's rule.
+// A word that the writer changes while readers look, with the memory orders that btree.h requires.
 template <class T>
 class NodeWord {
  public:
@@ -22,13 +22,14 @@ class NodeWord {
 };
 
 struct NodePlace {
-  size_t index;  // of the first key that is not below the one sought
+  size_t index;  // the first key that is not below the one sought
   bool equal;
 };
 
-// Heads are taken after `prefix` bytes. Between two separators, that is a prefix of both, which any
-// key sent here shares. A node on an edge of the tree is `open`: its prefix is that of its own
-// keys, and a search must check it.
+// A node takes the heads of its keys after their first `prefix` bytes. If it lies between two
+// separators, those bytes are a prefix of both, so every key that a search brings here shares them.
+// A node on an edge of the tree lacks a separator, and is called `open`. Its prefix is only that of
+// its own keys, so a search must check it.
 struct alignas(kCacheLineSize) BTree::Node {
   explicit Node(int height) : level(static_cast<uint8_t>(height)) { Truncate(0); }
 
@@ -39,10 +40,10 @@ struct alignas(kCacheLineSize) BTree::Node {
       if (const uint32_t seen = version.get(); seen % 2 == 0) return seen;
     }
   }
-  // Before a change, and again after it.
+  // The writer calls this before a change, which makes the version odd, and again after it.
   void Tick() { version.set(version.get() + 1); }
 
-  // During a change the answer is nonsense, but within bounds.
+  // If the writer is changing the node, the answer may be wrong, but it is within bounds.
   [[gnu::always_inline]] NodePlace Search(std::string_view key) const {
     const size_t size = count.get();
     const size_t skip = prefix.get();
@@ -57,7 +58,7 @@ struct alignas(kCacheLineSize) BTree::Node {
     return heads[index].get() != head ? NodePlace{index, false} : BreakTie(key, head, index, size);
   }
 
-  // Of an inner node.
+  // Returns the slot of the child in which `key` belongs. This must be an inner node.
   [[gnu::always_inline]] size_t ChildOf(std::string_view key) const {
     const NodePlace place = Search(key);
     return place.index + (place.equal ? 1 : 0);
@@ -98,11 +99,12 @@ struct alignas(kCacheLineSize) BTree::Node {
     for (size_t i = size; i < kNodeKeys; ++i) heads[i].set(UINT64_MAX);
   }
 
-  // After a split has narrowed the node to the keys between `low` and `high`.
+  // Updates the prefix after a split has narrowed the node to the keys between `low` and `high`.
   void Narrow(const MemEntry* low, const MemEntry* high) {
     const bool was_open = open.get();
     open.set(low == nullptr || high == nullptr);
-    // New heads cost a cache miss a key, and the old ones stay right.
+    // Taking new heads costs a cache miss for each key. Unless the node was open the old ones are
+    // still right, so they are kept if they have no ties.
     bool ties = false;
     for (size_t i = 1; i < count.get(); ++i) ties |= heads[i - 1].get() == heads[i].get();
     if (!was_open && !ties) return;
@@ -123,7 +125,7 @@ struct alignas(kCacheLineSize) BTree::Node {
   NodeWord<uint32_t> count;
   NodeWord<uint32_t> prefix;
   NodeWord<bool> open;
-  const uint8_t level;                              // above the leaves
+  const uint8_t level;                              // 0 for a leaf
   std::array<NodeWord<uint64_t>, kNodeKeys> heads;  // UINT64_MAX from `count` on
   std::array<NodeWord<const MemEntry*>, kNodeKeys> keys;
 };
@@ -131,7 +133,7 @@ struct alignas(kCacheLineSize) BTree::Node {
 struct BTree::Inner : Node {
   using Node::Node;
 
-  // Starts to fetch all of it, so that its lines miss the cache together.
+  // Returns a child and starts to fetch all of it, so that its cache misses overlap.
   Node* Child(size_t slot) const {
     Node* child = children[slot].get();
     if (level == 1) {
@@ -212,7 +214,7 @@ BTree::Node& BTree::LeafWithRoom(std::string_view key) {
 
 void BTree::Split(Inner* parent, size_t slot, Node& node, const Fences& fences,
                   std::string_view key) {
-  // Keys that come in order would leave every node half empty.
+  // Splitting in the middle would leave every node half empty when keys come in order.
   const bool appending = fences.high == nullptr && node.Search(key).index == kNodeKeys;
   const size_t middle = appending ? kNodeKeys - 2 : kNodeKeys / 2;
   const MemEntry& separator = *node.keys[middle].get();
@@ -247,8 +249,9 @@ void BTree::Split(Inner* parent, size_t slot, Node& node, const Fences& fences,
   above.Tick();
 }
 
-// Goes down by the child that `choose` picks in each inner node, and calls `read` with the leaf and
-// the first key after it, again and again until one call has seen the leaf whole.
+// Descends through the child that `choose` picks in each inner node, and calls `read` with the leaf
+// and the first key after it. It starts again until a call has seen the leaf with no change under
+// way.
 template <class Choose, class Read>
 void BTree::ReadLeaf(Choose choose, Read read) const {
   for (;;) {
@@ -283,7 +286,7 @@ void Copy(const BTree::Node& leaf, size_t position, const MemEntry* next, BTree:
 
 }  // namespace
 
-// It checks no version, so only for the writer is it sure to be right.
+// This checks no version, so the answer is certain only when the writer calls it.
 BTree::Node* BTree::GuessLeafOf(std::string_view key) const {
   Node* node = root_.load();
   for (int level = node != nullptr ? node->level : 0; level > 0; --level)

@@ -1,7 +1,8 @@
 // The ordered index of a memstore: a B+tree with one writer and readers that take no lock.
 //
 // A skip list would be simpler, but an insert into a large one misses the cache some twenty times.
-// Here a node holds the heads of its keys, so a search reads a key itself only on a tie.
+// Here a node holds the head of each of its keys: the eight bytes after a prefix that they share,
+// read as an integer. A search compares heads, and reads a key itself only on a tie.
 //
 // Invariants:
 // - Nothing is removed or freed, so any pointer that a reader loads is good.
@@ -28,8 +29,8 @@
 
 namespace tamis::internal {
 
-// One version of a key, followed in memory by the key, the value and any expiry. Immutable once
-// inserted.
+// One version of a key, followed in memory by the key, the value and any expiry. It is immutable
+// once inserted.
 struct MemEntry {
   static constexpr uint64_t kExpires = 0x80;
 
@@ -65,35 +66,36 @@ class BTree {
 
   struct Node;
 
-  // Where the writer expects to insert a key. A later split only makes it useless.
+  // The leaf in which the writer expects to insert a key. After a split, Insert ignores the spot
+  // and searches again.
   struct Spot {
     Node* leaf;  // null while the tree is empty
     size_t node_bytes;
   };
-  // It starts to fetch the leaf, and does not wait for it.
+  // Finds the spot for `key`, and starts to fetch its leaf without waiting for it.
   Spot SpotOf(std::string_view key) const { return {LeafToWrite(key), node_bytes_}; }
   // Makes `entry` the newest version of its key, and links it to the one before.
   void Insert(MemEntry& entry, Spot spot);
-  size_t node_bytes() const { return node_bytes_; }  // for the writer
+  size_t node_bytes() const { return node_bytes_; }  // only the writer may call this
 
-  // Like SpotOf, for a thread that is not yet the writer.
+  // Starts to fetch the leaf as SpotOf does, but is safe for a thread that is not yet the writer.
   void PrefetchLeafOf(std::string_view key) const { GuessLeafOf(key); }
-  // The newest version of `key`, or null.
+  // Returns the newest version of `key`, or null if the key is missing.
   const MemEntry* Find(std::string_view key) const;
-  // The leaf in which `key` belongs.
+  // Copies the leaf in which `key` belongs.
   void CopyLeafOf(std::string_view key, LeafCopy& copy) const;
-  // The leaf with the last key below `key`, or the last leaf of all.
+  // Copies the leaf that has the last key below `key`, or the very last leaf for nullopt.
   void CopyLeafBefore(std::optional<std::string_view> key, LeafCopy& copy) const;
 
-  // About how many keys lie in [begin, end). It visits only the leaves near those two.
+  // Estimates how many keys lie in [begin, end). It counts exactly only near the two bounds.
   uint64_t EstimateKeys(std::string_view begin, std::optional<std::string_view> end) const;
 
  private:
   struct Inner;
   struct Fences;
 
-  // Nodes lie together, and not each among rows on a page of its own, so that a search misses the
-  // TLB less often.
+  // Allocates nodes next to each other. Scattered among the rows, each would lie on a memory page
+  // of its own, and a search would miss the TLB more often.
   class Slabs {
    public:
     char* Allocate(size_t size, Arena& arena);
@@ -115,12 +117,12 @@ class BTree {
 
   Arena& arena_;
   std::atomic<Node*> root_ = nullptr;
-  // The writer's alone, on a line that readers do not need.
+  // Only the writer uses the members below, so they lie on a cache line that readers do not need.
   alignas(kCacheLineSize) size_t node_bytes_ = 0;
   Slabs leaves_;
   Slabs inner_nodes_;
   Node* last_leaf_ = nullptr;
-  bool appending_ = false;  // the last insert went there
+  bool appending_ = false;  // the last insert went to last_leaf_
 };
 
 }  // namespace tamis::internal

@@ -1,9 +1,9 @@
 // The range deletes of a memstore, for one writer and readers that take no lock.
 //
-// A reader may stand at any sequence, and a plain list would cost it a step for each delete. So
-// delete number n also carries, flattened into one layer, the last 2^k deletes up to itself, where
-// 2^k is the lowest bit of n. The first n deletes are then a layer for each bit of n, as in a
-// Fenwick tree, and nothing changes once it is published.
+// A reader may read as of any sequence, and a plain list would cost it a step for each delete. So
+// delete number n also carries a layer, which is the last 2^k deletes up to itself flattened into
+// disjoint ranges, where 2^k is the lowest set bit of n. The first n deletes are then one layer for
+// each set bit of n, as in a Fenwick tree, and nothing changes once it is published.
 #pragma once
 
 #include <atomic>
@@ -19,7 +19,8 @@ namespace tamis::internal {
 
 class RangeDeleteList {
  public:
-  // Copies the keys, and returns the bytes that it took. Sequences rise.
+  // Copies the keys into `arena`, and returns how many bytes the delete took there. Deletes must be
+  // added in the order of their sequences.
   size_t Add(RangeDelete range, Arena& arena);
 
   bool empty() const { return newest_.load(std::memory_order_acquire) == nullptr; }
@@ -44,7 +45,8 @@ class RangeDeleteList {
 
   const Node* NewestVisible(Sequence visible) const;
 
-  // Release and acquire: whoever sees a node sees all that it points to.
+  // This is stored with release and loaded with acquire, so whoever sees a node sees all that it
+  // points to.
   std::atomic<const Node*> newest_ = nullptr;
 };
 

@@ -14,7 +14,7 @@ class ScanTrace::Watched final : public Cursor {
       : trace_(trace), source_(source), run_(trace.RunOf(source)), rows_(std::move(rows)) {}
 
   const Row* Seek(std::string_view key) override {
-    // Without a row to go by, what a seek reads is of the first file that it can enter.
+    // If the seek finds no row, its reads are charged to the first file that it can enter.
     if (run_ != nullptr) {
       const std::span<const FileRef> later = run_->Overlapping(key, trace_.range_.end_key());
       if (!later.empty()) file_ = &later.front();
@@ -57,7 +57,7 @@ void ScanTrace::Begin(const View& view) {
   for (ReadStep& step : steps_) step.outcome = ReadStep::Outcome::kOutsideRange;
   size_t step = 0;
   for (const auto& memstore : view.memstores) {
-    // Unless its cursor comes to say otherwise.
+    // This outcome stands unless the memstore gets a cursor, whose moves then replace it.
     if (!range_.empty()) steps_[step].outcome = ReadStep::Outcome::kTooNew;
     if (memstore->empty()) steps_[step].outcome = ReadStep::Outcome::kEmpty;
     first_steps_.push_back(step++);
@@ -76,14 +76,14 @@ void ScanTrace::NoteFiles(size_t source, std::span<const FileRef> chosen) {
     step.outcome = ReadStep::Outcome::kFilterRejected;
     Charge(step);
   }
-  // Unless Watch is called for the run.
+  // This outcome stands unless Watch is called for the run.
   for (const FileRef& file : chosen) {
     if (file.table->chunk_count() > 0) StepOf(source, file).outcome = ReadStep::Outcome::kTooNew;
   }
 }
 
 std::unique_ptr<Cursor> ScanTrace::Watch(size_t source, std::unique_ptr<Cursor> cursor) {
-  // A chosen file that the cursor never enters was leapt over.
+  // If the cursor never enters a chosen file, a range delete made the scan skip it.
   if (const Run* run = RunOf(source)) {
     for (const FileRef& file : run->Overlapping(range_)) {
       if (file.table->chunk_count() > 0)

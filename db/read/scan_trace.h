@@ -1,4 +1,4 @@
-// The listener of a scan, through which ExplainScan runs the same code as an Iterator.
+// Records the steps of a scan, so that ExplainScan can run the same code as an Iterator.
 #pragma once
 
 #include <cstddef>
@@ -15,28 +15,29 @@
 
 namespace tamis::internal {
 
-// Sources are a view's memstores and then its runs, counted from zero.
+// A `source` is an index, from zero, into a view's memstores followed by its runs.
 class ScanTrace {
  public:
-  // The scan goes forward, on the thread that owns `counters`, so their growth is its alone.
+  // The scan must go forward, on the thread that owns `counters`, so that whatever they gain is due
+  // to this scan.
   ScanTrace(const KeyRange& range, const Counters& counters)
       : range_(range), counters_(counters), seen_(counters.Copy()) {}
 
   void Begin(const View& view);
-  // The files of a run that the scan has just chosen.
+  // Records which files of a run the scan has just chosen to read.
   void NoteFiles(size_t source, std::span<const FileRef> chosen);
-  // The same cursor, which tells of each move.
+  // Wraps `cursor` so that each of its moves is recorded.
   std::unique_ptr<Cursor> Watch(size_t source, std::unique_ptr<Cursor> cursor);
   ScanExplanation Finish(uint64_t keys);
 
  private:
   class Watched;
 
-  // Null for a memstore.
+  // Returns null if the source is a memstore.
   const Run* RunOf(size_t source) const;
   ReadStep& StepOf(size_t source, const FileRef& file);
   uint64_t TakeGrowth(Metric metric);
-  // Gives `step` what was read since the last call.
+  // Adds to `step` the reads that were counted since the last call.
   void Charge(ReadStep& step);
 
   const KeyRange& range_;

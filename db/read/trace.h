@@ -1,4 +1,5 @@
-// The two listeners of a lookup. Explain runs the same code as Get, so it cannot drift from it.
+// A lookup reports its steps to a listener: NoTrace for Get, and StepTrace for Explain. Both calls
+// thus run the same code, so an explanation cannot drift from what a Get really does.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +12,7 @@
 
 namespace tamis::internal {
 
-// One for each memstore and table, newest first.
+// Returns a step with no outcome yet for each memstore and table, newest first.
 std::vector<ReadStep> BlankSteps(const View& view);
 
 struct NoTrace {
@@ -26,12 +27,12 @@ class StepTrace {
  public:
   explicit StepTrace(std::vector<ReadStep>& steps) : steps_(steps) {}
 
-  // `counters` are the calling thread's, so their growth is this read's alone.
+  // `counters` belong to the calling thread, so whatever they gain is due to this read.
   void Begin(const View& view, const Counters& counters);
   void NoteMemstore(size_t memstore, ReadStep::Outcome outcome);
   // Runs come in order. `file` is null if the key is outside all of the run's files.
   void BeginRun(size_t run, const FileRef* file, size_t chunk);
-  // These are about that file.
+  // These two refer to the file that was last given to BeginRun.
   ReadStep* step() const { return step_; }
   void EndTable(ReadStep::Outcome outcome, bool filtered);
 

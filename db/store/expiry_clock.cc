@@ -8,7 +8,7 @@ void ExpiryClock::Resume(uint64_t time, uint64_t lead) {
   const uint64_t wall = seen != 0 ? WallMillis() : 0;
   if (wall >= seen) return;
   // A Clock that has made up over half of the lead was probably set right, as on a machine that
-  // starts in 1970. Taking that step for time that has passed would expire every value.
+  // starts in 1970. Counting that jump as time that has passed would expire every value.
   const bool was_set = seen - wall < lead / 2;
   PassWithoutTheClock(was_set ? seen : std::max(seen, wall + lead), wall);
 }

@@ -10,12 +10,13 @@
 
 namespace tamis::internal {
 
-// The time by which values expire, in milliseconds since 1970. It follows the Clock, but never
-// back: a compaction may have dropped what had expired, so the rest must not return.
+// The time by which values expire, in milliseconds since 1970. It follows the Clock, but never goes
+// back: a compaction may already have dropped some expired values, so the others must not come back
+// to life.
 //
-// After the Clock has gone back, this time has a *lead* over it, and must still pass so that values
-// expire. While the database is open it passes by the steady clock. The manifest keeps the lead, so
-// that the next open can tell from the Clock how much has passed in between.
+// After the Clock has gone back, this time has a *lead* over it, and must still advance so that
+// values expire. While the database is open it advances with the steady clock. The manifest keeps
+// the lead, so that the next open can tell from the Clock how much has passed in between.
 //
 // It starts with the first TTL, so a database that has none never asks the Clock, and keeps no
 // trace of one that was wrong. Any thread may call.
@@ -23,14 +24,16 @@ class ExpiryClock {
  public:
   explicit ExpiryClock(Clock& clock) : clock_(clock) {}
 
-  // At an open, with what the manifest has kept.
+  // An open calls this with the time and the lead that the manifest has kept.
   void Resume(uint64_t time, uint64_t lead);
 
-  // Zero if no value has ever had a TTL. A read asks after it has taken its view and sequence.
+  // Returns the time, or zero if no value has ever had a TTL. A read calls this after it has taken
+  // its view and sequence.
   uint64_t Now() { return latest() == 0 ? 0 : Start(); }
-  // Now, for a write with a TTL.
+  // Returns the time for a write with a TTL, and starts this clock if it has not started yet.
   uint64_t Start() {
-    // In this order, or another thread's later reading would make the Clock seem to have gone back.
+    // latest() is read first. Otherwise another thread's later reading of the Clock could make it
+    // seem to have gone back.
     const uint64_t seen = latest();
     const uint64_t wall = WallMillis();
     if (wall < seen) [[unlikely]]
@@ -42,7 +45,7 @@ class ExpiryClock {
     return AdvanceTo(wall);
   }
 
-  // For the manifest. A lead of less than a second counts as none.
+  // The manifest stores these two values. A lead of less than a second counts as none.
   uint64_t latest() const { return latest_.load(); }
   uint64_t lead() const { return lead_.load(); }
   void NoteStored(uint64_t time, uint64_t lead) {
@@ -50,8 +53,9 @@ class ExpiryClock {
     stored_lead_ = lead;
   }
   bool lead_has_changed() const { return Differ(lead_, stored_lead_); }
-  // Whether an open would not find this time from what the manifest has. With a lead that also
-  // comes about as time passes, since Resume then cannot tell that from a Clock that was set.
+  // Returns whether the manifest is too stale for an open to recover this time. That is so when the
+  // lead has changed. While there is a lead it also becomes so as time passes, because Resume could
+  // mistake a long unrecorded stretch for a Clock that was set right.
   bool needs_storing() const {
     const uint64_t lead = lead_;
     return lead_has_changed() ||
@@ -81,13 +85,13 @@ class ExpiryClock {
 
   Clock& clock_;
   std::atomic<uint64_t> latest_ = 0;
-  std::atomic<int64_t> over_steady_ = kFollowsClock;  // this time less the steady clock's
+  std::atomic<int64_t> over_steady_ = kFollowsClock;  // this time minus the steady clock's
   std::atomic<uint64_t> lead_ = 0;
   std::atomic<uint64_t> stored_time_ = 0;
   std::atomic<uint64_t> stored_lead_ = 0;
 };
 
-// For an `expiry` that is 0 or after `now`.
+// Returns the time until `expiry`, which must be after `now`, or nullopt if it is 0 for "never".
 inline std::optional<std::chrono::milliseconds> TimeLeft(uint64_t expiry, uint64_t now) {
   if (expiry == 0) return std::nullopt;
   return std::chrono::milliseconds(std::min<uint64_t>(expiry - now, INT64_MAX));

@@ -13,7 +13,7 @@ constexpr size_t kMiB = size_t{1} << 20;
 constexpr size_t kGiB = size_t{1} << 30;
 constexpr size_t kTiB = size_t{1} << 40;
 
-// "65536 bytes (64 KiB)", for a power of two.
+// Formats a power of two as in "65536 bytes (64 KiB)".
 std::string SizeText(size_t bytes) {
   constexpr std::array<std::string_view, 5> kUnits = {"", "KiB", "MiB", "GiB", "TiB"};
   size_t unit = 0;

@@ -11,7 +11,7 @@
 
 namespace tamis::internal {
 
-// `what` is "a key" or the like.
+// Makes the error for a size past its limit. `what` is "a key" or the like.
 [[gnu::cold]] Status TooLarge(std::string_view what, size_t size, size_t limit);
 
 inline Status CheckSizes(std::string_view key,

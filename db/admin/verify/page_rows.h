@@ -9,13 +9,13 @@
 
 namespace tamis::internal {
 
-// All the rows of one page, for readers that trust nothing but its checksum.
+// Decodes and checks all the rows of one page, for readers that trust nothing but its checksum.
 class PageRows {
  public:
-  // False if the page is malformed or out of order, or a search of it would miss a key. The values
-  // stay in `bytes`.
+  // Returns false if the page is malformed or out of order, or if a search of it would miss a key.
+  // The rows' values point into `bytes`.
   bool Decode(std::string_view bytes);
-  // At least one, after Decode gave true.
+  // There is at least one row after Decode has returned true.
   std::span<const Row> rows() const { return rows_; }
 
  private:
@@ -23,7 +23,7 @@ class PageRows {
   std::vector<std::string> keys_;
 };
 
-// Whether `row` may come directly after `before` in a table.
+// Returns whether `row` may come directly after `before` in a table.
 inline bool MayFollow(const Row& before, const Row& row) {
   return row.older ? row.key == before.key && row.sequence < before.sequence : row.key > before.key;
 }

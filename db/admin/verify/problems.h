@@ -16,8 +16,8 @@ class Problems {
  public:
   explicit Problems(std::filesystem::path directory) : directory_(std::move(directory)) {}
 
-  // Says whether `status` is ok, and keeps it if not. The place is the one that the message names,
-  // as Corruption writes it, or else the one given.
+  // Returns whether `status` is ok, and records it as a problem if not. If its message names a file
+  // and an offset, as Corruption() writes them, those are used in place of `file` and `offset`.
   bool Check(const Status& status, const std::filesystem::path& file, uint64_t offset = 0);
   void Add(const std::filesystem::path& file, uint64_t offset, std::string what) {
     list_.push_back({file.filename(), offset, std::move(what)});
@@ -25,7 +25,8 @@ class Problems {
 
   size_t size() const { return list_.size(); }
   const std::vector<Problem>& list() const { return list_; }
-  // The first that is not damage, such as a failed read; success if there is none.
+  // Returns the first problem that is not damage, such as a failed read, or success if there is
+  // none.
   Status Obstacle() const;
 
  private:

@@ -5,16 +5,17 @@
 namespace tamis::internal {
 namespace {
 
+// A merge is worth doing if its result is at least this many times the size of its largest input.
 constexpr double kBusyGrowth = 7.5;
 constexpr double kQuietGrowth = 1.7;
-// From this count of runs on, the growth that is asked for falls, to nothing at kSlowRuns.
+// From this count of runs on, the required growth falls, until at kSlowRuns any merge will do.
 constexpr size_t kEasyRuns = 20;
 
-// The share of the tree's bytes that may be garbage.
+// All runs are merged once more than this share of their bytes is garbage.
 constexpr double kBusyGarbage = 0.5;
 constexpr double kQuietGarbage = 0.2;
 
-// Each input has buffers and a descriptor.
+// A merge takes at most this many runs, because each needs buffers and a descriptor.
 constexpr size_t kWidestMerge = 64;
 
 // Runs that do not overlap are joined without a rewrite.
@@ -46,8 +47,8 @@ double NeededGrowth(size_t run_count, Pace pace) {
   return pace == Pace::kQuiet ? std::min(busy, kQuietGrowth) : busy;
 }
 
-// When busy, the merge with the most growth. When quiet, the widest that pays, so that nothing is
-// written twice.
+// When busy, picks the merge with the most growth. When quiet, picks the one with the most runs
+// among those that reach the `needed` growth, so that nothing is written twice.
 std::optional<Pick> PickForGrowth(std::span<const RunShape> runs, double needed, Pace pace) {
   std::optional<Pick> best;
   double best_score = 0;
@@ -68,7 +69,8 @@ std::optional<Pick> PickForGrowth(std::span<const RunShape> runs, double needed,
   return best;
 }
 
-// A flush that is still there when the tree settles has turned out to be long-lived.
+// Rewrites runs that have provisional filters. A flushed run that is still there once the writes
+// have paused has turned out to be long-lived, so it deserves a better filter.
 std::optional<Pick> PickForFilters(std::span<const RunShape> runs) {
   const auto first = std::ranges::find_if(runs, &RunShape::weak_filter);
   if (first == runs.end()) return std::nullopt;
@@ -100,8 +102,8 @@ std::string_view Describe(MergeReason reason) {
 std::optional<Pick> PickRuns(std::span<const RunShape> runs, size_t older_runs, Pace pace) {
   std::optional<Pick> pick = PickDisjoint(runs);
   if (!pick && older_runs == 0) pick = PickForSpace(runs, pace);
-  // The runs beneath are about to become one, so they count for half. Merges that gain little would
-  // only keep that from happening.
+  // The older runs are about to be merged into one, so they count for half. Merges of the newer
+  // runs that gain little would only delay that.
   const double needed =
       std::max(NeededGrowth(runs.size() + older_runs / 2, pace), older_runs > 0 ? kQuietGrowth : 1);
   if (!pick) pick = PickForGrowth(runs, needed, pace);

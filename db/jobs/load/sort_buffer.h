@@ -24,15 +24,15 @@ class SortBuffer {
   size_t rows() const { return index_.size(); }
   size_t reserved_bytes() const { return arena_.reserved_bytes() + index_charge_.bytes(); }
 
-  // Keeps the last row of each key. None may be added afterwards.
+  // Sorts the rows, and keeps only the last one added for each key. No row may be added afterwards.
   void Sort();
-  // The buffer must be in order, and outlive the cursor.
+  // The rows must be in key order, and the buffer must outlive the cursor.
   std::unique_ptr<Cursor> NewCursor() const;
 
  private:
   class RowCursor;
 
-  // Followed in memory by the key and the value.
+  // The header of a row, which is followed in memory by the key and the value.
   struct Stored {
     std::string_view key() const { return {reinterpret_cast<const char*>(this + 1), key_size}; }
     std::string_view value() const {
@@ -45,7 +45,8 @@ class SortBuffer {
     uint32_t value_size;
   };
   struct Slot {
-    uint64_t head;  // of the key, after the bytes that all keys share
+    // The head is the eight bytes of the key after the prefix that all keys share, as an integer.
+    uint64_t head;
     const Stored* row;
   };
 
