@@ -6,31 +6,28 @@
 
 namespace tamis::internal {
 
-Result<Match> KeyFinder::Find(const Table& table, size_t chunk, Query& query, ReadStep* step) {
+Result<FoundRow> KeyFinder::Find(const Table& table, size_t chunk, std::string_view key,
+                                 Sequence sequence) {
   if (&table != table_ || chunk != chunk_) {
     table_ = nullptr;
     page_number_ = kNoPage;
-    TAMIS_ASSIGN_OR_RETURN(index_,
-                           table.Index(chunk, query.counters, /*fill_cache=*/true, holder_));
+    TAMIS_ASSIGN_OR_RETURN(index_, table.Index(chunk, counters_, /*fill_cache=*/true, holder_));
     table_ = &table;
     chunk_ = chunk;
   }
-  const PageIndex::Span pages = index_->PagesOf(query.key);
-  Match best = Match::kNone;
-  for (size_t page = pages.first; page <= pages.last && !IsAnswer(best); ++page) {
-    if (page != page_number_) TAMIS_RETURN_IF_ERROR(Fetch(page, query));
-    if (step != nullptr) Describe(*step);
-    TAMIS_ASSIGN_OR_RETURN(const Match match, FindInPage(query));
-    best = std::max(best, match);
+  const PageIndex::Span pages = index_->PagesOf(key);
+  FoundRow found;
+  for (size_t page = pages.first; page <= pages.last && !found.row; ++page) {
+    if (page != page_number_) TAMIS_RETURN_IF_ERROR(Fetch(page));
+    if (!SearchPage(key, sequence, found)) return table.DamagedPage(index_->offset(page));
   }
-  return best;
+  return found;
 }
 
-Status KeyFinder::Fetch(size_t page, const Query& query) {
+Status KeyFinder::Fetch(size_t page) {
   page_number_ = kNoPage;
-  TAMIS_ASSIGN_OR_RETURN(
-      const std::string_view bytes,
-      table_->FetchPage(*index_, page, query.counters, query.fill_cache, scratch_));
+  TAMIS_ASSIGN_OR_RETURN(const std::string_view bytes,
+                         table_->FetchPage(*index_, page, counters_, fill_cache_, scratch_));
   const std::optional<Page> parsed = Page::Parse(bytes);
   if (!parsed) return table_->DamagedPage(index_->offset(page));
   page_ = *parsed;
@@ -38,19 +35,21 @@ Status KeyFinder::Fetch(size_t page, const Query& query) {
   return {};
 }
 
-Result<Match> KeyFinder::FindInPage(Query& query) const {
-  const std::optional<Page::Place> place = page_.Search(query.key);
-  if (!place) return Damaged();
-  if (!place->equal) return Match::kNone;
-  for (size_t i = place->index; i < page_.count(); ++i) {
+// Returns false if the page is damaged.
+bool KeyFinder::SearchPage(std::string_view key, Sequence sequence, FoundRow& found) const {
+  const std::optional<Page::Place> place = page_.Search(key);
+  if (!place || !place->equal) return place.has_value();
+  found.has_key = true;
+  for (size_t i = place->index; i < page_.count() && !found.row; ++i) {
     Page::Suffix suffix;
     Row row;
-    if (!page_.Decode(i, suffix, row)) return Damaged();
+    if (!page_.Decode(i, suffix, row)) return false;
     if (i > place->index && !row.older) break;
+    row.key = key;
     row.sequence += table_->load_sequence();
-    if (row.sequence <= query.sequence) return query.Accept(row);
+    if (row.sequence <= sequence) found.row = row;
   }
-  return Match::kTooNew;
+  return true;
 }
 
 void KeyFinder::Describe(ReadStep& step) const {

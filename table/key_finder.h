@@ -1,35 +1,41 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
-#include <optional>
+#include <string_view>
 
-#include "db/read/query.h"
 #include "table/page.h"
 #include "table/page_index.h"
 #include "table/row.h"
 #include "table/table.h"
 #include "tamis/inspect.h"
 #include "tamis/status.h"
+#include "util/counters.h"
 #include "util/memory/buffer.h"
 
 namespace tamis::internal {
 
-// Looks keys up in the data of tables, under one epoch guard. It keeps its last page and page index
-// in hand, so keys that come in order fetch each once.
+// Looks keys up in the data pages of tables. It keeps its last page and page index in hand, so keys
+// that come in order fetch each of those once. It must not outlive the caller's epoch guard.
 class KeyFinder {
  public:
-  // `step`, unless null, learns which page was consulted.
-  Result<Match> Find(const Table& table, size_t chunk, Query& query, ReadStep* step = nullptr);
+  KeyFinder(Counters& counters, bool fill_cache) : counters_(counters), fill_cache_(fill_cache) {}
+
+  // Finds the newest version of `key` that is not above `sequence`. `chunk` is the table's chunk
+  // for that key. The row's value lasts until the next call.
+  Result<FoundRow> Find(const Table& table, size_t chunk, std::string_view key, Sequence sequence);
+  // Notes in `step` which page the last successful Find consulted.
+  void Describe(ReadStep& step) const;
 
  private:
   static constexpr size_t kNoPage = SIZE_MAX;
 
-  Status Fetch(size_t page, const Query& query);
-  Result<Match> FindInPage(Query& query) const;
-  void Describe(ReadStep& step) const;
-  Status Damaged() const { return table_->DamagedPage(index_->offset(page_number_)); }
+  Status Fetch(size_t page);
+  bool SearchPage(std::string_view key, Sequence sequence, FoundRow& found) const;
 
+  Counters& counters_;
+  const bool fill_cache_;
   const Table* table_ = nullptr;
   size_t chunk_ = 0;
   const PageIndex* index_ = nullptr;

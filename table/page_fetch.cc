@@ -7,14 +7,10 @@
 #include "table/table.h"
 #include "util/coding.h"
 #include "util/error.h"
-#include "util/hash.h"
 
 namespace tamis::internal {
 namespace {
 
-// A full cache takes one page in this many, by chance. Writing a page into cold memory is a good
-// part of a miss, and it would mostly push out one that is as useful. A hot page is soon in.
-constexpr uint64_t kMissesForEachAdmission = 8;
 // A read that goes to the disk takes about as long as this many more bytes in the same read.
 constexpr uint64_t kBytesForEachRead = uint64_t{128} << 10;
 // Asking for more would hold up the read that asks. Only very large rows or blocks come to this.
@@ -23,15 +19,15 @@ constexpr uint64_t kLongestReadAhead = uint64_t{16} << 20;
 }  // namespace
 
 void Table::PrefetchPage(const PageIndex& index, size_t page, size_t bytes) const {
-  // Relaxed: the bytes are not read.
-  context_.cache.pages().Prefetch(index.cached(page).load(std::memory_order_relaxed), bytes);
+  // The load is relaxed, because the bytes are not read.
+  memory_.cache.pages().Prefetch(index.cached(page).load(std::memory_order_relaxed), bytes);
 }
 
 Result<std::string_view> Table::FetchPage(const PageIndex& index, size_t page, Counters& counters,
                                           bool fill_cache, Scratch& scratch) const {
-  Cache& cache = context_.cache;
+  Cache& cache = memory_.cache;
   counters.Add(Metric::kDataReads);
-  // Acquire and release: whoever sees a position also sees the bytes that were put there.
+  // With acquire and release, whoever sees a position also sees the bytes that were put there.
   std::atomic<uint64_t>& cached = index.cached(page);
   const uint64_t position = cached.load(std::memory_order_acquire);
   const std::string_view bytes = cache.pages().Find(position);
@@ -49,19 +45,17 @@ Result<std::string_view> Table::FetchPage(const PageIndex& index, size_t page, C
 
 Result<std::string_view> Table::ReadPage(const PageIndex& index, size_t page, Counters& counters,
                                          bool fill_cache, Scratch& scratch) const {
-  Cache& cache = context_.cache;
+  Cache& cache = memory_.cache;
   counters.Add(Metric::kPagesRead);
   const uint64_t offset = index.offset(page);
   Scratch stored_scratch;
   const std::span<char> stored = stored_scratch.Reset(index.stored_size(page));
-  TAMIS_RETURN_IF_ERROR(file_.Read(offset, stored, counters));
+  TAMIS_RETURN_IF_ERROR(file_->Read(offset, stored, counters));
   if (fill_cache) ReadAheadIfBusy(index);
   const std::optional<Piece> piece = Piece::Check({stored.data(), stored.size()}, file_id_, offset);
   if (!piece) return DamagedPage(offset);
 
-  const bool admit =
-      fill_cache && (!cache.pages().full() ||
-                     Scramble(counters.Get(Metric::kPagesRead)) % kMissesForEachAdmission == 0);
+  const bool admit = fill_cache && cache.AdmitsPage();
   const PageRing::Space space = admit ? cache.AllocatePage(piece->size()) : PageRing::Space{};
   char* bytes = space.data != nullptr ? space.data : scratch.Reset(piece->size()).data();
   if (!piece->Unpack(bytes)) return DamagedPage(offset);
@@ -74,7 +68,7 @@ Result<std::string_view> Table::ReadPage(const PageIndex& index, size_t page, Co
 void Table::ReadAheadIfBusy(const PageIndex& index) const {
   if (index.data_size() <= kLongestReadAhead &&
       index.CountRead(std::max<uint64_t>(index.data_size() / kBytesForEachRead + 1, 2)))
-    file_.WillRead(index.offset(0), index.data_size());
+    file_->WillRead(index.offset(0), index.data_size());
 }
 
 }  // namespace tamis::internal

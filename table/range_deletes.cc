@@ -50,10 +50,10 @@ bool Coverage::Ask(std::span<const RangeDelete> layer, std::string_view key, Seq
 
 RangeDeletes::RangeDeletes(std::span<const RangeDelete> deletes,
                            std::span<const Sequence> snapshots) {
-  std::map<size_t, std::vector<RangeDelete>, std::greater<>> stripes;
+  std::map<size_t, std::vector<RangeDelete>, std::greater<>> by_snapshot;
   for (const RangeDelete& range : deletes)
-    stripes[StripeOf(range.sequence, snapshots)].push_back(range);
-  for (auto& [stripe, ranges] : stripes) layers_.push_back(Flatten(std::move(ranges)));
+    by_snapshot[FirstSnapshotToSee(range.sequence, snapshots)].push_back(range);
+  for (auto& [snapshot, ranges] : by_snapshot) layers_.push_back(Flatten(std::move(ranges)));
 }
 
 std::string RangeDeletes::Encode() const {

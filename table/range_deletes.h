@@ -1,8 +1,8 @@
 // Range deletes, in the form that a read searches.
 //
 // Cutting overlapping ranges into fragments that each list every sequence would take quadratic
-// room. But between two snapshots only the newest delete of a key matters. So the deletes of each
-// such stripe of history become one *layer* of disjoint fragments, and the whole stays linear.
+// room. But between two snapshots only the newest delete of a key matters. So the deletes between
+// each two snapshots become one *layer* of disjoint fragments, and the whole stays linear.
 #pragma once
 
 #include <algorithm>
@@ -26,11 +26,11 @@ struct RangeDelete {
   Sequence sequence = 0;
 };
 
-// The layer that gives each key the newest of `deletes` over it.
+// Returns the layer that gives each key the newest of `deletes` over it.
 std::vector<RangeDelete> Flatten(std::vector<RangeDelete> deletes);
 
-// The newest range delete over one key, and a stretch around the key for which the answer is the
-// same. Layers are asked from the newest, until one says true.
+// The newest range delete over one key, and a stretch [begin, end) around the key for which the
+// answer is the same. A reader asks layer after layer, from the newest, until Ask returns true.
 struct Coverage {
   bool Ask(std::span<const RangeDelete> layer, std::string_view key, Sequence visible);
 
@@ -48,16 +48,16 @@ struct Coverage {
 class RangeDeletes {
  public:
   RangeDeletes() = default;
-  // `snapshots` rise. The keys of `deletes` must outlive the result.
+  // `snapshots` are in rising order. The keys of `deletes` must outlive the result.
   RangeDeletes(std::span<const RangeDelete> deletes, std::span<const Sequence> snapshots);
 
   //   for each layer: varint count | count x (string begin | string end | varint sequence)
   std::string Encode() const;
-  // The result owns its keys. Nullopt if the bytes are malformed.
+  // Returns nullopt if the bytes are malformed. The result owns its keys.
   static std::optional<RangeDeletes> Decode(std::string bytes);
 
   bool empty() const { return layers_.empty(); }
-  // Newest first, and none is empty.
+  // The newest layer comes first, and none is empty.
   const std::vector<std::vector<RangeDelete>>& layers() const { return layers_; }
   size_t memory_bytes() const;
 
@@ -73,7 +73,7 @@ class RangeDeletes {
     return coverage.sequence;
   }
 
-  // The parts of the fragments that lie in [begin, end).
+  // Returns the parts of the fragments that lie in [begin, end).
   std::vector<RangeDelete> Within(std::string_view begin,
                                   std::optional<std::string_view> end = std::nullopt) const;
 

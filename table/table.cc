@@ -11,7 +11,7 @@
 namespace tamis::internal {
 namespace {
 
-// Where `key` lies from `low`, which is 0, to `high`, which is 1. The bytes after their shared
+// Says where `key` lies from `low`, which is 0, to `high`, which is 1. The bytes after their shared
 // prefix are read as a fraction: a decimal one if those of the bounds are digits, and else in base
 // 256.
 double PositionBetween(std::string_view low, std::string_view key, std::string_view high) {
@@ -37,25 +37,19 @@ double PositionBetween(std::string_view low, std::string_view key, std::string_v
 
 }  // namespace
 
-Result<std::shared_ptr<Table>> Table::Open(TableContext& context, const std::filesystem::path& path,
-                                           uint64_t size) {
-  TAMIS_ASSIGN_OR_RETURN(const auto file, context.file_system->OpenFile(path));
-  TAMIS_ASSIGN_OR_RETURN(TableMetadata metadata, ReadMetadata(*file, path, size));
-  return std::make_shared<Table>(context, path, size, std::move(metadata));
-}
-
-Table::Table(TableContext& context, std::filesystem::path path, uint64_t size,
-             TableMetadata metadata)
+Table::Table(Memory& memory, const Logger& logger, std::unique_ptr<const StoredFile> file,
+             uint64_t size, TableMetadata metadata)
     : separators_(
           std::vector<std::string_view>(metadata.separators.begin(), metadata.separators.end())),
       chunks_(metadata.chunks.size()),
       range_deletes_(std::move(metadata.range_deletes)),
-      context_(context),
-      file_(context.descriptors, std::move(path)),
+      memory_(memory),
+      logger_(logger),
+      file_(std::move(file)),
       size_(size),
       file_id_(metadata.file_id),
       properties_(std::move(metadata.properties)),
-      charge_(context.budget, MemoryUse::kMetadata) {
+      charge_(memory.budget, MemoryUse::kMetadata) {
   for (size_t i = 0; i < chunks_.size(); ++i) {
     chunks_[i].layout = metadata.chunks[i];
     filter_bytes_ +=
@@ -71,18 +65,18 @@ Table::Table(TableContext& context, std::filesystem::path path, uint64_t size,
   }
   charge_.Resize(sizeof(Table) + separators_.memory_bytes() + chunks_.size() * sizeof(Chunk) +
                  range_deletes_.memory_bytes() + properties_.expiring.size() * sizeof(Expiring) +
-                 2 * (begin_key_.size() + end_key_.size()) + file_.path().native().size());
+                 2 * (begin_key_.size() + end_key_.size()) + file_->path().native().size());
 }
 
 Table::~Table() {
   for (const Chunk& chunk : chunks_) {
-    context_.cache.Forget(chunk.filter);
-    context_.cache.Forget(chunk.index);
+    memory_.cache.Forget(chunk.filter);
+    memory_.cache.Forget(chunk.index);
   }
 }
 
 void Table::OfferFilter(size_t chunk, std::shared_ptr<FilterChunk> filter) const {
-  context_.cache.Offer(chunks_[chunk].filter, std::move(filter));
+  memory_.cache.Offer(chunks_[chunk].filter, std::move(filter));
 }
 
 Result<Table::Verdict> Table::Probe(size_t chunk, uint64_t hash, Counters& counters) const {
@@ -97,24 +91,24 @@ Result<Table::Verdict> Table::Probe(size_t chunk, uint64_t hash, Counters& count
   return maybe ? Verdict::kMaybe : Verdict::kNo;
 }
 
-// Null if the chunk cannot be used.
+// Returns null if the filter chunk cannot be used.
 Result<std::shared_ptr<FilterChunk>> Table::ReadFilter(size_t chunk, Counters& counters) const {
   const ChunkLayout& place = layout(chunk);
   // The page index follows, and would otherwise be a second wait for the disk.
-  file_.WillRead(place.filter_offset(), place.end() - place.filter_offset());
+  file_->WillRead(place.filter_offset(), place.end() - place.filter_offset());
   Buffer stored;
   TAMIS_RETURN_IF_ERROR(
-      file_.Read(place.filter_offset(), stored.Reset(place.filter_size), counters));
+      file_->Read(place.filter_offset(), stored.Reset(place.filter_size), counters));
   counters.Add(Metric::kFilterChunksRead);
   const std::optional<Piece> piece = Piece::Check(stored.view(), file_id_, place.filter_offset());
   std::shared_ptr<FilterChunk> filter;
   if (piece && !piece->compressed())
-    filter = FilterChunk::Parse(piece->payload(), place.filter, context_.budget);
+    filter = FilterChunk::Parse(piece->payload(), place.filter, memory_.budget);
   if (filter == nullptr && !chunks_[chunk].filter_unusable.exchange(true)) {
     counters.Add(Metric::kFilterChunksDamaged);
-    context_.Log(LogLevel::kWarning, path(), " at offset ", place.filter_offset(),
-                 ": filter chunk ", chunk, piece ? " is of an unknown kind" : " is damaged",
-                 "; its keys are read without a filter until the file is compacted");
+    logger_.Log(LogLevel::kWarning, path(), " at offset ", place.filter_offset(), ": filter chunk ",
+                chunk, piece ? " is of an unknown kind" : " is damaged",
+                "; its keys are read without a filter until the file is compacted");
   }
   return filter;
 }
@@ -127,16 +121,17 @@ Result<const PageIndex*> Table::Index(size_t chunk, Counters& counters, bool fil
   }
   const ChunkLayout& place = layout(chunk);
   Buffer stored;
-  TAMIS_RETURN_IF_ERROR(file_.Read(place.index_offset(), stored.Reset(place.index_size), counters));
+  TAMIS_RETURN_IF_ERROR(
+      file_->Read(place.index_offset(), stored.Reset(place.index_size), counters));
   counters.Add(Metric::kPageIndexesRead);
   const std::optional<Piece> piece = Piece::Check(stored.view(), file_id_, place.index_offset());
   std::shared_ptr<PageIndex> index;
   if (piece && !piece->compressed()) {
-    index = PageIndex::Parse(piece->payload(), place.offset, place.data_size, context_.budget);
+    index = PageIndex::Parse(piece->payload(), place.offset, place.data_size, memory_.budget);
   }
   if (index == nullptr) return Corruption(path(), place.index_offset(), "a page index is damaged");
   holder = index;
-  if (fill_cache) context_.cache.Offer(chunks_[chunk].index, std::move(index));
+  if (fill_cache) memory_.cache.Offer(chunks_[chunk].index, std::move(index));
   return holder.get();
 }
 
@@ -144,7 +139,7 @@ Result<double> Table::ShareBefore(std::string_view key, Counters& counters) cons
   if (chunks_.empty() || key <= properties_.smallest_key) return 0.0;
   if (key > properties_.largest_key) return 1.0;
   const size_t chunk = ChunkOf(key);
-  const Epochs::Guard guard(context_.epochs);
+  const Epochs::Guard guard(memory_.epochs);
   std::shared_ptr<const PageIndex> holder;
   TAMIS_ASSIGN_OR_RETURN(const PageIndex* index,
                          Index(chunk, counters, /*fill_cache=*/true, holder));

@@ -15,29 +15,33 @@
 #include "table/page.h"
 #include "table/page_index.h"
 #include "table/row.h"
-#include "table/table_context.h"
 #include "tamis/status.h"
 #include "util/counters.h"
 #include "util/key_index.h"
+#include "util/logger.h"
+#include "util/memory/memory.h"
+#include "util/stored_file.h"
 
 namespace tamis::internal {
 
-// One immutable sorted file. Its metadata is resident, and its filter chunks and page indexes hang
-// from it rather than from a descriptor, so a key that a filter rejects needs no open file.
+// One immutable sorted file, as a reader sees it. The file is a row of *chunks*. Each chunk has
+// data pages, a filter over their keys, and an index of those pages. The metadata is always
+// *resident*, which means in memory. Filters and page indexes are resident while the cache has
+// room. They belong to this object and not to an open file, so a key that a filter rejects needs no
+// descriptor.
 //
-// Any thread may call. Calls that touch a chunk need an epoch guard.
+// Any thread may call. The caller holds an epoch guard for every call that touches a chunk.
 class Table {
  public:
-  // Reads the metadata only, and leaves the file closed.
-  static Result<std::shared_ptr<Table>> Open(TableContext& context,
-                                             const std::filesystem::path& path, uint64_t size);
-  Table(TableContext& context, std::filesystem::path path, uint64_t size, TableMetadata metadata);
+  // `memory` and `logger` must outlive the table. `file` is not read until a chunk is needed.
+  Table(Memory& memory, const Logger& logger, std::unique_ptr<const StoredFile> file, uint64_t size,
+        TableMetadata metadata);
   Table(const Table&) = delete;
   Table& operator=(const Table&) = delete;
   ~Table();
 
-  TableContext& context() const { return context_; }
-  const std::filesystem::path& path() const { return file_.path(); }
+  Memory& memory() const { return memory_; }
+  const std::filesystem::path& path() const { return file_->path(); }
   uint64_t size() const { return size_; }
   uint64_t file_id() const { return file_id_; }
   const TableProperties& properties() const { return properties_; }
@@ -55,30 +59,30 @@ class Table {
   Sequence oldest_sequence() const { return properties_.oldest_sequence + load_sequence_; }
   Sequence newest_sequence() const { return properties_.newest_sequence + load_sequence_; }
 
-  // About what share of its keys lie below `key`, if those of its page are spread evenly. It needs
-  // no epoch guard.
+  // Estimates what share of its keys lie below `key`, if those of its page are spread evenly. It
+  // needs no epoch guard.
   Result<double> ShareBefore(std::string_view key, Counters& counters) const;
 
-  // Zero if it has only range deletes.
+  // A table that has only range deletes has no chunks.
   size_t chunk_count() const { return chunks_.size(); }
   const ChunkLayout& layout(size_t chunk) const { return chunks_[chunk].layout; }
 
-  // The only chunk that can hold `key`: all versions of a key lie in one.
+  // Returns the only chunk that can hold `key`. All versions of a key lie in one chunk.
   size_t ChunkOf(std::string_view key) const {
     return std::max<size_t>(separators_.CountUpTo(key), 1) - 1;
   }
 
   void PrefetchChunk(size_t chunk) const { Prefetch(&chunks_[chunk], sizeof(Chunk)); }
-  // Null if the chunk is not resident or has no filter.
+  // Returns null if the chunk's filter is not resident, or if it has none.
   const FilterChunk* ResidentFilter(size_t chunk) const { return chunks_[chunk].filter.Find(); }
-  // The same, and it starts to fetch what a probe for `hash` needs.
+  // Does the same, and starts to fetch from memory what a probe for `hash` needs.
   const FilterChunk* PrefetchFilter(size_t chunk, uint64_t hash) const {
     const FilterChunk* filter = ResidentFilter(chunk);
     if (filter != nullptr)
       FilterChunk::Prefetch(filter, layout(chunk).filter, layout(chunk).filter_size, hash);
     return filter;
   }
-  // For the writer, so that a new table's chunks need not be read back.
+  // The table's writer hands over its filters, so that they need not be read back.
   void OfferFilter(size_t chunk, std::shared_ptr<FilterChunk> filter) const;
 
   enum class Verdict : uint8_t { kNo, kMaybe, kNoFilter };
@@ -87,14 +91,14 @@ class Table {
 
   FilterTally& tally() const { return tally_; }
 
-  // The chunk's page index. If it had to be read, `holder` keeps it alive.
+  // Returns the chunk's page index. If it had to be read, `holder` keeps it alive.
   Result<const PageIndex*> Index(size_t chunk, Counters& counters, bool fill_cache,
                                  std::shared_ptr<const PageIndex>& holder) const;
-  // The bytes of one page, which lie in the cache or in `scratch`.
+  // Returns the bytes of one page, which lie in the cache or in `scratch`.
   Result<std::string_view> FetchPage(const PageIndex& index, size_t page, Counters& counters,
                                      bool fill_cache, Scratch& scratch) const;
 
-  // Hints, which start to fetch from memory. The first gives null unless the index is resident.
+  // These two only start to fetch from memory. The first returns null unless the index is resident.
   const PageIndex* PrefetchIndex(size_t chunk) const {
     const PageIndex* index = chunks_[chunk].index.Peek();
     if (index != nullptr) Prefetch(index, sizeof(PageIndex));
@@ -102,9 +106,9 @@ class Table {
   }
   void PrefetchPage(const PageIndex& index, size_t page, size_t bytes) const;
 
-  // For reading whole blocks past the cache.
+  // Reads bytes as they are in the file, past the cache.
   Status ReadStored(uint64_t offset, std::span<char> stored, Counters& counters) const {
-    return file_.Read(offset, stored, counters);
+    return file_->Read(offset, stored, counters);
   }
   Status DamagedPage(uint64_t offset) const;
 
@@ -127,8 +131,9 @@ class Table {
   std::string begin_key_;
   std::string end_key_;
   mutable Sequence load_sequence_ = 0;
-  TableContext& context_;
-  const CachedFile file_;
+  Memory& memory_;
+  const Logger& logger_;
+  const std::unique_ptr<const StoredFile> file_;
   const uint64_t size_;
   const uint64_t file_id_;
   const TableProperties properties_;

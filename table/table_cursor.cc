@@ -65,7 +65,7 @@ bool TableCursor::PrevPage() {
   return LoadPage(end - 1, Direction::kBackward) && Land(page_.count() - 1);
 }
 
-// Whether the table has rows.
+// Returns whether the table has rows.
 bool TableCursor::SwitchTo(const Table& table) {
   if (std::exchange(table_, &table) != &table) index_ = nullptr;
   load_sequence_ = table.load_sequence();
@@ -77,7 +77,7 @@ bool TableCursor::LoadChunk(size_t chunk) {
   chunk_ = chunk;
   index_ = nullptr;
   stored_first_ = stored_end_ = 0;
-  const Epochs::Guard guard(table_->context().epochs);
+  const Epochs::Guard guard(table_->memory().epochs);
   const bool worth_keeping = !options_.sequential && pages_since_seek_ < kSinglePages;
   const Result<const PageIndex*> index =
       table_->Index(chunk, options_.counters.Local(), worth_keeping, index_);
@@ -103,7 +103,7 @@ bool TableCursor::LoadPage(size_t page, Direction direction) {
 }
 
 Result<std::string_view> TableCursor::FetchSingly(size_t page) {
-  const Epochs::Guard guard(table_->context().epochs);
+  const Epochs::Guard guard(table_->memory().epochs);
   TAMIS_ASSIGN_OR_RETURN(const std::string_view bytes,
                          table_->FetchPage(*index_, page, options_.counters.Local(),
                                            options_.fill_cache, page_bytes_));

@@ -37,11 +37,11 @@ class TableCursor {
   bool EnterAtFirst(const Table& table);
   bool EnterAtLast(const Table& table);
 
-  // These need a row.
+  // The cursor must be at a row for these.
   bool Next() { return index_in_page_ + 1 < page_.count() ? Land(index_in_page_ + 1) : NextPage(); }
   bool Prev() { return index_in_page_ > 0 ? Land(index_in_page_ - 1) : PrevPage(); }
 
-  // Its bytes last until the next move.
+  // The row's bytes last until the next move.
   const Row& row() const { return row_; }
   uint64_t page_offset() const { return index_->offset(page_number_); }  // of that row
   const Status& status() const { return status_; }

@@ -16,37 +16,25 @@ constexpr size_t kWriteSize = size_t{256} << 10;
 
 }  // namespace
 
-Result<std::unique_ptr<TableWriter>> TableWriter::Create(TableContext& context,
-                                                         const std::filesystem::path& path,
-                                                         const FamilyOptions& options,
-                                                         const FilterPlan& filter, uint64_t file_id,
-                                                         TableOrigin origin, bool durable) {
-  TAMIS_ASSIGN_OR_RETURN(auto file, context.file_system->CreateFile(
-                                        path, durable ? WriteMode::kTable : WriteMode::kPlain));
-  auto writer = std::make_unique<TableWriter>(context, path, std::move(file), options, filter);
-  writer->durable_ = durable;
-  writer->metadata_.file_id = file_id;
-  writer->metadata_.properties.origin = std::move(origin);
-  return writer;
-}
-
-TableWriter::TableWriter(TableContext& context, std::filesystem::path path,
-                         std::unique_ptr<WritableFile> file, const FamilyOptions& options,
-                         const FilterPlan& filter)
-    : context_(context),
-      path_(std::move(path)),
+TableWriter::TableWriter(Memory& memory, const Logger& logger, NewTableFile file,
+                         const FamilyOptions& options, const FilterPlan& filter, TableOrigin origin)
+    : memory_(memory),
+      logger_(logger),
       file_(std::move(file)),
       options_(options),
       filter_(filter),
       page_size_(std::min(kPageSize, options.block_size)),
-      buffers_(context.budget, MemoryUse::kBuffers) {}
+      buffers_(memory.budget, MemoryUse::kBuffers) {
+  metadata_.file_id = file_.id;
+  metadata_.properties.origin = std::move(origin);
+}
 
 Status TableWriter::Add(const Row& row, bool range_deleted) {
   if (metadata_.properties.rows > 0) {
     const int order =
         CompareKeys(row.key, page_.empty() ? metadata_.properties.largest_key : page_.last_key());
     if (order < 0 || (order == 0) != row.older) [[unlikely]]
-      return Corruption(path_, size(), "the row to be added is out of order");
+      return Corruption(file_.stored->path(), size(), "the row to be added is out of order");
   }
   if (!page_.empty() && page_.size() + PageBuilder::SizeOf(row) > page_size_) {
     EndPage();
@@ -145,13 +133,13 @@ void TableWriter::EndChunk() {
   block_bytes_ = 0;
   hashes_.clear();
   last_prefix_.clear();
-  // A hash, and a row of the system that a Ribbon is solved from.
+  // Each key takes a hash, and a row of the equations that a Ribbon filter is solved from.
   buffers_.Resize(pending_.capacity() + hashes_.capacity() * 28);
-  context_.cache.Trim();
+  memory_.cache.Trim();
 }
 
 void TableWriter::AppendFilter() {
-  std::shared_ptr<FilterChunk> filter = FilterChunk::Build(hashes_, filter_, context_.budget);
+  std::shared_ptr<FilterChunk> filter = FilterChunk::Build(hashes_, filter_, memory_.budget);
   chunk_.filter = filter->shape();
   chunk_.filter_size = Append(filter->bytes(), Compression::kNone);
   expected_false_positives_ += filter->FalsePositiveRate(hashes_.size()) * chunk_.keys;
@@ -163,7 +151,7 @@ void TableWriter::AppendFilter() {
   properties.provisional_filter = filter_.provisional;
   // Until the table exists, its chunks cannot be evicted.
   filter_bytes_ += chunk_.filter_size;
-  if (filter_bytes_ <= context_.budget.limit() / 4) filters_.push_back(std::move(filter));
+  if (filter_bytes_ <= memory_.budget.limit() / 4) filters_.push_back(std::move(filter));
 }
 
 // Returns the stored size.
@@ -174,7 +162,7 @@ uint32_t TableWriter::Append(std::string_view contents, Compression compression)
 }
 
 Status TableWriter::WritePending() {
-  TAMIS_RETURN_IF_ERROR(file_->Append(pending_.view()));
+  TAMIS_RETURN_IF_ERROR(file_.writable->Append(pending_.view()));
   written_ += pending_.size();
   pending_.Clear();
   return {};
@@ -185,10 +173,11 @@ Result<std::shared_ptr<Table>> TableWriter::Finish() {
   for (const auto& [left, group] : expiring_) metadata_.properties.expiring.push_back(group);
   AppendMetadata(pending_, metadata_);
   TAMIS_RETURN_IF_ERROR(WritePending());
-  if (durable_) TAMIS_RETURN_IF_ERROR(file_->Sync());
-  TAMIS_RETURN_IF_ERROR(file_->Close());
+  if (file_.durable) TAMIS_RETURN_IF_ERROR(file_.writable->Sync());
+  TAMIS_RETURN_IF_ERROR(file_.writable->Close());
   buffers_.Resize(0);
-  auto table = std::make_shared<Table>(context_, path_, written_, std::move(metadata_));
+  auto table = std::make_shared<Table>(memory_, logger_, std::move(file_.stored), written_,
+                                       std::move(metadata_));
   for (size_t i = 0; i < filters_.size(); ++i) table->OfferFilter(i, std::move(filters_[i]));
   return table;
 }

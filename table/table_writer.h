@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <memory>
 #include <string>
@@ -13,6 +12,7 @@
 #include "table/page.h"
 #include "table/page_index.h"
 #include "table/table.h"
+#include "tamis/file_system.h"
 #include "tamis/options.h"
 #include "tamis/status.h"
 
@@ -24,31 +24,34 @@ inline constexpr size_t kChunkKeys = 8192;
 inline constexpr size_t kChunkBlocks = 128;
 inline constexpr size_t kMaxChunkKeys = 2 * kChunkKeys;
 
+// An empty file that is to become a table.
+struct NewTableFile {
+  std::unique_ptr<WritableFile> writable;
+  std::unique_ptr<const StoredFile> stored;  // the same file, for reading once it is finished
+  uint64_t id = 0;                           // a random number, which seeds its checksums
+  bool durable = true;                       // false for a scratch table, which is never synced
+};
+
 // Writes one table from rows in order. After an error the caller removes the file.
 class TableWriter {
  public:
-  // A table that is not `durable` is scratch, and is never synced.
-  static Result<std::unique_ptr<TableWriter>> Create(TableContext& context,
-                                                     const std::filesystem::path& path,
-                                                     const FamilyOptions& options,
-                                                     const FilterPlan& filter, uint64_t file_id,
-                                                     TableOrigin origin, bool durable = true);
-  TableWriter(TableContext& context, std::filesystem::path path, std::unique_ptr<WritableFile> file,
-              const FamilyOptions& options, const FilterPlan& filter);
+  // `memory` and `logger` must outlive the writer and its table.
+  TableWriter(Memory& memory, const Logger& logger, NewTableFile file, const FamilyOptions& options,
+              const FilterPlan& filter, TableOrigin origin);
 
   // `row.older` must be right: it is how the writer knows that a key repeats.
   // `range_deleted` says that one of the table's own range deletes hides the row.
   Status Add(const Row& row, bool range_deleted = false);
-  // At most once.
+  // This may be called once at most.
   void AddRangeDeletes(const RangeDeletes& deletes);
   void SetLineage(TableLineage lineage) { metadata_.lineage = std::move(lineage); }
   void AddHiddenBytes(uint64_t bytes) { metadata_.properties.hidden_bytes += bytes; }
 
-  // About how large the file would be if it ended now.
+  // Estimates how large the file would be if it ended now.
   uint64_t size() const { return offset() + page_.size(); }
 
-  // Syncs, if durable, and closes the file, which has a row or a range delete. The table's chunks
-  // are resident, up to a quarter of the memory budget.
+  // Syncs and closes the file, which must have a row or a range delete. The table's filters are
+  // resident afterwards, up to a quarter of the memory budget.
   Result<std::shared_ptr<Table>> Finish();
 
  private:
@@ -63,10 +66,9 @@ class TableWriter {
   uint32_t Append(std::string_view contents, Compression compression);
   Status WritePending();
 
-  TableContext& context_;
-  const std::filesystem::path path_;
-  const std::unique_ptr<WritableFile> file_;
-  bool durable_ = true;
+  Memory& memory_;
+  const Logger& logger_;
+  NewTableFile file_;
   const FamilyOptions options_;
   const FilterPlan filter_;
   const size_t page_size_;

@@ -15,9 +15,9 @@ namespace {
 constexpr uint64_t kOpensForMoreRoom = 256;
 
 constinit std::atomic<uint64_t> cache_shrinks = 0;
-constinit ForkSafeMutex all_caches_mutex;  // before a cache's
+constinit ForkSafeMutex all_caches_mutex;  // It is taken before that of a cache.
 std::set<DescriptorCache*>& AllDescriptorCaches() TAMIS_REQUIRES(all_caches_mutex) {
-  // Never destroyed: a database may be closed after main() has ended.
+  // The set is never destroyed, since a database may be closed after main() has ended.
   static auto& caches = *new std::set<DescriptorCache*>;
   return caches;
 }
@@ -61,7 +61,7 @@ bool DescriptorCache::ShrinkAll(uint64_t shrinks_before) {
 }
 
 void DescriptorCache::Shrink(std::vector<Descriptor>& evicted) {
-  const MutexLock lock(mutex_);
+  const RoleLock lock(mutex_, kDescriptorCacheHolder);
   if (clock_.empty()) return;
   const size_t kept = clock_.size() / 2;
   room_ = std::max<size_t>(kept, 1);
@@ -70,7 +70,7 @@ void DescriptorCache::Shrink(std::vector<Descriptor>& evicted) {
 
 void DescriptorCache::Close() {
   std::vector<Descriptor> evicted;
-  const MutexLock lock(mutex_);
+  const RoleLock lock(mutex_, kDescriptorCacheHolder);
   closed_ = true;
   while (!clock_.empty()) evicted.push_back(Remove(*clock_.front()));
 }
@@ -80,7 +80,7 @@ void DescriptorCache::Close() {
 Result<DescriptorCache::Descriptor> DescriptorCache::Open(const CachedFile& file) {
   {
     Descriptor evicted;
-    const MutexLock lock(mutex_);
+    const RoleLock lock(mutex_, kDescriptorCacheHolder);
     if (closed_) return Closed();
     evicted = EvictIfFull();
   }
@@ -88,7 +88,7 @@ Result<DescriptorCache::Descriptor> DescriptorCache::Open(const CachedFile& file
   Descriptor descriptor = opened.ok() ? std::move(*opened) : nullptr;
 
   Descriptor evicted;
-  const MutexLock lock(mutex_);
+  const RoleLock lock(mutex_, kDescriptorCacheHolder);
   if (closed_) return Closed();
   if (!opened.ok()) return MissingIsCorruption(opened.status());
   if (++opens_ % kOpensForMoreRoom == 0 && room_ < most_room_) ++room_;
@@ -121,7 +121,7 @@ DescriptorCache::Descriptor DescriptorCache::Remove(const CachedFile& file) {
 
 CachedFile::~CachedFile() {
   DescriptorCache::Descriptor evicted;
-  const MutexLock lock(cache_.mutex_);
+  const RoleLock lock(cache_.mutex_, kDescriptorCacheHolder);
   evicted = cache_.Remove(*this);
 }
 

@@ -52,9 +52,9 @@ class ThreadedExecutor final : public Executor {
     const MutexLock lock(mutex_);
     if (stopped_) return;
     const auto index = static_cast<size_t>(lane);
-    workers_[index].queue.emplace(std::chrono::steady_clock::now() + delay, std::move(task));
+    queues_[index].emplace(std::chrono::steady_clock::now() + delay, std::move(task));
     std::ignore = StartThread(index);  // If it fails, the lane's next task tries again.
-    workers_[index].wake.NotifyAll();
+    wakes_[index].NotifyAll();
   }
 
   void Await(const std::function<bool()>& done) override {
@@ -80,35 +80,33 @@ class ThreadedExecutor final : public Executor {
 
   void Shutdown() override {
     if (threads_gone_) return;
+    // The threads are joined, and then the tasks destroyed, after the lock is released.
+    std::array<Queue, kLaneCount> dropped;
+    std::array<std::thread, kLaneCount> threads;
     {
       const MutexLock lock(mutex_);
       stopped_ = true;
-      for (Worker& worker : workers_) worker.wake.NotifyAll();
+      dropped.swap(queues_);
+      threads.swap(threads_);
+      for (CondVar& wake : wakes_) wake.NotifyAll();
     }
-    for (Worker& worker : workers_) {
-      if (worker.thread.joinable()) worker.thread.join();
-      worker.queue.clear();
+    for (std::thread& thread : threads) {
+      if (thread.joinable()) thread.join();
     }
   }
 
  private:
-  // Under mutex_ until the executor has stopped.
-  struct Worker {
-    std::multimap<Time, std::function<void()>> queue;
-    CondVar wake;
-    std::thread thread;
-  };
+  using Queue = std::multimap<Time, std::function<void()>>;
 
   Status StartThread(size_t lane) TAMIS_REQUIRES(mutex_) {
     static constexpr std::array<const char*, kLaneCount> kNames = {"tamis-flush", "tamis-compact",
                                                                    "tamis-chores"};
-    Worker& worker = workers_[lane];
-    if (worker.thread.joinable()) return {};
+    if (threads_[lane].joinable()) return {};
     const BlockedSignals blocked;
     try {
-      worker.thread = std::thread([this, &worker, name = kNames[lane]] {
+      threads_[lane] = std::thread([this, lane, name = kNames[lane]] {
         pthread_setname_np(pthread_self(), name);
-        Work(worker);
+        Work(lane);
       });
     } catch (const std::system_error& error) {
       return Error(
@@ -123,31 +121,33 @@ class ThreadedExecutor final : public Executor {
     return changes_;
   }
 
-  // Empty once stopped.
-  std::function<void()> NextTask(Worker& worker) {
+  // Returns null once the executor has stopped.
+  std::function<void()> NextTask(size_t lane) {
     const MutexLock lock(mutex_);
+    Queue& queue = queues_[lane];
     while (!stopped_) {
-      if (worker.queue.empty()) {
-        worker.wake.Wait(mutex_);
-      } else if (const Time due = worker.queue.begin()->first;
-                 due > std::chrono::steady_clock::now()) {
-        worker.wake.WaitUntil(mutex_, due);
+      if (queue.empty()) {
+        wakes_[lane].Wait(mutex_);
+      } else if (const Time due = queue.begin()->first; due > std::chrono::steady_clock::now()) {
+        wakes_[lane].WaitUntil(mutex_, due);
       } else {
-        return std::move(worker.queue.extract(worker.queue.begin()).mapped());
+        return std::move(queue.extract(queue.begin()).mapped());
       }
     }
     return nullptr;
   }
 
-  void Work(Worker& worker) {
-    while (const std::function<void()> task = NextTask(worker)) {
+  void Work(size_t lane) {
+    while (const std::function<void()> task = NextTask(lane)) {
       task();
       Notify();
     }
   }
 
   Mutex mutex_;
-  std::array<Worker, kLaneCount> workers_;
+  std::array<Queue, kLaneCount> queues_ TAMIS_GUARDED_BY(mutex_);
+  std::array<std::thread, kLaneCount> threads_ TAMIS_GUARDED_BY(mutex_);
+  std::array<CondVar, kLaneCount> wakes_;
   bool stopped_ TAMIS_GUARDED_BY(mutex_) = false;
   uint64_t changes_ TAMIS_GUARDED_BY(mutex_) = 0;
   CondVar changed_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -19,12 +20,12 @@ inline constexpr size_t kLaneCount = 3;
 // a test can put in an executor that runs them all from one thread and one seed.
 class Executor {
  public:
-  // A thread for each lane, started by Start or on first use.
+  // Returns an executor with a thread for each lane. A thread begins at Start or on first use.
   static std::shared_ptr<Executor> NewThreaded();
 
   virtual ~Executor() = default;
 
-  // Gets all that it will need to run tasks. Without this, a task may have to wait for that.
+  // Acquires the threads now. Without this call, a task may have to wait until one can be had.
   virtual Status Start() { return {}; }
 
   // Queues `task`, to run no sooner than `delay` from now. It is never run inside this call.
@@ -40,11 +41,24 @@ class Executor {
 
   virtual uint64_t Random() = 0;
 
+  // Begins a close: long tasks give up, and no Task runs or waits any more. Returns false if a
+  // close had begun already.
+  bool BeginStop() {
+    const bool first = !stopping_.exchange(true);
+    Notify();
+    return first;
+  }
+  const std::atomic<bool>& stopping() const { return stopping_; }
+
   // Waits for the running tasks, and drops those queued now or later.
   virtual void Shutdown() = 0;
-  // For a child of fork(), which lacks the threads. From now on Submit, Notify and Shutdown do
-  // nothing. The executor must never be destroyed, since that would wait for those threads.
+  // A child of fork() calls this, since it lacks the threads. From then on Submit, Notify and
+  // Shutdown do nothing. The executor must never be destroyed, since that would wait for those
+  // threads.
   virtual void ForgetThreads() {}
+
+ private:
+  std::atomic<bool> stopping_ = false;
 };
 
 }  // namespace tamis::internal

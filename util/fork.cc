@@ -23,9 +23,10 @@ constinit std::atomic<uint32_t> fork_gates_given = 0;
 constinit thread_local ForkGate* own_fork_gate = nullptr;
 constinit thread_local uint32_t fork_delays = 0;
 
+constinit std::atomic<uint32_t> fork_count = 0;
 constinit ForkSafeMutex fork_hooks_mutex;
 std::list<std::function<void()>>& ForkHooks() {
-  // Never destroyed: a database may be closed after main() has ended.
+  // The list is never destroyed, since a database may be closed after main() has ended.
   static auto& hooks = *new std::list<std::function<void()>>;
   return hooks;
 }
@@ -40,15 +41,18 @@ void OpenForkGates() {
 
 void StartChild() {
   OpenForkGates();
+  ++fork_count;
   for (const std::function<void()>& hook : ForkHooks()) hook();
 }
 
-// Before main(), so that no fork can come in the middle of it.
+// This runs before main(), so that no fork can come in the middle of it.
 [[gnu::constructor]] void WatchForks() {
   pthread_atfork(CloseForkGates, OpenForkGates, StartChild);
 }
 
 }  // namespace
+
+uint32_t ForkCount() { return fork_count; }
 
 void ForkDelay::Begin() {
   if (fork_delays++ > 0) return;

@@ -4,6 +4,7 @@
 // thread held at that instant stays locked for ever, and what it guards may be half changed.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <list>
 #include <mutex>
@@ -12,7 +13,7 @@
 
 namespace tamis::internal {
 
-// A fork() on another thread waits while one of these lives. They nest.
+// While a ForkDelay lives, a fork() on another thread waits. One thread may hold several.
 class ForkDelay {
  public:
   ForkDelay() { Begin(); }
@@ -42,6 +43,11 @@ class TAMIS_CAPABILITY ForkSafeMutex {
  private:
   std::mutex mutex_;
 };
+
+// Returns how many forks lie between the start of the program and this process. A call that has
+// run one of the program's callbacks compares this with an earlier reading, to learn whether the
+// callback forked and it is now running in the child.
+uint32_t ForkCount();
 
 // While this lives, the child of each fork() runs `in_child` before the fork returns there. That
 // function may take a ForkSafeMutex and no other, and must not make or destroy a hook.

@@ -13,6 +13,7 @@
 #define TAMIS_CAPABILITY TAMIS_ANNOTATE(capability("mutex"))
 #define TAMIS_SCOPED_CAPABILITY TAMIS_ANNOTATE(scoped_lockable)
 #define TAMIS_GUARDED_BY(mutex) TAMIS_ANNOTATE(guarded_by(mutex))
+#define TAMIS_PT_GUARDED_BY(mutex) TAMIS_ANNOTATE(pt_guarded_by(mutex))
 #define TAMIS_REQUIRES(...) TAMIS_ANNOTATE(requires_capability(__VA_ARGS__))
 #define TAMIS_EXCLUDES(...) TAMIS_ANNOTATE(locks_excluded(__VA_ARGS__))
 #define TAMIS_ACQUIRE(...) TAMIS_ANNOTATE(acquire_capability(__VA_ARGS__))
@@ -42,7 +43,23 @@ class TAMIS_SCOPED_CAPABILITY MutexLock {
   AnyMutex& mutex_;
 };
 
-// A wait may end for no reason.
+// A role stands for "the holder of that mutex" in annotations that cannot name the mutex, because
+// they are in another class. It has no state: taking a RoleLock is what grants it.
+class TAMIS_CAPABILITY Role {};
+
+template <class AnyMutex>
+class TAMIS_SCOPED_CAPABILITY RoleLock {
+ public:
+  RoleLock(AnyMutex& mutex, [[maybe_unused]] const Role& role) TAMIS_ACQUIRE(role) : lock_(mutex) {}
+  RoleLock(const RoleLock&) = delete;
+  RoleLock& operator=(const RoleLock&) = delete;
+  ~RoleLock() TAMIS_RELEASE() {}  // NOLINT(modernize-use-equals-default): it carries the annotation
+
+ private:
+  const MutexLock<AnyMutex> lock_;
+};
+
+// A wait may end for no reason, so callers wait in a loop.
 class CondVar {
  public:
   void Wait(Mutex& mutex) TAMIS_REQUIRES(mutex) {

@@ -29,23 +29,23 @@ std::unique_lock<std::mutex> Task::Pause() {
 // A run takes the same lock as a pause.
 Status Task::RunBody() {
   const std::unique_lock running = Pause();
-  return stopping_ ? Status() : body_();
+  return executor_.stopping() ? Status() : body_();
 }
 
 void Task::Run() {
   queued_ = false;
   const uint64_t run = ++runs_begun_;
-  if (Status status = RunBody(); status.ok()) {
-    retry_ = kFirstRetry;
-    failing_ = false;
-  } else {
-    {
-      const MutexLock lock(mutex_);
+  Status status = RunBody();
+  {
+    const MutexLock lock(mutex_);
+    failing_ = !status.ok();
+    if (status.ok()) {
+      retry_ = kFirstRetry;
+    } else {
       last_error_ = std::move(status);
+      last_failed_run_ = run;
+      WakeAfter(std::exchange(retry_, std::min(2 * retry_, kLastRetry)));
     }
-    failing_ = true;
-    last_failed_run_ = run;
-    WakeAfter(std::exchange(retry_, std::min(2 * retry_, kLastRetry)));
   }
   --unfinished_;
 }
@@ -62,9 +62,9 @@ Status Task::RunUntil(const std::function<bool()>& done, const std::stop_token& 
   Wake();
   executor_.Await([&] {
     reached = done();
-    return reached || stopping_ || stop.stop_requested() || last_failed_run_ > earlier;
+    return reached || executor_.stopping() || stop.stop_requested() || last_failed_run_ > earlier;
   });
-  if (stopping_) return Closed();
+  if (executor_.stopping()) return Closed();
   if (reached) return {};
   return stop.stop_requested() ? Cancelled() : LastError();
 }

@@ -18,15 +18,14 @@ namespace tamis::internal {
 // tried again on a timer. Any thread may call.
 class Task {
  public:
-  // Once `stopping` is true, nothing runs and nobody waits. Whoever sets it notifies the executor.
-  Task(Executor& executor, Lane lane, const std::atomic<bool>& stopping)
-      : executor_(executor), lane_(lane), stopping_(stopping) {}
+  // Once the executor is stopping, the task does not run and nobody waits for it.
+  Task(Executor& executor, Lane lane) : executor_(executor), lane_(lane) {}
 
-  // Before the first wake. A task without a body is never run.
+  // Sets the body, before the first wake. A task without a body is never run.
   void Bind(std::function<Status()> body) { body_ = std::move(body); }
 
   void Wake();
-  // Does nothing if a timer is already set.
+  // Wakes the task later. It does nothing if a timer is already set.
   void WakeAfter(std::chrono::microseconds delay);
 
   // These wake the task and wait. They give the error if a run fails first, or "closed" or
@@ -39,7 +38,7 @@ class Task {
   // holder may do the body's work itself meanwhile, but must not wait for any task.
   [[nodiscard]] std::unique_lock<std::mutex> Pause();
 
-  // The outcome of the last run.
+  // Returns the outcome of the last run.
   Status status() { return failing_ ? LastError() : Status(); }
 
  private:
@@ -52,7 +51,7 @@ class Task {
 
   Executor& executor_;
   const Lane lane_;
-  const std::atomic<bool>& stopping_;
+
   std::function<Status()> body_;
 
   std::atomic<bool> queued_ = false;
@@ -61,11 +60,12 @@ class Task {
   std::atomic<uint64_t> runs_begun_ = 0;
   std::atomic<uint64_t> last_failed_run_ = 0;  // counted from one
   std::atomic<bool> failing_ = false;
-  std::chrono::milliseconds retry_ = kFirstRetry;  // of the lane's thread
+
   std::mutex running_;
   std::mutex turnstile_;  // A waiter holds this, so that run after run cannot keep it waiting.
   Mutex mutex_;
   Status last_error_ TAMIS_GUARDED_BY(mutex_);
+  std::chrono::milliseconds retry_ TAMIS_GUARDED_BY(mutex_) = kFirstRetry;
 };
 
 }  // namespace tamis::internal

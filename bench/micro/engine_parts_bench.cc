@@ -114,7 +114,7 @@ std::unique_ptr<Memstore> MemstoreOf(const Keys& keys, MemoryBudget& budget) {
   auto memstore = std::make_unique<Memstore>(budget, kMemstoreSize);
   const std::string_view value = Value();
   Sequence sequence = 0;
-  for (const std::string& key : keys) memstore->Add(++sequence, RowKind::kPut, key, value);
+  for (const std::string& key : keys) memstore->Add({key, value, ++sequence});
   return memstore;
 }
 
@@ -132,12 +132,9 @@ void MemstoreFind(State& state) {
   const Keys written = Shuffled(SortedKeys(kMemstoreKeys, state.range(0) != 0));
   const std::unique_ptr<Memstore> memstore = MemstoreOf(written, budget);
   const Keys asked = Shuffled(written);
-  Counters counters;
-  std::string value;
   Repeat(state, asked.size(), [&] {
     return CountIf(asked, [&](const std::string& key) {
-      Query query{key, HashKey(key), kMaxSequence, &value, counters, true};
-      return memstore->Find(query) == Match::kPut;
+      return memstore->Find(key, kMaxSequence).row.has_value();
     });
   });
 }

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "db/admin/checkpoint.h"
 #include "db/commit/operations.h"
 #include "db/engine/engine.h"
-#include "db/engine/report.h"
 #include "db/store/limits.h"
 #include "util/error.h"
 
@@ -18,7 +18,7 @@ using internal::FamilyState;
 namespace {
 
 bool IsOpen(const std::shared_ptr<Engine>& engine) {
-  return engine != nullptr && !engine->context().closing;
+  return engine != nullptr && !engine->closing();
 }
 
 Result<std::shared_ptr<FamilyState>> FindState(const std::shared_ptr<Engine>& engine,
@@ -37,7 +37,14 @@ Result<std::shared_ptr<FamilyState>> OpenState(const std::shared_ptr<Engine>& en
   if (!IsOpen(engine)) return Closed();
   TAMIS_RETURN_IF_ERROR(internal::CheckFamilyName(name));
   if (options) TAMIS_RETURN_IF_ERROR(internal::CheckOptions(*options));
-  return engine->context().read_only ? FindState(engine, name) : engine->OpenFamily(name, options);
+  if (engine->read_only()) return FindState(engine, name);
+  // With nothing to change, the call succeeds even in a child of fork().
+  const Status writable = engine->CheckWritable();
+  if (writable.ok()) return engine->write_side().OpenFamily(name, options);
+  std::shared_ptr<FamilyState> found = engine->catalog().Find(name);
+  const bool unchanged = found != nullptr && (!options || *options == found->options());
+  if (unchanged && writable.code() == StatusCode::kReadOnly) return found;
+  return writable;
 }
 
 }  // namespace
@@ -57,7 +64,7 @@ Db& Db::operator=(Db&& other) noexcept {
 
 Db::~Db() {
   if (const Status status = Close(); !status.ok()) {
-    default_.engine_->context().Log(LogLevel::kError, "closing failed: ", status.ToString());
+    default_.engine_->logger().Log(LogLevel::kError, "closing failed: ", status.ToString());
   }
 }
 
@@ -89,7 +96,8 @@ Status Db::DropFamily(std::string_view name) const {
   TAMIS_ASSIGN_OR_RETURN(const Family family, FindFamily(name));
   if (family.state_ == default_.state_)
     return internal::InvalidArgument("the default family cannot be dropped");
-  return family.engine_->DropFamily(*family.state_);
+  TAMIS_RETURN_IF_ERROR(family.engine_->CheckWritable());
+  return family.engine_->write_side().DropFamily(*family.state_);
 }
 
 Status Db::Write(const WriteBatch& batch, const WriteOptions& options) const {
@@ -110,25 +118,28 @@ Status Db::Write(const WriteBatch& batch, const WriteOptions& options) const {
     if (batch.uses_default_) named.push_back(default_state);
     families = named;
   }
+  TAMIS_RETURN_IF_ERROR(default_.engine_->CheckWritable());
+  internal::WriteSide& side = default_.engine_->write_side();
   std::string_view writes = batch.writes_;
   std::string timed;
   if (batch.has_ttl_ || options.ttl) {
-    TAMIS_ASSIGN_OR_RETURN(const uint64_t now, default_.engine_->StartTtl());
+    TAMIS_ASSIGN_OR_RETURN(const uint64_t now, side.StartTtl());
     writes = timed = internal::StartTtls(writes, options.ttl, now);
   }
-  return default_.engine_->Write({writes, batch.write_count_, families, batch.conditions_},
-                                 options.sync);
+  return side.Write({writes, batch.write_count_, families, batch.conditions_}, options.sync);
 }
 
-Snapshot Db::GetSnapshot() const { return Engine::NewSnapshot(default_.engine_.get()); }
+Snapshot Db::GetSnapshot() const { return Engine::NewSnapshot(default_.engine_); }
 
 Statistics Db::GetStatistics() const {
-  if (default_.engine_ == nullptr) return {};
-  return StatisticsOf(default_.engine_->context(), default_.engine_->catalog());
+  return default_.engine_ != nullptr ? default_.engine_->GetStatistics() : Statistics();
 }
 
 Status Db::WaitForIdle() const {
-  return IsOpen(default_.engine_) ? default_.engine_->WaitForIdle() : Closed();
+  if (!IsOpen(default_.engine_)) return Closed();
+  if (default_.engine_->read_only()) return {};
+  TAMIS_RETURN_IF_ERROR(default_.engine_->CheckWritable());
+  return default_.engine_->write_side().WaitForIdle();
 }
 
 Status Db::Health() const {
@@ -137,14 +148,15 @@ Status Db::Health() const {
 
 Status Db::Checkpoint(const std::filesystem::path& path, const ProgressCallback& progress,
                       const std::stop_token& stop) const {
-  return IsOpen(default_.engine_) ? default_.engine_->Checkpoint(path, progress, stop) : Closed();
+  return IsOpen(default_.engine_) ? WriteCheckpoint(*default_.engine_, path, progress, stop)
+                                  : Closed();
 }
 
 Result<VerifyReport> Db::Verify(const ProgressCallback& progress,
                                 const std::stop_token& stop) const {
   if (!IsOpen(default_.engine_)) return Closed();
-  const internal::Context& context = default_.engine_->context();
-  return VerifyDatabase(context.directory, {.file_system = context.file_system}, progress, stop);
+  const internal::FolderStore& store = default_.engine_->store();
+  return VerifyDatabase(store.directory(), {.file_system = store.file_system()}, progress, stop);
 }
 
 Status Db::Close() const {

@@ -26,6 +26,8 @@ namespace {
 
 using internal::Operation;
 
+// Writes a batch of one operation, encoded on the stack. With `if_absent`, the batch has the
+// condition that its key is absent.
 Status WriteOne(Engine* engine, FamilyState* family, Result<Operation> operation,
                 const WriteOptions& options, bool if_absent = false) {
   if (engine == nullptr) return Closed();
@@ -33,10 +35,11 @@ Status WriteOne(Engine* engine, FamilyState* family, Result<Operation> operation
   operation->family = family->id();
   if (options.ttl) [[unlikely]] {
     TAMIS_RETURN_IF_ERROR(internal::CheckTtl(options.ttl));
-    if (operation->expiry != 0) {
-      TAMIS_ASSIGN_OR_RETURN(const uint64_t now, engine->StartTtl());
-      operation->expiry += now;
-    }
+  }
+  TAMIS_RETURN_IF_ERROR(engine->CheckWritable());
+  if (operation->expiry != 0) [[unlikely]] {
+    TAMIS_ASSIGN_OR_RETURN(const uint64_t now, engine->write_side().StartTtl());
+    operation->expiry += now;
   }
   const Operation absent{
       .kind = Operation::Kind::kDelete, .key = operation->key, .family = family->id()};
@@ -44,11 +47,11 @@ Status WriteOne(Engine* engine, FamilyState* family, Result<Operation> operation
   char* const start =
       scratch.Reset(MaxEncodedSize(*operation) + (if_absent ? MaxEncodedSize(absent) : 0)).data();
   char* const end = Encode(*operation, start);
-  return engine->Write(
+  return engine->write_side().Write(
       {{start, end}, 1, {&family, 1}, {end, if_absent ? Encode(absent, end) : end}}, options.sync);
 }
 
-// `steps` is nothing, or the vector for an explanation.
+// Reads one key. `steps` is nothing, or the vector for an explanation.
 template <class... Steps>
 Result<bool> ReadOne(Engine* engine, FamilyState* family, internal::LookupRequest request,
                      const ReadOptions& options, Steps&... steps) {
@@ -56,7 +59,7 @@ Result<bool> ReadOne(Engine* engine, FamilyState* family, internal::LookupReques
   TAMIS_RETURN_IF_ERROR(internal::CheckSizes(request.key));
   TAMIS_ASSIGN_OR_RETURN(request.snapshot, engine->SequenceOf(options));
   request.fill_cache = options.fill_cache;
-  return Lookup(engine->context(), *family, request, steps...);
+  return Lookup(engine->timeline(), *family, request, steps...);
 }
 
 }  // namespace
@@ -130,7 +133,7 @@ Result<std::vector<std::optional<std::string>>> Family::MultiGet(
   if (engine_ == nullptr) return Closed();
   for (const std::string_view key : keys) TAMIS_RETURN_IF_ERROR(internal::CheckSizes(key));
   TAMIS_ASSIGN_OR_RETURN(const auto snapshot, engine_->SequenceOf(options));
-  return internal::MultiGet(engine_->context(), *state_, keys, snapshot, options.fill_cache);
+  return internal::MultiGet(engine_->timeline(), *state_, keys, snapshot, options.fill_cache);
 }
 
 Result<Explanation> Family::Explain(std::string_view key, const ReadOptions& options) const {
@@ -149,8 +152,8 @@ Result<ScanExplanation> Family::ExplainScan(const KeyRange& range,
   if (engine_ == nullptr) return Closed();
   TAMIS_ASSIGN_OR_RETURN(const auto snapshot, engine_->SequenceOf(options));
   internal::ScanTrace trace(range, state_->counters().Local());
-  internal::RangeReader reader(engine_->shared_context(), state_, range, snapshot,
-                               options.fill_cache, &trace);
+  internal::RangeReader reader({engine_, &engine_->timeline()}, engine_->compaction_task(), state_,
+                               range, snapshot, options.fill_cache, &trace);
   uint64_t keys = 0;
   for (; reader.row(/*check=*/true) != nullptr; reader.Step(/*forward=*/true)) ++keys;
   TAMIS_RETURN_IF_ERROR(reader.status());
@@ -162,27 +165,34 @@ Result<std::vector<KeyVersion>> Family::GetHistory(std::string_view key,
   if (engine_ == nullptr) return Closed();
   TAMIS_RETURN_IF_ERROR(internal::CheckSizes(key));
   TAMIS_ASSIGN_OR_RETURN(const auto snapshot, engine_->SequenceOf(options));
-  return HistoryOf(engine_->context(), *state_, key, snapshot, options.fill_cache);
+  return HistoryOf(engine_->timeline(), *state_, key, snapshot, options.fill_cache);
 }
 
 Iterator Family::NewIterator(const KeyRange& range, const ReadOptions& options) const {
   if (engine_ == nullptr) return Iterator(nullptr);
   const auto snapshot = engine_->SequenceOf(options);
   if (!snapshot.ok()) return Iterator(std::make_unique<internal::RangeReader>(snapshot.status()));
-  return Iterator(std::make_unique<internal::RangeReader>(engine_->shared_context(), state_, range,
-                                                          *snapshot, options.fill_cache));
+  return Iterator(std::make_unique<internal::RangeReader>(
+      std::shared_ptr<internal::Timeline>{engine_, &engine_->timeline()},
+      engine_->compaction_task(), state_, range, *snapshot, options.fill_cache));
 }
 
 Result<RangeSize> Family::ApproximateSize(const KeyRange& range) const {
   if (engine_ == nullptr) return Closed();
-  return EstimateSize(engine_->context(), *state_, range);
+  return EstimateSize(engine_->timeline(), *state_, range);
 }
 
-Status Family::Flush() const { return engine_ != nullptr ? engine_->Flush(*state_) : Closed(); }
+Status Family::Flush() const {
+  if (engine_ == nullptr) return Closed();
+  TAMIS_RETURN_IF_ERROR(engine_->CheckWritable());
+  return engine_->write_side().Flush(*state_);
+}
 
 Status Family::Compact(const KeyRange& range, const ProgressCallback& progress,
                        const std::stop_token& stop) const {
-  return engine_ != nullptr ? engine_->Compact(*state_, range, progress, stop) : Closed();
+  if (engine_ == nullptr) return Closed();
+  TAMIS_RETURN_IF_ERROR(engine_->CheckWritable());
+  return engine_->write_side().Compact(*state_, range, progress, stop);
 }
 
 Result<std::vector<FileInfo>> Family::ListFiles() const {

@@ -10,7 +10,7 @@
 
 namespace tamis::internal {
 
-// Encoded operations, which may be none.
+// One atomic write, as the commit path sees it. Its operations are encoded, and there may be none.
 struct Batch {
   FamilyState& FamilyOf(uint32_t id) const {
     return **std::ranges::find(families, id, &FamilyState::id);
@@ -18,7 +18,7 @@ struct Batch {
 
   std::string_view operations;
   size_t count;
-  std::span<FamilyState* const> families;  // all that it names, and at least one
+  std::span<FamilyState* const> families;  // every family that it names, and at least one
   std::string_view conditions = {};
 };
 

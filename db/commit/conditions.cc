@@ -9,7 +9,7 @@
 
 namespace tamis::internal {
 
-Status JudgeConditions(Context& context, const Batch& batch) {
+Status JudgeConditions(Timeline& timeline, const Batch& batch) {
   std::string value;
   size_t number = 1;
   for (Decoder in(batch.conditions); !in.done(); ++number) {
@@ -17,7 +17,7 @@ Status JudgeConditions(Context& context, const Batch& batch) {
     FamilyState& family = batch.FamilyOf(expected.family);
     // For a key that should be absent, a page is read only on a false positive.
     TAMIS_ASSIGN_OR_RETURN(const bool present,
-                           Lookup(context, family,
+                           Lookup(timeline, family,
                                   {.key = expected.key,
                                    .fill_cache = expected.has_value(),
                                    .value = expected.has_value() ? &value : nullptr,

@@ -10,37 +10,38 @@
 
 namespace tamis::internal {
 
-// Goes through a batch's operations, having foreseen each in its memstore a step early. So the
-// cache misses of the first overlap the append to the log, and those of the others the insert
-// before. It is for the holder of the commit lock, and no memstore may be sealed while it lives.
+// Decodes a batch's operations, and finds each one's place in its memstore a step early. So the
+// cache misses of the first operation overlap the append to the log, and those of each later one
+// overlap the insert before it. No memstore may be sealed while this lives.
 class Lookahead {
  public:
   struct Step {
     Operation operation;
     FamilyState* family;
-    Memstore::Outlook outlook;
+    Memstore::Place place;
   };
 
   // `batch` has at least one operation.
-  explicit Lookahead(const Batch& batch) : batch_(batch), in_(batch.operations), next_(Foresee()) {}
+  explicit Lookahead(const Batch& batch) TAMIS_REQUIRES(kCommitter)
+      : batch_(batch), in_(batch.operations), next_(Prepare()) {}
 
-  // Once.
+  // Calls `visit` with each step in turn. This uses the object up.
   template <class Visit>
-  void ForEach(Visit visit) {
-    while (!in_.done()) visit(std::exchange(next_, Foresee()));
+  void ForEach(Visit visit) TAMIS_REQUIRES(kCommitter) {
+    while (!in_.done()) visit(std::exchange(next_, Prepare()));
     visit(next_);
   }
 
  private:
-  Step Foresee() {
+  Step Prepare() TAMIS_REQUIRES(kCommitter) {
     const Operation operation = DecodeOperation(in_);
     if (operation.family != family_->id()) family_ = &batch_.FamilyOf(operation.family);
-    return {operation, family_, family_->memstore().Foresee(operation.key)};
+    return {operation, family_, family_->memstore().Locate(operation.key)};
   }
 
   const Batch& batch_;
   Decoder in_;
-  FamilyState* family_ = batch_.families.front();  // of the last operation
+  FamilyState* family_ = batch_.families.front();  // that of the last operation
   Step next_;
 };
 

@@ -1,4 +1,4 @@
-// From the caller's input to operations, which do not name their family yet.
+// Checks the caller's input, and turns it into operations that do not name their family yet.
 #pragma once
 
 #include <chrono>

@@ -4,13 +4,13 @@
 #include <chrono>
 #include <cmath>
 
-#include "db/jobs/compaction/picker.h"
 #include "util/error.h"
 
 namespace tamis::internal {
 namespace {
 
-// The pace just short of a stop: 25 MB a second. The delay rises with the square of the pressure.
+// Just short of a stop, writes go at 25 MB a second. The delay rises with the square of the
+// pressure.
 constexpr double kSlowestMicrosForEachByte = 0.04;
 constexpr std::chrono::microseconds kLongestDelay{100'000};
 
@@ -44,41 +44,40 @@ Throttle::Pressure Throttle::Measure(const FamilyState& written) const {
     if (options.auto_compaction)
       pressure.compaction = Ramp(view->runs.size(), kSlowRuns, kMostRuns);
   }
-  const size_t limit = context_.budget.limit();
+  const size_t limit = budget_.limit();
   if (any_sealed)
     pressure.flush = std::max(pressure.flush, Ramp(reserved, limit / 2, limit / 4 * 3));
   return pressure;
 }
 
 Status Throttle::Assess(FamilyState& family) {
-  if (family.pauses > 0) context_.executor->Await([&] { return family.pauses == 0; });
-  size_t bytes = family.unpaid_bytes;
+  if (family.pauses > 0) executor_.Await([&] { return family.pauses == 0; });
+  size_t bytes = family.unthrottled_bytes;
   const Pressure pressure = Measure(family);
   if (pressure.flush > 0 || pressure.compaction > 0) {
-    const auto start = context_.clock->SteadyNow();
+    const auto start = clock_.SteadyNow();
     const Status status = Hold(family, pressure, bytes);
     const auto held =
-        std::chrono::duration_cast<std::chrono::microseconds>(context_.clock->SteadyNow() - start);
+        std::chrono::duration_cast<std::chrono::microseconds>(clock_.SteadyNow() - start);
     family.counters().Local().Add(Metric::kStallMicros, static_cast<uint64_t>(held.count()));
     TAMIS_RETURN_IF_ERROR(status);
   }
-  // Only now, so that every writer of the family has come here and waited. Growth since the
-  // measurement stays for the next one.
-  family.unpaid_bytes.compare_exchange_strong(bytes, 0);
+  // The count is cleared only now, so that every writer of the family has come here and waited.
+  // Growth since the measurement stays for the next one.
+  family.unthrottled_bytes.compare_exchange_strong(bytes, 0);
   return {};
 }
 
 Status Throttle::Hold(FamilyState& family, Pressure pressure, size_t bytes) {
   if (pressure.flush >= 1)
-    TAMIS_RETURN_IF_ERROR(context_.flush.RunUntil([&] { return Measure(family).flush < 1; }));
+    TAMIS_RETURN_IF_ERROR(flush_.RunUntil([&] { return Measure(family).flush < 1; }));
   if (pressure.compaction >= 1) {
-    TAMIS_RETURN_IF_ERROR(
-        context_.compaction.RunUntil([&] { return Measure(family).compaction < 1; }));
+    TAMIS_RETURN_IF_ERROR(compaction_.RunUntil([&] { return Measure(family).compaction < 1; }));
   }
   const double level = std::max(pressure.flush, pressure.compaction);
   const std::chrono::microseconds delay(
       std::llround(level * level * static_cast<double>(bytes) * kSlowestMicrosForEachByte));
-  if (level < 1 && delay.count() > 0) context_.executor->Sleep(std::min(delay, kLongestDelay));
+  if (level < 1 && delay.count() > 0) executor_.Sleep(std::min(delay, kLongestDelay));
   return {};
 }
 

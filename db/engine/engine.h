@@ -1,123 +1,122 @@
-// Wires the parts of an open database together, and takes them apart again.
+// An open database. The Engine builds its parts, owns them, and takes them apart again.
 //
-// Locks are taken in this order: Engine::close_mutex_, Context::file_work, the Writer's lock for
-// large writes, the SpaceKeeper's, those that pause tasks, the commit lock, LogSet's lock for
-// making a spare, Catalog's lock for changes, the Manifest's. Only those, and a sealed log's own,
-// are held across I/O, and a read takes none of them. Every other lock is short, and inside these.
-// Those that a read can take are ForkSafeMutexes.
+// Locks are taken in this order:
+//
+//   1. the Engine's close mutex, and then the lock of DelayClose;
+//   2. the Writer's lock for large writes;
+//   3. the SpaceKeeper's mutex, those that pause tasks, and the Compactor's work mutex;
+//   4. the commit lock;
+//   5. the LogSet's mutex for making the next log;
+//   6. the Installer's mutex, and then the Manifest's.
+//
+// Only those, and a sealed log's own mutex, are held across I/O, and a read takes none of them.
+// Every other lock is short, and is taken inside these. Those that a read can take are
+// ForkSafeMutexes.
 #pragma once
 
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <shared_mutex>
-#include <stop_token>
-#include <string_view>
 #include <vector>
 
-#include "db/commit/writer.h"
-#include "db/engine/context.h"
-#include "db/engine/read_only.h"
-#include "db/engine/recovery.h"
 #include "db/engine/status_keeper.h"
-#include "db/jobs/cleaner.h"
-#include "db/jobs/compaction/compactor.h"
-#include "db/jobs/flusher.h"
-#include "db/jobs/space_keeper.h"
-#include "db/log/log_set.h"
-#include "db/store/manifest.h"
+#include "db/engine/write_side.h"
+#include "db/store/folder/folder_store.h"
+#include "db/store/table_files.h"
 #include "db/tree/catalog.h"
+#include "db/tree/timeline.h"
 #include "tamis/db.h"
-#include "util/error.h"
 #include "util/executor.h"
 #include "util/fork.h"
+#include "util/logger.h"
+#include "util/memory/memory.h"
 #include "util/mutex.h"
+#include "util/task.h"
 
 namespace tamis::internal {
 
+// Handles, iterators and snapshots share the engine, so it may outlive its close. No part below
+// this layer knows of it. Any thread may call.
 class Engine : public std::enable_shared_from_this<Engine> {
  public:
-  // Db::Open, with the executor that is to serve this one open.
+  // This is Db::Open, with the executor that is to serve this one open.
   static Result<Db> Open(const std::filesystem::path& path, const Options& options,
                          std::shared_ptr<Executor> executor);
 
-  Engine(std::shared_ptr<Context> context, Recovered recovered);
-  Engine(std::shared_ptr<Context> context, FrozenState frozen);
+  // It touches no file. Only Open makes an engine that can be used.
+  Engine(std::filesystem::path directory, const Options& options,
+         std::shared_ptr<Executor> executor);
 
-  Context& context() const { return *context_; }
-  const std::shared_ptr<Context>& shared_context() const { return context_; }
-  Catalog& catalog() { return catalog_; }
-  Janitor& janitor() { return janitor_; }
+  const Logger& logger() const { return logger_; }
+  Clock& clock() const { return *clock_; }
+  FolderStore& store() { return store_; }
+  Timeline& timeline() { return timeline_; }
+  const Catalog& catalog() const { return *catalog_; }
+  bool read_only() const { return write_side_ == nullptr; }
+  bool closing() const { return executor_->stopping(); }
 
-  // `engine` may be null, for a snapshot that every read refuses.
-  static Snapshot NewSnapshot(const Engine* engine);
-  // The sequence that a read must keep to, if it has a snapshot.
+  // Fails if the database is read-only, or was inherited through fork(), or has lost its folder.
+  Status CheckWritable() const { return writable_ ? store_.folder().status() : ReadOnlyError(); }
+  // This may be used only after CheckWritable has succeeded.
+  WriteSide& write_side() const { return *write_side_; }
+
+  // A null engine gives a snapshot that every read refuses.
+  static Snapshot NewSnapshot(const std::shared_ptr<Engine>& engine);
+  // Returns the sequence that a read must keep to, if it has a snapshot.
   Result<std::optional<Sequence>> SequenceOf(const ReadOptions& options) const {
     if (options.snapshot == nullptr) return std::optional<Sequence>();
     return SequenceOf(*options.snapshot);
   }
+  // Returns the task that slow scans should wake, or null if the database is read-only.
+  Task* compaction_task() const { return read_only() ? nullptr : &write_side_->compaction_task(); }
 
-  // The calls after this one give its error.
-  Status CheckWritable() const { return writable_ ? context_->folder.status() : ReadOnlyError(); }
-  Status Write(const Batch& batch, bool sync) {
-    TAMIS_RETURN_IF_ERROR(CheckWritable());
-    return upkeep_->space.Write(batch, sync);
-  }
-  // The time from which the TTLs of a write count.
-  Result<uint64_t> StartTtl();
-  // As Catalog::OpenFamily. In a child of fork() it succeeds if there is nothing to change.
-  Result<std::shared_ptr<FamilyState>> OpenFamily(std::string_view name,
-                                                  const std::optional<FamilyOptions>& options);
-  Status DropFamily(FamilyState& family);
-  Status Flush(FamilyState& family);
-  Status Compact(FamilyState& family, const KeyRange& range, const ProgressCallback& progress,
-                 const std::stop_token& stop);
-  // Makes `files`, which the janitor has, the family's newest run. The caller shares file_work.
-  Status CommitLoad(FamilyState& family, const std::vector<FileRef>& files);
+  // A call that works on files from the caller's thread holds the result, and a close waits for it.
+  // So the holder looks at closing() once it has the result, and often after that.
+  std::shared_lock<std::shared_mutex> DelayClose() const { return std::shared_lock(*file_work_); }
+  // Captures the whole database. The caller delays the close, and has seen that none has begun.
+  Moment Capture();
 
-  Status Checkpoint(const std::filesystem::path& path, const ProgressCallback& progress,
-                    const std::stop_token& stop);
-  Status WaitForIdle();
-  Status Health();
+  Statistics GetStatistics() const;
+  Status Health() const;
   Status Close() TAMIS_EXCLUDES(close_mutex_);
 
  private:
-  // The parts that a read-only database lacks.
-  struct Upkeep {
-    Upkeep(Engine& engine, OpenedLogs opened, std::unique_ptr<Reserve> reserve);
-
-    LogSet logs;
-    Writer writer;
-    Flusher flusher;
-    Compactor compactor;
-    SpaceKeeper space;
-    StatusKeeper status_keeper;
-  };
-
-  Result<std::optional<Sequence>> SequenceOf(const Snapshot& snapshot) const;
-  void Adopt(const MemstoreMap& memstores);
-  Status StoreTimeIfNeeded();
+  Status StartWriting(const Options& options);
+  Status StartReading();
   void WatchPaging();
+  WriterStatus DescribeWriter() const;
+  Result<std::optional<Sequence>> SequenceOf(const Snapshot& snapshot) const;
+  [[gnu::cold]] Status ReadOnlyError() const;
+  Status CloseWriter(const Status& log_replaced);
+  void ReleaseMemory();
   void BecomeInherited();
   Status CloseInherited();
-  Status FinishWrites();
-  [[gnu::cold]] Status ReadOnlyError() const;
 
-  const std::shared_ptr<Context> context_;  // iterators and snapshots share it
-  Mutex close_mutex_;
-  bool closed_ TAMIS_GUARDED_BY(close_mutex_) = false;
-  Status close_status_ TAMIS_GUARDED_BY(close_mutex_);
+  // Each part is built from those above it.
+  const Logger logger_;
+  const std::shared_ptr<Clock> clock_;
+  const std::shared_ptr<Executor> executor_;
+  FolderStore store_;
+  Memory memory_;
+  const TableFiles tables_;
+  Timeline timeline_;
+  std::unique_ptr<Catalog> catalog_;
+  Task paging_notice_;
+  // A read-only database has neither of these.
+  std::unique_ptr<WriteSide> write_side_;
+  std::unique_ptr<StatusKeeper> status_keeper_;
+  uint64_t read_only_log_bytes_ = 0;
   bool writable_ = false;  // It was opened for writing, and by this process.
-  // In a read-only database these two are never called.
-  const std::unique_ptr<Manifest> manifest_;
-  Janitor janitor_;
-  Catalog catalog_;
-  std::optional<Upkeep> upkeep_;
 
-  // Set in a child of fork(). The parts there may be in the middle of any change, so the engine
-  // keeps itself from ever being destroyed.
+  std::unique_ptr<std::shared_mutex> file_work_ = std::make_unique<std::shared_mutex>();
+  Mutex close_mutex_;
+  std::optional<Status> close_status_ TAMIS_GUARDED_BY(close_mutex_);  // set once it has closed
+
+  // In a child of fork() the parts may be in the middle of any change, so the engine keeps itself,
+  // and the locks that it has replaced, from ever being destroyed.
   std::shared_ptr<Engine> keep_alive_;
-  std::vector<std::shared_ptr<std::shared_mutex>> parents_locks_;
+  std::vector<std::unique_ptr<std::shared_mutex>> parents_locks_;
   std::optional<ForkHook> fork_hook_;
 };
 

@@ -1,5 +1,5 @@
-// Opening beside a writer, which goes on appending to logs, replacing the manifest and deleting
-// files.
+// Opening read-only. There may be a writer, which goes on appending to logs, replacing the manifest
+// and deleting files.
 //
 // The writer takes a file out of the manifest, then looks whether it is pinned, and only then
 // deletes it. So a file that the manifest lists after it was pinned will stay.
@@ -12,21 +12,18 @@
 #include <cstdint>
 #include <map>
 
-#include "db/engine/context.h"
 #include "db/engine/recovery.h"
-#include "db/store/edit.h"
-#include "db/tree/view.h"
 
 namespace tamis::internal {
 
-struct FrozenState {
-  Edit state;
-  std::map<uint32_t, Runs> runs;  // by family id
-  MemstoreMap memstores;          // what the logs held
+struct ReadOnlyState {
+  OpenedTree tree;
+  uint64_t log_bytes = 0;
 };
 
-// A prefix of history with every write that had returned. It sets the context's counters, and
-// leaves its tables pinned.
-Result<FrozenState> Freeze(Context& context);
+// Reads a prefix of history that has every write that had returned. It brings `timeline` to that
+// point, and leaves the tables pinned.
+Result<ReadOnlyState> OpenReadOnly(FolderStore& store, const TableFiles& tables,
+                                   Timeline& timeline);
 
 }  // namespace tamis::internal

@@ -3,14 +3,19 @@
 #include <algorithm>
 #include <memory>
 
-#include "db/admin/inspect/stored_write.h"
+#include "db/store/expiry_clock.h"
 
 namespace tamis::internal {
 
 namespace {
 
-// Of a flush and a merge at once.
+// This is about what a flush and a merge need at once.
 constexpr uint64_t kBufferBytes = uint64_t{4} << 20;
+
+uint64_t CallsOf(const WriterStatus::FamilyStatus& family) {
+  const Statistics& counts = family.statistics;
+  return counts[Metric::kLookups] + counts[Metric::kSeeks] + counts[Metric::kKeysWritten];
+}
 
 }  // namespace
 
@@ -78,22 +83,19 @@ Statistics StatisticsOf(FamilyState& family) {
   return statistics;
 }
 
-Statistics StatisticsOf(const Context& context, const Catalog& catalog) {
-  Statistics statistics = Sum(context.counters);
-  statistics += catalog.DroppedCounts();
+Statistics StatisticsOf(const Catalog& catalog, const Memory& memory) {
+  Statistics statistics = catalog.DroppedCounts();
   const auto families = catalog.families();
   for (const std::shared_ptr<FamilyState>& family : *families) statistics += StatisticsOf(*family);
-  statistics[Metric::kMemoryBytes] = context.budget.total();
-  statistics[Metric::kResidentFilterBytes] = context.budget.used(MemoryUse::kFilters);
-  statistics[Metric::kCachedPageBytes] = context.budget.used(MemoryUse::kPages);
-  statistics[Metric::kFilterChunksEvicted] = context.cache.filter_evictions();
-  statistics[Metric::kLogFileBytes] = context.current_log_bytes + context.sealed_log_bytes;
-  statistics[Metric::kClockLeadMillis] = context.time.lead();
+  statistics[Metric::kMemoryBytes] = memory.budget.total();
+  statistics[Metric::kResidentFilterBytes] = memory.budget.used(MemoryUse::kFilters);
+  statistics[Metric::kCachedPageBytes] = memory.budget.used(MemoryUse::kPages);
+  statistics[Metric::kFilterChunksEvicted] = memory.cache.filter_evictions();
 
   // A merge holds the filters of its output and of the inputs that it has half passed. Memstores
   // take up to three times their size, or three quarters of the budget.
   const uint64_t resident = statistics[Metric::kFilterBytes] / 4 * 5 +
-                            context.budget.used(MemoryUse::kMetadata) + kBufferBytes;
+                            memory.budget.used(MemoryUse::kMetadata) + kBufferBytes;
   uint64_t memstores = 0;
   for (const std::shared_ptr<FamilyState>& family : *families)
     memstores += 3 * family->options().memstore_size;
@@ -102,14 +104,31 @@ Statistics StatisticsOf(const Context& context, const Catalog& catalog) {
   return statistics;
 }
 
+Statistics WithoutFiles(Statistics statistics) {
+  statistics.files() = std::vector<FileStatistics>();
+  return statistics;
+}
+
+std::vector<WriterStatus::FamilyStatus> BusiestFamilies(const Catalog& catalog) {
+  std::vector<WriterStatus::FamilyStatus> busiest;
+  const auto families = catalog.families();
+  for (const std::shared_ptr<FamilyState>& family : *families) {
+    WriterStatus::FamilyStatus next{family->name(), WithoutFiles(StatisticsOf(*family))};
+    const auto place = std::ranges::upper_bound(busiest, CallsOf(next), std::greater(), CallsOf);
+    busiest.insert(place, std::move(next));
+    if (busiest.size() > WriterStatus::kMostFamilies) busiest.pop_back();
+  }
+  return busiest;
+}
+
 Status PagingNotice::operator()() {
-  const Statistics statistics = StatisticsOf(context_, catalog_);
+  const Statistics statistics = StatisticsOf(catalog_, memory_);
   const uint64_t needed = statistics[Metric::kBudgetForFilters];
   if (needed < last_told_ + last_told_ / 4) return {};
   last_told_ = needed;
-  context_.Log(LogLevel::kWarning, "filter chunks are being paged, which slows reads: they have ",
-               statistics[Metric::kFilterBytes], " bytes, and a memory_budget of ", needed,
-               " would keep them resident; it is ", context_.budget.limit());
+  logger_.Log(LogLevel::kWarning, "filter chunks are being paged, which slows reads: they have ",
+              statistics[Metric::kFilterBytes], " bytes, and a memory_budget of ", needed,
+              " would keep them resident; it is ", memory_.budget.limit());
   return {};
 }
 

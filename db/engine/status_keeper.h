@@ -2,11 +2,13 @@
 
 #include <functional>
 #include <string>
-#include <string_view>
 
-#include "db/engine/context.h"
-#include "db/tree/catalog.h"
+#include "db/store/folder/folder_store.h"
+#include "tamis/clock.h"
 #include "tamis/inspect_file.h"
+#include "util/executor.h"
+#include "util/mutex.h"
+#include "util/task.h"
 
 namespace tamis::internal {
 
@@ -15,31 +17,26 @@ namespace tamis::internal {
 // waits for it, it syncs nothing, and its failures go no further than the logger.
 class StatusKeeper {
  public:
-  StatusKeeper(Context& context, const Catalog& catalog, std::function<Status()> health);
+  // Writes the first status, in place of the last writer's. `describe` leaves the times unset, so
+  // that an idle database always gives the same description.
+  StatusKeeper(FolderStore& store, Executor& executor, Clock& clock,
+               std::function<WriterStatus()> describe);
 
-  // Writes the first status, in place of the last writer's.
-  void Start();
-
-  // Once the executor has stopped: while the families are still there, and when all else is done.
-  void BeforeClose() { last_ = Describe(); }
-  void AfterClose(const Status& outcome);
+  // Says in the file that the writer has closed, and how that went. The executor has stopped.
+  void WriteLast(WriterStatus status, const Status& outcome) TAMIS_EXCLUDES(mutex_);
 
  private:
-  // With no times, so that an idle database always gives the same.
-  WriterStatus Describe() const;
-  void Look();
-  void Write(WriterStatus status);
-  Status Replace(std::string_view bytes) const;
+  void Look() TAMIS_EXCLUDES(mutex_);
+  void Write(WriterStatus status) TAMIS_REQUIRES(mutex_);
 
-  Context& context_;
-  const Catalog& catalog_;
-  const std::function<Status()> health_;
+  FolderStore& store_;
+  Clock& clock_;
+  const std::function<WriterStatus()> describe_;
   const WallTime opened_at_;
-
-  // Of the opening thread, then of the chores' one, and then of the closing one.
-  std::string seen_;  // the last description, encoded
-  bool failing_ = false;
-  WriterStatus last_;
+  Task task_;
+  Mutex mutex_;
+  std::string seen_ TAMIS_GUARDED_BY(mutex_);  // the last description, encoded
+  bool failing_ TAMIS_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace tamis::internal

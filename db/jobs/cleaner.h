@@ -2,53 +2,43 @@
 
 #include <atomic>
 #include <cstdint>
-#include <filesystem>
-#include <memory>
-#include <span>
 #include <vector>
 
-#include "db/engine/context.h"
+#include "db/store/file_store.h"
 #include "db/store/manifest.h"
-#include "db/tree/view.h"
-#include "util/mutex.h"
+#include "db/store/obsolete_files.h"
+#include "util/epoch.h"
+#include "util/task.h"
 
 namespace tamis::internal {
 
-// Deletes the files that the manifest's state does not list, once no reader holds them, here or in
-// another process. What it misses, the next open finds. Any thread may call.
-class Janitor {
+// Deletes obsolete files once no reader holds them, in this process or another. What it misses, the
+// next open finds. Any thread may call.
+class Cleaner {
  public:
-  Janitor(Context& context, Manifest& manifest) : context_(context), manifest_(manifest) {}
+  // `cleanup` is the task that calls Sweep.
+  Cleaner(FileStore& store, Manifest& manifest, ObsoleteFiles& obsolete, Epochs& epochs,
+          Task& cleanup)
+      : store_(store),
+        manifest_(manifest),
+        obsolete_(obsolete),
+        epochs_(epochs),
+        cleanup_(cleanup) {}
 
-  void Discard(NumberedFile file) {
-    Add({file.number, context_.PathOf(file.type, file.number), {}});
-  }
-  void DiscardTable(const FileRef& file) { Add({file.number, file.table->path(), file.table}); }
-  // Takes back tables that were discarded, and have been held since.
-  void Spare(std::span<const FileRef> files) TAMIS_EXCLUDES(mutex_);
-
-  // The body of Context::cleanup. With `even_if_held`, for a closed database, it waits for no
-  // reader of its own.
-  Status Sweep(bool even_if_held = false) TAMIS_EXCLUDES(mutex_);
-  // How many files it has deleted.
+  // A close passes `even_if_held`, and then waits for no reader in this process.
+  Status Sweep(bool even_if_held = false);
+  // Returns how many files it has deleted.
   uint64_t removals() const { return removals_.load(); }
 
  private:
-  struct Obsolete {
-    uint64_t number;
-    std::filesystem::path path;
-    std::weak_ptr<const Table> table;
-  };
-  void Add(Obsolete file) TAMIS_EXCLUDES(mutex_);
+  Status Remove(std::vector<ObsoleteFiles::Entry>& files);
 
-  Context& context_;
+  FileStore& store_;
   Manifest& manifest_;
+  ObsoleteFiles& obsolete_;
+  Epochs& epochs_;
+  Task& cleanup_;
   std::atomic<uint64_t> removals_ = 0;
-  Mutex mutex_;
-  std::vector<Obsolete> files_ TAMIS_GUARDED_BY(mutex_);
 };
-
-// For a file that nothing lists. A failure is only logged, since the next open tries again.
-void RemoveUnlistedFile(const Context& context, const std::filesystem::path& path);
 
 }  // namespace tamis::internal

@@ -5,20 +5,21 @@
 #include <utility>
 #include <vector>
 
-#include "db/jobs/run_writer.h"
 #include "util/error.h"
 
 namespace tamis::internal {
 namespace {
 
-// The first write in the family's sealed memstores; above every sequence if it has none.
+// Returns the first write in the family's sealed memstores, or more than any sequence if it has
+// none.
 Sequence FirstSealed(const FamilyState& family) {
   const std::shared_ptr<const View> view = family.PinView();
   return view != nullptr && view->memstores.size() > 1 ? view->memstores.back()->first_sequence()
                                                        : kMaxSequence + 1;
 }
 
-// How many of the oldest sealed memstores it takes to reach the newest one that deletes anything.
+// Returns how many of the oldest sealed memstores it takes to reach the newest one that deletes
+// anything.
 size_t CountThroughLastDelete(const FamilyState& family) {
   const std::shared_ptr<const View> view = family.PinView();
   for (size_t i = 1; view != nullptr && i < view->memstores.size(); ++i) {
@@ -32,16 +33,16 @@ size_t CountThroughLastDelete(const FamilyState& family) {
 Status Flusher::Step() {
   const Result<bool> worked = DoStep();
   if (worked.ok() && !*worked) return {};
-  context_.cleanup.Wake();
+  tasks_.cleanup.Wake();
   if (!worked.ok() && worked.status().code() != StatusCode::kClosed) {
     const std::shared_ptr<FamilyState> family = NextToFlush();
-    context_.Log(LogLevel::kError, "a flush",
-                 family != nullptr ? " of family " + Quoted(family->name()) : "",
-                 " failed, and will be tried again: ", worked.status().ToString());
+    logger_.Log(LogLevel::kError, "a flush",
+                family != nullptr ? " of family " + Quoted(family->name()) : "",
+                " failed, and will be tried again: ", worked.status().ToString());
     return worked.status();
   }
-  context_.compaction.Wake();
-  context_.flush.Wake();
+  tasks_.compaction.Wake();
+  tasks_.flush.Wake();
   return {};
 }
 
@@ -58,7 +59,7 @@ Status Flusher::RunSteps() {
   return {};
 }
 
-// The family with the oldest sealed memstore, or null.
+// Returns the family with the oldest sealed memstore, or null.
 std::shared_ptr<FamilyState> Flusher::NextToFlush() const {
   const auto families = catalog_.families();
   const std::shared_ptr<FamilyState>& family = *std::ranges::min_element(
@@ -69,8 +70,8 @@ std::shared_ptr<FamilyState> Flusher::NextToFlush() const {
 // Says whether there was anything to do.
 Result<bool> Flusher::DoStep() {
   if (logs_.failed()) {
-    TAMIS_RETURN_IF_ERROR(ReplaceLogs());
-    context_.Log(LogLevel::kInfo, "started a new log in place of the one whose sync failed");
+    TAMIS_RETURN_IF_ERROR(FlushAll());
+    logger_.Log(LogLevel::kInfo, "started a new log in place of the one whose sync failed");
     return true;
   }
   const std::shared_ptr<FamilyState> family = NextToFlush();
@@ -84,96 +85,98 @@ Result<bool> Flusher::DoStep() {
   return true;
 }
 
-Status Flusher::FlushOldest(FamilyState& family, size_t count) {
-  const auto start = context_.clock->SteadyNow();
-  std::shared_ptr<const View> view = family.PinView();
+// The plan holds no view, which would keep later memstores alive.
+Result<Flusher::Plan> Flusher::PlanFlush(FamilyState& family, size_t most_memstores) {
+  const std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return Closed();
-  const std::vector memstores(view->memstores.end() - static_cast<ptrdiff_t>(count),
-                              view->memstores.end());
-  const Runs runs = std::exchange(view, nullptr)->runs;
-  const Sequence last = memstores.front()->last_sequence();
+  const auto oldest =
+      std::span(view->memstores).last(std::min(most_memstores, view->memstores.size() - 1));
+  return Plan{family, {oldest.begin(), oldest.end()}, view->runs};
+}
 
+Result<FamilyUpdate> Flusher::Run(const Plan& plan) const {
+  FamilyState& family = plan.family;
+  std::vector<const Memstore*> sources;
+  sources.reserve(plan.memstores.size());
+  for (const auto& memstore : plan.memstores) sources.push_back(memstore.get());
+  TAMIS_ASSIGN_OR_RETURN(
+      std::vector<FileRef> files,
+      writer_.WriteMemstores(family.id(), {family.name(), family.options()}, sources, kAllVersions,
+                             plan.runs, /*may_read=*/true));
+  return FamilyUpdate{family, TreeChange::NewRun(files), std::move(files), sources.size(),
+                      sources.front()->last_sequence()};
+}
+
+Status Flusher::FlushOldest(FamilyState& family, size_t count) {
+  const Time start = clock_.SteadyNow();
+  TAMIS_ASSIGN_OR_RETURN(const Plan plan, PlanFlush(family, count));
   // The table must not outlast earlier writes to other families, so the logs that stay are synced.
+  const Sequence last = plan.memstores.front()->last_sequence();
   Edit edit;
-  TAMIS_RETURN_IF_ERROR(writer_.SealLogThrough(last));
-  TAMIS_RETURN_IF_ERROR(logs_.PrepareFlush(last, UnneededThrough(memstores), edit));
+  TAMIS_RETURN_IF_ERROR(logs_.SealThrough(last));
+  TAMIS_RETURN_IF_ERROR(logs_.PrepareFlush(last, UnneededThrough(plan.memstores), edit));
 
-  FamilyUpdate update{family};
-  TAMIS_RETURN_IF_ERROR(Write(memstores, runs, update, edit));
-  TAMIS_RETURN_IF_ERROR(catalog_.Commit({&update, 1}, edit));
+  TAMIS_ASSIGN_OR_RETURN(const FamilyUpdate update, Run(plan));
+
+  TAMIS_RETURN_IF_ERROR(installer_.Install(update, edit));
   logs_.Release(edit);
-  NoteFlush(update, start);
+  Report(update, start);
   return {};
 }
 
 // A flush lets go of the logs that it empties. This is for those that no flush will, as when their
 // writes were to a family that has been dropped.
 Result<bool> Flusher::ReleaseIdleLogs() {
-  const Sequence overdue = writer_.SealOverdue();
+  const Sequence overdue = sealer_.SealOverdue();
   if (NextToFlush() != nullptr) return true;
-  TAMIS_RETURN_IF_ERROR(writer_.SealLogThrough(overdue));
+  TAMIS_RETURN_IF_ERROR(logs_.SealThrough(overdue));
   Edit edit;
   TAMIS_RETURN_IF_ERROR(logs_.PrepareFlush(/*flushed=*/0, UnneededThrough({}), edit));
   if (edit.removed_files.empty()) return false;
-  TAMIS_RETURN_IF_ERROR(catalog_.Commit({}, edit));
+  TAMIS_RETURN_IF_ERROR(installer_.Install(std::span<const FamilyUpdate>(), edit));
   logs_.Release(edit);
   return true;
 }
 
 // The logs are not synced, so one family's table would outlast earlier writes to the others. All
 // memstores therefore go to tables in one commit.
-Status Flusher::ReplaceLogs() {
-  const auto start = context_.clock->SteadyNow();
-  Edit edit = writer_.AbandonLogs();
-  Status status = logs_.PrepareSpare();
+Status Flusher::FlushAll() {
+  const Time start = clock_.SteadyNow();
+  sealer_.SealAll();
   const auto families = catalog_.families();
   std::vector<FamilyUpdate> updates;
-  for (const std::shared_ptr<FamilyState>& family : *families) {
-    if (!status.ok() || FirstSealed(*family) > kMaxSequence) continue;
-    const std::shared_ptr<const View> view = family->PinView();
-    updates.push_back({*family});
-    status = Write(std::span(view->memstores).subspan(1), view->runs, updates.back(), edit);
-  }
-  if (!status.ok()) {
-    for (const FamilyUpdate& update : updates) {
-      for (const FileRef& file : update.written) RemoveUnlistedFile(context_, file.table->path());
+  TAMIS_RETURN_IF_ERROR(logs_.Replace([&](const Edit& edit) {
+    for (const std::shared_ptr<FamilyState>& family : *families) {
+      const Result<Plan> plan = PlanFlush(*family, SIZE_MAX);
+      if (!plan.ok() || plan->memstores.empty()) continue;
+      Result<FamilyUpdate> update = Run(*plan);
+      if (!update.ok()) {
+        for (const FamilyUpdate& earlier : updates) writer_.Abandon(earlier.written);
+        return update.status();
+      }
+      updates.push_back(std::move(*update));
     }
-    return status;
-  }
-  TAMIS_RETURN_IF_ERROR(catalog_.Commit(updates, edit));
-  writer_.RestartLogs(edit);
-  for (const FamilyUpdate& update : updates) NoteFlush(update, start);
+    return installer_.Install(updates, edit);
+  }));
+  for (const FamilyUpdate& update : updates) Report(update, start);
   return {};
 }
 
-// Writes the family's oldest memstores as one run, and enters that in `update` and `edit`.
-Status Flusher::Write(Memstores memstores, const Runs& runs, FamilyUpdate& update, Edit& edit) {
-  const FamilyState& family = update.family;
-  std::vector<const Memstore*> sources;
-  for (const auto& memstore : memstores) sources.push_back(memstore.get());
-  TAMIS_ASSIGN_OR_RETURN(update.written,
-                         WriteMemstores(context_, family.id(), {family.name(), family.options()},
-                                        sources, kAllVersions, runs, /*may_read=*/true));
-  update.change = TreeChange::NewRun(update.written);
-  update.flushed = memstores.size();
-  edit.flushed[family.id()] = memstores.front()->last_sequence();
-  return {};
-}
-
-void Flusher::NoteFlush(const FamilyUpdate& update, std::chrono::steady_clock::time_point start) {
+void Flusher::Report(const FamilyUpdate& update, Time start) {
   const uint64_t bytes = TotalBytes(update.written);
   Counters& counters = update.family.counters().Local();
-  counters.Add(Metric::kFlushes, update.flushed);
+  counters.Add(Metric::kFlushes, update.flushed_memstores);
   counters.Add(Metric::kBytesFlushed, bytes);
   const auto took =
-      std::chrono::duration_cast<std::chrono::milliseconds>(context_.clock->SteadyNow() - start);
-  context_.Log(LogLevel::kInfo, "flushed family ", Quoted(update.family.name()), ": ", bytes,
-               " bytes in ", update.written.size(), " files, in ", took.count(), " ms");
+      std::chrono::duration_cast<std::chrono::milliseconds>(clock_.SteadyNow() - start);
+  logger_.Log(LogLevel::kInfo, "flushed family ", Quoted(update.family.name()), ": ", bytes,
+              " bytes in ", update.written.size(), " files, in ", took.count(), " ms");
 }
 
 // No write up to the result is in any memstore but those that are leaving.
-Sequence Flusher::UnneededThrough(Memstores leaving) const {
-  // Read first: a later write may not have reached its memstore when that is looked at.
+Sequence Flusher::UnneededThrough(const Memstores& leaving) const {
+  // This is read first, because a later write may not have reached its memstore when that is looked
+  // at.
   Sequence unneeded = logs_.SealedThrough();
   const auto families = catalog_.families();
   for (const std::shared_ptr<FamilyState>& family : *families) {
@@ -188,8 +191,8 @@ Sequence Flusher::UnneededThrough(Memstores leaving) const {
 }
 
 Status Flusher::Flush(FamilyState& family, const std::stop_token& stop) {
-  TAMIS_ASSIGN_OR_RETURN(const Sequence last, writer_.Seal(family));
-  TAMIS_RETURN_IF_ERROR(context_.flush.RunUntil([&] { return FirstSealed(family) > last; }, stop));
+  TAMIS_ASSIGN_OR_RETURN(const Sequence last, sealer_.Seal(family));
+  TAMIS_RETURN_IF_ERROR(tasks_.flush.RunUntil([&] { return FirstSealed(family) > last; }, stop));
   return family.live() ? Status() : Closed();
 }
 

@@ -1,51 +1,82 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <memory>
 #include <span>
 #include <stop_token>
+#include <vector>
 
-#include "db/commit/writer.h"
-#include "db/engine/context.h"
+#include "db/commit/sealer.h"
+#include "db/jobs/job_tasks.h"
+#include "db/jobs/run_writer.h"
 #include "db/log/log_set.h"
 #include "db/tree/catalog.h"
+#include "db/tree/installer.h"
+#include "tamis/clock.h"
 #include "tamis/status.h"
+#include "util/logger.h"
 
 namespace tamis::internal {
 
 // Writes sealed memstores to tables, oldest first, and lets go of the logs that held them.
+//
+// A flush has three parts. The plan picks memstores from a view. The run writes their tables and
+// holds no lock. The install commits those tables, together with the removal of the emptied logs.
 class Flusher {
  public:
-  Flusher(Context& context, Catalog& catalog, LogSet& logs, Writer& writer)
-      : context_(context), catalog_(catalog), logs_(logs), writer_(writer) {}
+  Flusher(const Catalog& catalog, Installer& installer, LogSet& logs, Sealer& sealer,
+          const RunWriter& writer, JobTasks& tasks, Clock& clock, const Logger& logger)
+      : catalog_(catalog),
+        installer_(installer),
+        logs_(logs),
+        sealer_(sealer),
+        writer_(writer),
+        tasks_(tasks),
+        clock_(clock),
+        logger_(logger) {}
 
-  // The body of Context::flush.
+  // Does one flush, if any is due. This is the body of the flush task.
   Status Step();
-
-  // While that task cannot run: does its steps on this thread until none is left or one fails.
+  // The next two calls are for a thread that has paused or stopped that task.
+  // Does the steps that are due, until one fails.
   Status RunSteps();
-  // Flushes every memstore and swaps all logs for an empty one, in one commit. Nothing may be
+  // Flushes every memstore and swaps all the logs for an empty one, in one commit. Nothing may be
   // written meanwhile, as is so after a failed sync of the log and during a close.
-  Status ReplaceLogs();
+  Status FlushAll();
 
   // Seals the family's memstore and waits until it is flushed. Any thread may call.
   Status Flush(FamilyState& family, const std::stop_token& stop);
 
  private:
-  using Memstores = std::span<const std::shared_ptr<const Memstore>>;
+  using Memstores = std::vector<std::shared_ptr<const Memstore>>;
+  using Time = std::chrono::steady_clock::time_point;
+
+  // Some of a family's oldest memstores, newest first, and the runs beneath them.
+  struct Plan {
+    FamilyState& family;
+    Memstores memstores;
+    Runs runs;
+  };
+
+  static Result<Plan> PlanFlush(FamilyState& family, size_t most_memstores);
+  Result<FamilyUpdate> Run(const Plan& plan) const;
 
   std::shared_ptr<FamilyState> NextToFlush() const;
   Result<bool> DoStep();
   Status FlushOldest(FamilyState& family, size_t count);
   Result<bool> ReleaseIdleLogs();
-  Status Write(Memstores memstores, const Runs& runs, FamilyUpdate& update, Edit& edit);
-  void NoteFlush(const FamilyUpdate& update, std::chrono::steady_clock::time_point start);
-  Sequence UnneededThrough(Memstores leaving) const;
+  Sequence UnneededThrough(const Memstores& leaving) const;
+  void Report(const FamilyUpdate& update, Time start);
 
-  Context& context_;
-  Catalog& catalog_;
+  const Catalog& catalog_;
+  Installer& installer_;
   LogSet& logs_;
-  Writer& writer_;
+  Sealer& sealer_;
+  const RunWriter& writer_;
+  JobTasks& tasks_;
+  Clock& clock_;
+  const Logger& logger_;
 };
 
 }  // namespace tamis::internal

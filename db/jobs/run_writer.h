@@ -1,6 +1,8 @@
-// Turning a stream of rows into tables, for flushes, compactions and recovery.
+// Turns a stream of rows into the tables of a run. Flushes, merges, bulk loads, recovery,
+// checkpoints and repair all write their tables through this.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -9,60 +11,83 @@
 #include <string_view>
 #include <vector>
 
-#include "db/engine/context.h"
 #include "db/jobs/filter_budget.h"
 #include "db/memstore/memstore.h"
 #include "db/store/edit.h"
+#include "db/store/table_files.h"
 #include "db/tree/older_runs.h"
+#include "db/tree/timeline.h"
 #include "db/tree/view.h"
 #include "table/merger.h"
+#include "tamis/clock.h"
 #include "tamis/key_range.h"
 #include "tamis/status.h"
 
 namespace tamis::internal {
 
+// What to write.
 struct OutputSpec {
   uint32_t family_id = 0;
   FamilyRecord family;
   FilterPlan filter;
   OlderRuns older = {};
-  bool bottom = false;  // `older` has none of the keys, nor any under the range deletes
-  // About how many rows will be written, so that a few can be looked up beneath to estimate how
-  // much they hide. With 0, none is, and no file is read.
+  // This is set if `older` has none of the keys, nor any under the range deletes.
+  bool bottom = false;
+  // Given about how many rows will be written, the writer looks a few up in `older` to estimate how
+  // much they hide there. With 0 it looks up none, and reads no file.
   uint64_t expected_rows = 0;
   size_t most_files = SIZE_MAX;
-  std::vector<RangeDelete> range_deletes = {};  // of the same sources as the rows
-  uint64_t now = 0;                             // values that have expired by this time are dropped
-  FileType type = FileType::kTable;             // scratch files are not synced
-  std::function<void(uint64_t)> on_rows = nullptr;  // told now and then how many more were read
-  // For a table that speaks for the keys before `end`, or for all that are left.
+  std::vector<RangeDelete> range_deletes = {};  // from the same sources as the rows
+  uint64_t now = 0;  // Values that have expired by this time are dropped.
+  FileType type = FileType::kTable;
+  // This is told now and then how many more rows were read.
+  std::function<void(uint64_t)> on_rows = nullptr;
+  // This gives the lineage of a table that answers for the keys before `end`, or for all the rest.
   std::function<TableLineage(std::optional<std::string_view> end)> lineage = nullptr;
-  // What the metadata of the tables that are read says of their rows. An output that goes past it
-  // would not fit into the tree.
+  // The metadata of the input tables puts their rows within these bounds. A row outside them shows
+  // damage, and its output would not fit into the tree.
   KeyRange keys = {};
   Sequence newest_sequence = kMaxSequence;
-  // False for a flush, which a close would only have to start again.
-  bool stops_at_close = true;
+  // The work ends with "closed" once this is true. A flush leaves it null, since a close would only
+  // have to start it again.
+  const std::atomic<bool>* stopping = nullptr;
 };
 
-// Writes the rows and range deletes that a reader may still need, from where `rows` stands, and
-// leaves it at the first key that it did not reach. The files survive power loss; on an error, none
-// is left.
-Result<std::vector<FileRef>> WriteTables(Context& context, const OutputSpec& spec, Merger& rows);
+// It takes no lock and changes no shared state, so any number of threads may call at once.
+class RunWriter {
+ public:
+  RunWriter(const TableFiles& tables, Timeline& timeline, Clock& clock)
+      : tables_(tables), timeline_(timeline), clock_(clock) {}
 
-// Writes, as one run, memstores that lie directly above `runs` and come newest first: with
-// kAllVersions sealed ones, and otherwise what is `visible` of any. With `may_read`, it may page in
-// some of the runs' filter chunks.
-Result<std::vector<FileRef>> WriteMemstores(Context& context, uint32_t family_id,
-                                            FamilyRecord family,
-                                            std::span<const Memstore* const> memstores,
-                                            Sequence visible, const Runs& runs, bool may_read);
+  FileStore& store() const { return tables_.store(); }
+  Memory& memory() const { return tables_.memory(); }
 
-// The same for one memstore of a database that is not open yet. The tables enter its `state` and
-// the family's `runs`.
-Result<std::vector<FileRef>> AddAsNewRun(Context& context, const Memstore& memstore,
-                                         Sequence visible, uint32_t family_id, Edit& state,
-                                         Runs& runs);
+  // Writes the rows and range deletes that a reader may still need, starting where `rows` stands.
+  // It leaves `rows` at the first key that it did not reach. The files survive power loss, unless
+  // they are scratch files. After an error none is left.
+  Result<std::vector<FileRef>> Write(const OutputSpec& spec, Merger& rows) const;
+
+  // Writes memstores, given newest first, as one run that will lie directly above `runs`. With
+  // kAllVersions they must be sealed. Otherwise it writes what is `visible` in them. With
+  // `may_read`, it may read some of the runs' filter chunks.
+  Result<std::vector<FileRef>> WriteMemstores(uint32_t family_id, FamilyRecord family,
+                                              std::span<const Memstore* const> memstores,
+                                              Sequence visible, const Runs& runs,
+                                              bool may_read) const;
+
+  // Does the same for one memstore of a database that is not open. The tables enter its `state` and
+  // the family's `runs`.
+  Result<std::vector<FileRef>> AddAsNewRun(const Memstore& memstore, Sequence visible,
+                                           uint32_t family_id, Edit& state, Runs& runs) const;
+
+  // Deletes tables that were written but never offered to the manifest.
+  void Abandon(std::span<const FileRef> files) const;
+
+ private:
+  const TableFiles& tables_;
+  Timeline& timeline_;
+  Clock& clock_;
+};
 
 RunFilter FilterOf(const Run& run);
 

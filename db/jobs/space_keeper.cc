@@ -13,9 +13,9 @@
 namespace tamis::internal {
 namespace {
 
-using Pieces = Reserve::Pieces;
+using Parts = Reserve::Parts;
 
-// Whether deleting `range` would free a whole table, or most of what the memstores hold.
+// Says whether deleting `range` would free a whole table, or most of what the memstores hold.
 bool FreesMuch(const View& view, Sequence sequence, const KeyRange& range) {
   const auto is_inside = [&](const FileRef& file) {
     return file.smallest() >= range.begin_key() &&
@@ -28,9 +28,9 @@ bool FreesMuch(const View& view, Sequence sequence, const KeyRange& range) {
          2 * EstimateInMemory(view, sequence, range).keys > EstimateInMemory(view, sequence).keys;
 }
 
-// Whether the deletes in the newest memstore take at least half of the values that a flush of all
-// the memstores would otherwise write. Sealing it for less would only pile up memstores that do not
-// fit.
+// Says whether the deletes in the newest memstore take at least half of the values that a flush of
+// all the memstores would otherwise write. Sealing it for less would only pile up memstores that do
+// not fit.
 bool DeletesMostOfMemory(const View& view, Sequence sequence) {
   const Memstore& newest = *view.memstores.front();
   if (!newest.has_deletes()) return false;
@@ -49,59 +49,66 @@ class SpaceKeeper::Pause {
  public:
   explicit Pause(SpaceKeeper& keeper)
       : keeper_(keeper),
-        held_{keeper.context_.flush.Pause(), keeper.context_.compaction.Pause(),
-              keeper.context_.pace_check.Pause(), keeper.context_.cleanup.Pause()} {}
+        held_{keeper.tasks_.flush.Pause(), keeper.tasks_.compaction.Pause(),
+              keeper.tasks_.pace_check.Pause(), keeper.tasks_.cleanup.Pause()} {}
   Pause(const Pause&) = delete;
   Pause& operator=(const Pause&) = delete;
   ~Pause() {
-    if (keeper_.janitor_.removals() == removals_) return;
-    Context& context = keeper_.context_;
-    for (Task* task : {&context.flush, &context.compaction, &context.cleanup}) task->Wake();
-    if (!context.spare_log.status().ok()) context.spare_log.Wake();
+    if (keeper_.cleaner_.removals() == removals_) return;
+    JobTasks& tasks = keeper_.tasks_;
+    for (Task* task : {&tasks.flush, &tasks.compaction, &tasks.cleanup}) task->Wake();
+    if (!tasks.next_log.status().ok()) tasks.next_log.Wake();
   }
 
  private:
   SpaceKeeper& keeper_;
   const std::array<std::unique_lock<std::mutex>, 4> held_;
-  const uint64_t removals_ = keeper_.janitor_.removals();
+  const uint64_t removals_ = keeper_.cleaner_.removals();
 };
 
-SpaceKeeper::SpaceKeeper(Context& context, Catalog& catalog, Janitor& janitor, const LogSet& logs,
-                         Writer& writer, Flusher& flusher, Compactor& compactor,
-                         std::unique_ptr<Reserve> reserve)
-    : context_(context),
-      catalog_(catalog),
-      janitor_(janitor),
+SpaceKeeper::SpaceKeeper(std::unique_ptr<Reserve> reserve, const Catalog& catalog,
+                         const Timeline& timeline, LogSet& logs, Sealer& sealer, Writer& writer,
+                         FamilyCommitter& families, Flusher& flusher, Compactor& compactor,
+                         Cleaner& cleaner, JobTasks& tasks, const Executor& executor,
+                         Epochs& epochs)
+    : catalog_(catalog),
+      timeline_(timeline),
       logs_(logs),
+      sealer_(sealer),
       writer_(writer),
+      families_(families),
       flusher_(flusher),
       compactor_(compactor),
+      cleaner_(cleaner),
+      tasks_(tasks),
+      executor_(executor),
+      epochs_(epochs),
       reserve_(std::move(reserve)) {}
 
-// The first piece is spent only on what will give it back.
-Pieces SpaceKeeper::PiecesKeptFrom(const Batch& batch) const {
+// The first part is spent only on what will give it back.
+Parts SpaceKeeper::PartsKeptFrom(const Batch& batch) const {
   bool frees_much = false;
   for (Decoder in(batch.operations); !in.done();) {
     const Operation operation = DecodeOperation(in);
-    if (operation.names_one_key() && operation.has_value()) return Pieces::kBoth;
+    if (operation.names_one_key() && operation.has_value()) return Parts::kBoth;
     if (operation.names_one_key() || frees_much) continue;
     const std::shared_ptr<const View> view = batch.FamilyOf(operation.family).PinView();
     const KeyRange range = operation.kind == Operation::Kind::kDeleteFrom
                                ? KeyRange::From(operation.key)
                                : KeyRange::Between(operation.key, operation.value);
-    frees_much = view != nullptr && FreesMuch(*view, context_.last_sequence, range);
+    frees_much = view != nullptr && FreesMuch(*view, timeline_.last_sequence(), range);
   }
-  return frees_much && context_.snapshots.Sequences().empty() ? Pieces::kNone : Pieces::kFirst;
+  return frees_much && timeline_.Snapshots().empty() ? Parts::kNone : Parts::kFirst;
 }
 
-// `removals` is the janitor's count from before the write that met `failure`.
+// `removals` is the Cleaner's count from before the write that met `failure`.
 Status SpaceKeeper::WriteOnFullDisk(const Batch& batch, bool sync, uint64_t removals,
                                     const Status& failure) {
-  was_full_at_ = context_.last_sequence.load();
-  if (const Pieces kept = PiecesKeptFrom(batch); kept != Pieces::kBoth)
+  was_full_at_ = timeline_.last_sequence();
+  if (const Parts kept = PartsKeptFrom(batch); kept != Parts::kBoth)
     return Delete(kept, [&] { return writer_.WriteAtOnce(batch, sync); });
   MakeRoom();
-  if (janitor_.removals() == removals) return failure;
+  if (cleaner_.removals() == removals) return failure;
   TAMIS_RETURN_IF_ERROR(Admit());
   return writer_.Write(batch, sync);
 }
@@ -110,7 +117,7 @@ Status SpaceKeeper::WriteOnFullDisk(const Batch& batch, bool sync, uint64_t remo
 // same, or later writes would take the rest of that log and then keep it alive.
 void SpaceKeeper::AfterWrite(const Batch& batch) {
   constexpr Sequence kWritesThatShowRoom = 1000;
-  if (context_.last_sequence > was_full_at_ + kWritesThatShowRoom) {
+  if (timeline_.last_sequence() > was_full_at_ + kWritesThatShowRoom) {
     was_full_at_ = kNever;
     return;
   }
@@ -121,28 +128,28 @@ void SpaceKeeper::AfterWrite(const Batch& batch) {
 
 Status SpaceKeeper::DropFamily(FamilyState& family) {
   const auto drop = [&] {
-    Status dropped = writer_.DropFamily(family);
+    Status dropped = families_.Drop(family);
     flush_tried_at_ = kNever;
     return dropped;
   };
   Status status = Admit();
-  if (status.ok()) status = writer_.AwaitSoundLog();
+  if (status.ok()) status = logs_.AwaitSound();
   if (status.ok()) status = drop();
-  if (status.code() == StatusCode::kNoSpace) return Delete(Pieces::kNone, drop);
+  if (status.code() == StatusCode::kNoSpace) return Delete(Parts::kNone, drop);
   if (status.ok() && was_full_at_ != kNever) MakeRoom();
   return status;
 }
 
-Status SpaceKeeper::Delete(Pieces kept, const std::function<Status()>& work) {
+Status SpaceKeeper::Delete(Parts kept, const std::function<Status()>& work) {
   const MutexLock lock(mutex_);
-  if (context_.closing) return Closed();
+  if (executor_.stopping()) return Closed();
   const Pause pause(*this);
   TAMIS_RETURN_IF_ERROR(reserve_->Refill(kept));
   Status status = reserve_->Draw(kept, [&] {
-    if (logs_.failed()) TAMIS_RETURN_IF_ERROR(flusher_.ReplaceLogs());
+    if (logs_.failed()) TAMIS_RETURN_IF_ERROR(flusher_.FlushAll());
     return work();
   });
-  if (status.ok() && kept == Pieces::kNone) {
+  if (status.ok() && kept == Parts::kNone) {
     DropDeadTables();
     FlushDeletes();
   }
@@ -151,12 +158,12 @@ Status SpaceKeeper::Delete(Pieces kept, const std::function<Status()>& work) {
 }
 
 Status SpaceKeeper::RetryAfterFreeing(const std::function<Status()>& work) {
-  const uint64_t removals = janitor_.removals();
+  const uint64_t removals = cleaner_.removals();
   Status status = work();
   if (status.code() != StatusCode::kNoSpace) return status;
   flush_tried_at_ = kNever;  // The work may have sealed a memstore, or a snapshot may have gone.
   MakeRoom();
-  return janitor_.removals() != removals ? work() : status;
+  return cleaner_.removals() != removals ? work() : status;
 }
 
 // The merge runs in the background, so this cannot hold the mutex while it waits.
@@ -165,19 +172,19 @@ Status SpaceKeeper::RetryOnLoan(const std::function<Status()>& work) {
   if (status.code() != StatusCode::kNoSpace) return status;
   {
     const MutexLock lock(mutex_);
-    if (context_.closing || !reserve_->Spend(Pieces::kFirst)) return status;
-    loan_ = janitor_.removals();
+    if (executor_.stopping() || !reserve_->Spend(Parts::kFirst)) return status;
+    loan_ = cleaner_.removals();
   }
   status = work();
   const MutexLock lock(mutex_);
   loan_.reset();
-  if (!context_.closing) std::ignore = Refill();
+  if (!executor_.stopping()) std::ignore = Refill();
   return status;
 }
 
 void SpaceKeeper::MakeRoom() {
   const MutexLock lock(mutex_);
-  if (context_.closing) return;
+  if (executor_.stopping()) return;
   const Pause pause(*this);
   DropDeadTables();
   FlushDeletes();
@@ -193,14 +200,14 @@ void SpaceKeeper::DropDeadTables() {
              return !memstore->range_deletes().empty();
            });
   });
-  if (has_range_deletes) std::ignore = writer_.SyncLog();
-  std::ignore = reserve_->Draw(Pieces::kNone, [this] { return compactor_.DropDeadFiles(); });
+  if (has_range_deletes) std::ignore = logs_.SyncAll();
+  std::ignore = reserve_->Draw(Parts::kNone, [this] { return compactor_.DropDeadFiles(); });
   RemoveFiles();
 }
 
 // The deleted rows may be in no table yet, and then their room is in the logs.
 void SpaceKeeper::FlushDeletes() {
-  const Sequence sequence = context_.last_sequence;
+  const Sequence sequence = timeline_.last_sequence();
   if (flush_tried_at_.exchange(sequence) == sequence) return;
   constexpr uint64_t kLogBytesForEachKey = 32;
   uint64_t left = 0;  // about how much of the logs is still wanted
@@ -209,39 +216,38 @@ void SpaceKeeper::FlushDeletes() {
   for (const std::shared_ptr<FamilyState>& family : *families) {
     const std::shared_ptr<const View> view = family->PinView();
     if (view == nullptr) continue;
-    if (DeletesMostOfMemory(*view, sequence)) std::ignore = writer_.Seal(*family);
+    if (DeletesMostOfMemory(*view, sequence)) std::ignore = sealer_.Seal(*family);
     has_deletes |= std::ranges::any_of(view->memstores, &Memstore::has_deletes);
     const RangeSize size = EstimateInMemory(*view, sequence);
     left += size.bytes + size.keys * kLogBytesForEachKey;
   }
-  // Another program may take a piece that is spent, so none is unless something was deleted. The
+  // Another program may take a part that is spent, so none is unless something was deleted. The
   // first is spent only if the flushes will fit, and will free more than they take.
-  const uint64_t logs = context_.sealed_log_bytes + context_.current_log_bytes;
+  const uint64_t logs = logs_.bytes();
   if (!has_deletes && logs <= 2 * left) return;
-  const uint64_t piece = reserve_->piece_size();
-  const bool sure = left < piece && logs > left + piece && context_.snapshots.Sequences().empty();
-  const Pieces kept = sure ? Pieces::kNone : Pieces::kFirst;
+  const uint64_t part = reserve_->part_size();
+  const bool sure = left < part && logs > left + part && timeline_.Snapshots().empty();
+  const Parts kept = sure ? Parts::kNone : Parts::kFirst;
   std::ignore = reserve_->Refill(kept);
   std::ignore = reserve_->Draw(kept, [this] { return flusher_.RunSteps(); });
   RemoveFiles();
 }
 
 void SpaceKeeper::RemoveFiles() {
-  context_.epochs.Drain();
-  std::ignore = reserve_->Draw(Pieces::kNone, [this] { return janitor_.Sweep(); });
+  epochs_.Drain();
+  std::ignore = reserve_->Draw(Parts::kNone, [this] { return cleaner_.Sweep(); });
 }
 
 Status SpaceKeeper::RefillReserve() {
   const MutexLock lock(mutex_);
-  return context_.closing ? Closed() : Refill();
+  return executor_.stopping() ? Closed() : Refill();
 }
 
 Status SpaceKeeper::Refill() {
-  if (loan_ == janitor_.removals()) return Health();
+  if (loan_ == cleaner_.removals()) return Health();
   Reserve::DatabaseSize size;
   const auto families = catalog_.families();
-  if (families->size() > 1)
-    size.shared_log_bytes = context_.sealed_log_bytes + context_.current_log_bytes;
+  if (families->size() > 1) size.shared_log_bytes = logs_.bytes();
   for (const std::shared_ptr<FamilyState>& family : *families) {
     const std::shared_ptr<const View> view = family->PinView();
     for (size_t run = 0; view != nullptr && run < view->runs.size(); ++run) {
@@ -251,22 +257,22 @@ Status SpaceKeeper::Refill() {
   }
   reserve_->FitTo(size);
   Status status = reserve_->Refill();
-  if (!status.ok()) context_.space_check.WakeAfter(std::chrono::seconds(1));
+  if (!status.ok()) tasks_.space_check.WakeAfter(std::chrono::seconds(1));
   return status;
 }
 
 Status SpaceKeeper::AfterFlush(Status outcome) {
   if (outcome.code() == StatusCode::kNoSpace) {
-    was_full_at_ = context_.last_sequence.load();
+    was_full_at_ = timeline_.last_sequence();
     flush_lacked_room_ = true;
   }
-  context_.space_check.Wake();
+  tasks_.space_check.Wake();
   return outcome;
 }
 
 Status SpaceKeeper::AfterMerge(Status outcome) {
   if (outcome.code() == StatusCode::kNoSpace) merge_lacked_room_ = true;
-  context_.space_check.Wake();
+  tasks_.space_check.Wake();
   return outcome;
 }
 
@@ -284,14 +290,12 @@ Status SpaceKeeper::Step() {
 }
 
 Status SpaceKeeper::Health() const {
-  if (reserve_->whole()) return {};
-  return Error(StatusCode::kNoSpace, "the disk of ", context_.directory,
-               " is full, so data can only be deleted");
+  return shared_reserve_.whole() ? Status() : shared_reserve_.FullDiskError();
 }
 
 Status SpaceKeeper::WhileClosing(const std::function<Status()>& work) {
   const MutexLock lock(mutex_);
-  return reserve_->Draw(Pieces::kFirst, work);
+  return reserve_->Draw(Parts::kFirst, work);
 }
 
 void SpaceKeeper::RefillAtClose() {

@@ -15,11 +15,13 @@
 #include <memory>
 #include <optional>
 
+#include "db/commit/family_committer.h"
+#include "db/commit/sealer.h"
 #include "db/commit/writer.h"
-#include "db/engine/context.h"
 #include "db/jobs/cleaner.h"
 #include "db/jobs/compaction/compactor.h"
 #include "db/jobs/flusher.h"
+#include "db/jobs/job_tasks.h"
 #include "db/store/reserve.h"
 #include "db/tree/catalog.h"
 #include "util/mutex.h"
@@ -29,13 +31,14 @@ namespace tamis::internal {
 // Any thread may call.
 class SpaceKeeper {
  public:
-  SpaceKeeper(Context& context, Catalog& catalog, Janitor& janitor, const LogSet& logs,
-              Writer& writer, Flusher& flusher, Compactor& compactor,
-              std::unique_ptr<Reserve> reserve);
+  SpaceKeeper(std::unique_ptr<Reserve> reserve, const Catalog& catalog, const Timeline& timeline,
+              LogSet& logs, Sealer& sealer, Writer& writer, FamilyCommitter& families,
+              Flusher& flusher, Compactor& compactor, Cleaner& cleaner, JobTasks& tasks,
+              const Executor& executor, Epochs& epochs);
 
-  // Writer::Write, with a second try on a full disk.
+  // Calls Writer::Write, and tries a second time if the disk was full.
   Status Write(const Batch& batch, bool sync) TAMIS_EXCLUDES(mutex_) {
-    const uint64_t removals = janitor_.removals();
+    const uint64_t removals = cleaner_.removals();
     Status status = Admit();
     if (status.ok()) [[likely]]
       status = writer_.Write(batch, sync);
@@ -47,24 +50,27 @@ class SpaceKeeper {
   }
   Status DropFamily(FamilyState& family) TAMIS_EXCLUDES(mutex_);
 
-  // Before anything that adds data.
-  Status Admit() TAMIS_EXCLUDES(mutex_) { return reserve_->whole() ? Status() : RefillReserve(); }
+  // Fails unless the reserve is whole or can be refilled. It is called before anything adds data.
+  Status Admit() TAMIS_EXCLUDES(mutex_) {
+    return shared_reserve_.whole() ? Status() : RefillReserve();
+  }
   // Runs `work`. If that lacks room, and some can be freed, it runs it once more.
   Status RetryAfterFreeing(const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
-  // The same for a merge, which may free the room that it needs, and so can borrow from the
+  // Does the same for a merge, which may free the room that it needs, and so can borrow from the
   // reserve.
   Status RetryOnLoan(const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
 
   // These take the outcome of a step of background work, and give it back.
   Status AfterFlush(Status outcome);
   Status AfterMerge(Status outcome);
-  // The body of Context::space_check.
+  // Fits the reserve to the database, and frees room if a job lacked it. This is the body of the
+  // task `space_check`.
   Status Step() TAMIS_EXCLUDES(mutex_);
-  // It never waits.
+  // Fails while the reserve is not whole. It never waits.
   Status Health() const;
 
-  // For a close, once the background has stopped. If `work` lacks room, it gets the second piece of
-  // the reserve.
+  // A close uses these once the background has stopped. If `work` lacks room, it gets the second
+  // part of the reserve.
   Status WhileClosing(const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
   void RefillAtClose() TAMIS_EXCLUDES(mutex_);
 
@@ -75,8 +81,8 @@ class SpaceKeeper {
   [[gnu::cold]] Status WriteOnFullDisk(const Batch& batch, bool sync, uint64_t removals,
                                        const Status& failure) TAMIS_EXCLUDES(mutex_);
   [[gnu::cold]] void AfterWrite(const Batch& batch) TAMIS_EXCLUDES(mutex_);
-  Reserve::Pieces PiecesKeptFrom(const Batch& batch) const;
-  Status Delete(Reserve::Pieces kept, const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
+  Reserve::Parts PartsKeptFrom(const Batch& batch) const;
+  Status Delete(Reserve::Parts kept, const std::function<Status()>& work) TAMIS_EXCLUDES(mutex_);
   void MakeRoom() TAMIS_EXCLUDES(mutex_);
   Status RefillReserve() TAMIS_EXCLUDES(mutex_);
 
@@ -87,13 +93,18 @@ class SpaceKeeper {
 
   Status Refill() TAMIS_REQUIRES(mutex_);
 
-  Context& context_;
-  Catalog& catalog_;
-  Janitor& janitor_;
-  const LogSet& logs_;
+  const Catalog& catalog_;
+  const Timeline& timeline_;
+  LogSet& logs_;
+  Sealer& sealer_;
   Writer& writer_;
+  FamilyCommitter& families_;
   Flusher& flusher_;
   Compactor& compactor_;
+  Cleaner& cleaner_;
+  JobTasks& tasks_;
+  const Executor& executor_;
+  Epochs& epochs_;
   std::atomic<bool> flush_lacked_room_ = false;
   std::atomic<bool> merge_lacked_room_ = false;
   std::atomic<Sequence> was_full_at_ = kNever;  // the last write before something lacked room
@@ -101,8 +112,9 @@ class SpaceKeeper {
   std::atomic<Sequence> flush_tried_at_ = kNever;
 
   Mutex mutex_;  // Its holder never waits for a task to run, because Step takes it.
-  const std::unique_ptr<Reserve> reserve_;  // under mutex_, but for whole()
-  // While a merge has room on loan and has freed none yet: the janitor's count of removals.
+  const std::unique_ptr<Reserve> reserve_ TAMIS_PT_GUARDED_BY(mutex_);
+  const Reserve& shared_reserve_ = *reserve_;  // the same, for the calls that any thread may make
+  // While a merge has room on loan and has freed none yet, this is the Cleaner's count of removals.
   std::optional<uint64_t> loan_ TAMIS_GUARDED_BY(mutex_);
 };
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "db/log/log_file.h"
 #include "db/store/record_file.h"
 #include "util/error.h"
 
@@ -13,16 +14,16 @@ namespace {
 
 class Replay {
  public:
-  Replay(const Context& context, const Edit& state, const ReplayOperation& apply)
-      : context_(context),
+  Replay(FileStore& store, const Edit& state, const ReplayOperation& apply)
+      : store_(store),
         state_(state),
         apply_(apply),
         last_(state.log_base),
         synced_(state.durable) {}
 
-  Result<LogPosition> Run() {
+  Result<LogEnd> Run(bool beside_writer) {
     TAMIS_RETURN_IF_ERROR(ReadLogs());
-    if (last_ < synced_ && context_.read_only) {
+    if (last_ < synced_ && beside_writer) {
       // A live log may have got the marker after its records were read. They are all there now.
       const Sequence synced = synced_;
       applied_ = std::exchange(last_, state_.log_base);
@@ -35,11 +36,9 @@ class Replay {
                         Concat("the log is damaged or cut short: writes up to number ", synced_,
                                " were synced, but it can be read only to number ", last_));
     }
-    if (end_.damaged && apply_ && !context_.read_only) {
-      context_.Log(LogLevel::kWarning, end_.path, " at offset ", end_.offset,
-                   ": dropped a torn tail that was never synced");
-    }
-    return LogPosition{last_log_, last_, bytes_};
+    LogEnd end{last_, last_log_, bytes_};
+    if (end_.damaged) end.torn_tail = {end_.path, end_.offset};
+    return end;
   }
 
  private:
@@ -51,7 +50,7 @@ class Replay {
   };
 
   Status ReadLogs() {
-    end_ = {context_.directory / kManifestName};
+    end_ = {store_.ManifestPath()};
     bytes_ = 0;
     for (const auto& [number, limit] : state_.logs)
       TAMIS_RETURN_IF_ERROR(MissingIsCorruption(ReadLog(number, limit)));
@@ -59,9 +58,8 @@ class Replay {
   }
 
   Status ReadLog(uint64_t number, Sequence limit) {
-    const std::filesystem::path path = context_.PathOf(FileType::kLog, number);
-    TAMIS_ASSIGN_OR_RETURN(RecordReader reader,
-                           RecordReader::Open(*context_.file_system, path, LogId(number)));
+    const std::filesystem::path path = store_.PathOf({FileType::kLog, number});
+    TAMIS_ASSIGN_OR_RETURN(RecordReader reader, OpenLog(store_, number));
     const Sequence before = last_;
     for (;;) {
       TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, reader.Next());
@@ -80,8 +78,8 @@ class Replay {
       end_ = {path, reader.offset(), reader.damaged() && last_ < limit};
     }
     bytes_ += reader.offset();
-    TAMIS_ASSIGN_OR_RETURN(const Sequence vouched, reader.HighestLaterMarker());
-    synced_ = std::max(synced_, std::min(vouched, limit));
+    TAMIS_ASSIGN_OR_RETURN(const Sequence marked, reader.HighestLaterMarker());
+    synced_ = std::max(synced_, std::min(marked, limit));
     return {};
   }
 
@@ -99,7 +97,7 @@ class Replay {
     return {};
   }
 
-  const Context& context_;
+  FileStore& store_;
   const Edit& state_;
   const ReplayOperation& apply_;
   Sequence last_;
@@ -112,15 +110,32 @@ class Replay {
 
 }  // namespace
 
-Result<Sequence> ReplayLogs(const Context& context, const Edit& state,
-                            const ReplayOperation& apply) {
-  TAMIS_ASSIGN_OR_RETURN(const LogPosition end, ReplayLogsToPosition(context, state, apply));
-  return end.sequence;
+Result<LogEnd> ReplayLogs(FileStore& store, const Edit& state, const ReplayOperation& apply,
+                          bool beside_writer) {
+  return Replay(store, state, apply).Run(beside_writer);
 }
 
-Result<LogPosition> ReplayLogsToPosition(const Context& context, const Edit& state,
-                                         const ReplayOperation& apply) {
-  return Replay(context, state, apply).Run();
+Status CheckNoLaterLog(FileStore& store, const Edit& state, std::span<const NumberedFile> files) {
+  for (const auto& [type, number] : files) {
+    if (type != FileType::kLog || (!state.logs.empty() && number <= state.logs.rbegin()->first))
+      continue;
+    const std::filesystem::path path = store.PathOf({type, number});
+    Result<RecordReader> reader = OpenLog(store, number);
+    // A crash during its creation may have left any header, and a live writer may have deleted it.
+    const StatusCode code = reader.status().code();
+    if (code == StatusCode::kCorruption || code == StatusCode::kUnsupportedVersion ||
+        code == StatusCode::kNotFound)
+      continue;
+    TAMIS_RETURN_IF_ERROR(reader.status());
+    TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, reader->Next());
+    if (!record) continue;
+    const std::filesystem::path manifest = store.ManifestPath();
+    TAMIS_ASSIGN_OR_RETURN(const uint64_t size, store.ManifestSize());
+    return Corruption(
+        manifest, size,
+        Concat("it has lost its end: it does not list ", path, ", which holds writes"));
+  }
+  return {};
 }
 
 }  // namespace tamis::internal

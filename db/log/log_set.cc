@@ -7,42 +7,38 @@
 namespace tamis::internal {
 namespace {
 
-// A database that is written less than this never pays for a spare.
-constexpr uint64_t kSpareAfterBytes = uint64_t{256} << 10;
+// A database that is written less than this never pays for making a next log.
+constexpr uint64_t kNextLogAfterBytes = uint64_t{256} << 10;
 
 }  // namespace
 
-Result<NewLog> CreateLog(Context& context) {
-  const uint64_t number = context.next_file_number++;
-  const std::filesystem::path path = context.PathOf(FileType::kLog, number);
-  Result<RecordWriter> writer =
-      RecordWriter::Create(*context.file_system, path, LogId(number), context.executor->Random(),
-                           context.map_log ? WriteMode::kMappedLog : WriteMode::kLog);
-  Status status = writer.ok() ? writer->Sync() : writer.status();
-  if (status.ok()) status = context.file_system->SyncDirectory(context.directory);
-  if (status.ok()) return NewLog{number, std::move(*writer)};
-  RemoveUnlistedFile(context, path);
-  return status;
-}
-
-LogSet::LogSet(Context& context, Manifest& manifest, Janitor& janitor, OpenedLogs logs)
-    : context_(context),
+LogSet::LogSet(FileStore& store, Manifest& manifest, ObsoleteFiles& obsolete,
+               const Timeline& timeline, CommitLock& commit_lock, Task& flush, Task& next_log,
+               const Logger& logger, OpenedLogs logs)
+    : store_(store),
       manifest_(manifest),
-      janitor_(janitor),
+      obsolete_(obsolete),
+      timeline_(timeline),
+      commit_lock_(commit_lock),
+      flush_(flush),
+      next_log_task_(next_log),
+      logger_(logger),
       current_(std::move(logs.current)),
-      current_base_(context.last_sequence.load()),
-      synced_(current_base_.load()) {
-  context_.current_log_bytes = current_.writer.size();
+      current_base_(timeline.last_sequence()),
+      synced_(current_base_.load()),
+      current_bytes_(current_.writer.size()) {
   for (const auto& [number, size] : logs.kept_sizes) {
     sealed_.push_back(std::make_shared<Sealed>(number, size, logs.kept_base, current_base_));
-    context_.sealed_log_bytes += size;
+    sealed_bytes_ += size;
   }
 }
 
 inline void LogSet::CountAppended(uint64_t size_before) {
-  context_.counters.Local().Add(Metric::kLogBytes, current_.writer.size() - size_before);
-  // Relaxed: it is only shown.
-  context_.current_log_bytes.store(current_.writer.size(), std::memory_order_relaxed);
+  // These are relaxed, because they order nothing and have one writer.
+  const uint64_t size = current_.writer.size();
+  bytes_appended_.store(bytes_appended_.load(std::memory_order_relaxed) + size - size_before,
+                        std::memory_order_relaxed);
+  current_bytes_.store(size, std::memory_order_relaxed);
 }
 
 Status LogSet::Append(Sequence first, std::string_view batch) {
@@ -60,20 +56,20 @@ Status LogSet::Append(Sequence first, std::string_view batch) {
     return MayHaveLanded(status);
   }
   CountAppended(before);
-  if (!spare_requested_ && before >= kSpareAfterBytes) [[unlikely]] {
-    spare_requested_ = true;
-    context_.spare_log.Wake();
+  if (!next_requested_ && before >= kNextLogAfterBytes) [[unlikely]] {
+    next_requested_ = true;
+    next_log_task_.Wake();
   }
   return {};
 }
 
 void LogSet::CancelFailedWrites(Edit& edit) const {
-  if (broken_) edit.logs[current_.number] = context_.last_sequence;
+  if (broken_) edit.logs[current_.number] = timeline_.last_sequence();
 }
 
 Status LogSet::ForceRotate() {
   if (failed_) return Failure();
-  TAMIS_RETURN_IF_ERROR(PrepareSpare());
+  TAMIS_RETURN_IF_ERROR(PrepareNextLog());
   if (broken_) {
     // The sequences of the failed writes are about to be used again.
     Edit edit;
@@ -96,7 +92,7 @@ Status LogSet::Sync(Sequence last) {
   const uint64_t before = current_.writer.size();
   if (const Status marked = current_.writer.AppendMarker(last); !marked.ok()) {
     broken_ = true;
-    context_.Log(LogLevel::kWarning, marked.message());
+    logger_.Log(LogLevel::kWarning, marked.message());
   }
   CountAppended(before);
   return {};
@@ -106,72 +102,93 @@ void LogSet::Rotate() {
   if (failed_) return;
   {
     const MutexLock lock(mutex_);
-    if (spare_ && !broken_) {
-      const Sequence last = context_.last_sequence;
-      sealed_.push_back(std::make_shared<Sealed>(std::exchange(current_, std::move(*spare_)),
+    if (next_ && !broken_) {
+      const Sequence last = timeline_.last_sequence();
+      sealed_.push_back(std::make_shared<Sealed>(std::exchange(current_, std::move(*next_)),
                                                  current_base_, last));
-      context_.sealed_log_bytes += sealed_.back()->size;
-      context_.current_log_bytes = current_.writer.size();
+      sealed_bytes_ += sealed_.back()->size;
+      current_bytes_ = current_.writer.size();
       current_base_ = last;
-      spare_.reset();
-      spare_requested_ = false;
+      next_.reset();
+      next_requested_ = false;
       return;
     }
   }
-  context_.spare_log.Wake();
+  next_log_task_.Wake();
 }
 
-void LogSet::PrepareRestart(Edit& edit) const {
-  edit.durable = edit.log_base = context_.last_sequence;
-  edit.removed_files.insert(current_.number);
-  for (const std::shared_ptr<Sealed>& log : SealedLogs()) edit.removed_files.insert(log->number);
+Status LogSet::SyncAll() {
+  const CommitLock::Guard lock(commit_lock_, CommitLock::Hold::kLong);
+  return Sync(timeline_.last_sequence());
 }
 
-void LogSet::Restart(const Edit& edit) {
+Status LogSet::SealThrough(Sequence sequence) {
+  if (SealedThrough() >= sequence) return {};
+  // The next log is made outside the lock, so that writers need not wait for it.
+  TAMIS_RETURN_IF_ERROR(PrepareNextLog());
+  const CommitLock::Guard lock(commit_lock_);
+  return SealedThrough() >= sequence ? Status() : ForceRotate();
+}
+
+Status LogSet::Replace(const std::function<Status(const Edit&)>& flush_all) {
+  Edit edit;
+  {
+    const CommitLock::Guard lock(commit_lock_);
+    edit.durable = edit.log_base = timeline_.last_sequence();
+    edit.removed_files.insert(current_.number);
+    for (const std::shared_ptr<Sealed>& log : SealedLogs()) edit.removed_files.insert(log->number);
+  }
+  TAMIS_RETURN_IF_ERROR(PrepareNextLog());
+  TAMIS_RETURN_IF_ERROR(flush_all(edit));
+
+  const CommitLock::Guard committing(commit_lock_);
   Release(edit);
-  janitor_.Discard({FileType::kLog, current_.number});
-  const NewLog old = std::move(current_);  // closing it is I/O, so it outlives the lock
+  obsolete_.Add({{FileType::kLog, current_.number}});
+  const NewLog old = std::move(current_);  // Closing it is I/O, so it outlives the mutex.
   const MutexLock lock(mutex_);
-  current_ = *std::exchange(spare_, std::nullopt);
-  context_.current_log_bytes = current_.writer.size();
+  current_ = *std::exchange(next_, std::nullopt);
+  current_bytes_ = current_.writer.size();
   current_base_ = synced_ = edit.durable;
-  broken_ = spare_requested_ = false;
+  broken_ = next_requested_ = false;
   failed_ = false;
+  return {};
 }
 
 Status LogSet::Finish() {
+  const CommitLock::Guard lock(commit_lock_);
   Edit edit;
-  edit.durable = context_.last_sequence;
+  edit.durable = timeline_.last_sequence();
   const bool written = edit.durable != current_base_ || !SealedLogs().empty();
   TAMIS_RETURN_IF_ERROR(Sync(edit.durable));
-  if (!written && !broken_ && context_.time.latest() == 0) return {};
+  if (!written && !broken_ && timeline_.time().latest() == 0) return {};
   edit.logs[current_.number] = edit.durable;
   return manifest_.Commit(std::move(edit));
 }
 
 Status LogSet::Close() {
+  const CommitLock::Guard committing(commit_lock_);
   Status closed = current_.writer.Close();
   const MutexLock lock(mutex_);
-  spare_.reset();
+  next_.reset();
   sealed_.clear();
   return closed;
 }
 
-Status LogSet::PrepareSpare() {
-  const MutexLock making(spare_mutex_);
+Status LogSet::PrepareNextLog() {
+  const MutexLock making(making_mutex_);
   {
     const MutexLock lock(mutex_);
-    if (spare_) return {};
+    if (next_) return {};
   }
-  TAMIS_ASSIGN_OR_RETURN(NewLog log, CreateLog(context_));
+  TAMIS_ASSIGN_OR_RETURN(NewLog log, CreateLog(store_));
   Edit edit;
   edit.logs[log.number] = kMaxSequence;
   if (Status status = manifest_.Commit(std::move(edit)); !status.ok()) {
-    janitor_.Discard({FileType::kLog, log.number});
+    obsolete_.Add({{FileType::kLog, log.number}});
     return status;
   }
   const MutexLock lock(mutex_);
-  spare_ = std::move(log);
+  next_ = std::move(log);
   return {};
 }
 
@@ -184,7 +201,7 @@ Status LogSet::PrepareFlush(Sequence flushed, Sequence unneeded, Edit& edit) {
   if (failed_) return Failure();
   for (const std::shared_ptr<Sealed>& log : SealedLogs()) {
     if (log->last <= unneeded) {
-      // It never has to reach the disk, which spares a load half of its writing.
+      // It never has to reach the disk, which saves a load half of its writing.
       edit.removed_files.insert(log->number);
       edit.log_base = log->last;
     } else if (log->base < flushed) {
@@ -205,22 +222,21 @@ void LogSet::Release(const Edit& edit) {
       const MutexLock lock(mutex_);
       sealed_.pop_front();
     }
-    context_.sealed_log_bytes -= log->size;
-    janitor_.Discard({FileType::kLog, log->number});
+    sealed_bytes_ -= log->size;
+    obsolete_.Add({{FileType::kLog, log->number}});
   }
 }
 
-uint64_t LogSet::bytes() const {
-  const MutexLock lock(mutex_);
-  uint64_t bytes = current_.writer.size();
-  for (const std::shared_ptr<Sealed>& log : sealed_) bytes += log->size;
-  return bytes;
+void LogSet::AddStatistics(Statistics& statistics) const {
+  statistics[Metric::kLogBytes] += bytes_appended_;
+  statistics[Metric::kLogSyncs] += syncs_;
+  statistics[Metric::kLogFileBytes] += bytes();
 }
 
 Sequence LogSet::Overdue(uint64_t most_bytes) const {
   constexpr ptrdiff_t kMostSealedLogs = 64;
   uint64_t bytes = current_.writer.size();
-  if (bytes > most_bytes) return context_.last_sequence;
+  if (bytes > most_bytes) return timeline_.last_sequence();
   const MutexLock lock(mutex_);
   for (auto log = sealed_.rbegin(); log != sealed_.rend(); ++log) {
     bytes += (*log)->size;
@@ -235,22 +251,22 @@ Status LogSet::SyncSealed(Sealed& log) {
   if (!log.writer) return {};
   TAMIS_RETURN_IF_ERROR(NoteSync(log.writer->Sync()));
   if (const Status closed = log.writer->Close(); !closed.ok())
-    context_.Log(LogLevel::kWarning, closed.message());
+    logger_.Log(LogLevel::kWarning, closed.message());
   log.writer.reset();
   return {};
 }
 
 Status LogSet::NoteSync(Status status) {
-  context_.counters.Local().Add(Metric::kLogSyncs);
+  ++syncs_;
   if (status.ok()) return status;
   status = MayHaveLanded(status);
-  context_.Log(LogLevel::kError, status.message());
+  logger_.Log(LogLevel::kError, status.message());
   {
     const MutexLock lock(mutex_);
     failure_ = status;
     failed_ = true;
   }
-  context_.flush.Wake();
+  flush_.Wake();
   return status;
 }
 

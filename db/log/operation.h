@@ -10,12 +10,12 @@
 #include <string>
 #include <string_view>
 
+#include "db/store/edit.h"
+#include "table/row.h"
 #include "tamis/options.h"
 #include "util/coding.h"
 
 namespace tamis::internal {
-
-inline constexpr uint32_t kDefaultFamilyId = 0;
 
 struct Operation {
   enum class Kind : uint8_t {
@@ -24,7 +24,7 @@ struct Operation {
     kExpiringPut = 2,
     kDeleteRange = 3,  // the value is the end
     kDeleteFrom = 4,
-    kLoad = 5,  // only takes a sequence, which the manifest gives to a bulk load
+    kLoad = 5,  // It only takes a sequence, which the manifest gives to a bulk load
   };
 
   bool has_value() const { return kind >= Kind::kPut && kind <= Kind::kDeleteRange; }
@@ -33,7 +33,7 @@ struct Operation {
   Kind kind = Kind::kPut;
   std::string_view key;
   std::string_view value = {};
-  uint64_t expiry = 0;  // until the write is made, the TTL
+  uint64_t expiry = 0;  // Until the write is made, this holds the TTL.
   uint32_t family = kDefaultFamilyId;
 };
 
@@ -41,7 +41,7 @@ inline size_t MaxEncodedSize(const Operation& operation) {
   return operation.key.size() + operation.value.size() + 16 + kMaxVarintSize;
 }
 
-// Returns the end.
+// Returns the end of what it wrote.
 inline char* Encode(const Operation& operation, char* out) {
   *out++ = static_cast<char>(operation.kind);
   out = StoreVarint(StoreVarint(out, operation.family), operation.key.size());
@@ -67,6 +67,12 @@ inline void AppendOperation(std::string& out, const Operation& operation) {
   if (operation.has_value()) operation.value = in.Bytes(in.VarintUpTo(kMaxValueSize));
   if (operation.kind == Operation::Kind::kExpiringPut) operation.expiry = in.Varint();
   return operation;
+}
+
+// Returns the row that an operation on one key writes.
+inline Row RowOf(const Operation& operation, Sequence sequence) {
+  return {operation.key, operation.value, sequence, operation.expiry,
+          operation.has_value() ? RowKind::kPut : RowKind::kDelete};
 }
 
 }  // namespace tamis::internal

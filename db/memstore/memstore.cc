@@ -6,12 +6,13 @@
 namespace tamis::internal {
 namespace {
 
-// About twenty bits a key for rows of a hundred bytes, and seven for the smallest.
+// This gives the filter about twenty bits a key for rows of a hundred bytes, and seven for the
+// smallest.
 constexpr size_t kBytesForEachFilterWord = 512;
 // The filter is cleared at the first row, however few follow.
 constexpr size_t kMostFilterWords = size_t{2} << 20;
 
-// More would overflow the processor's queue of cache misses.
+// Prefetching more entries than this would overflow the processor's queue of cache misses.
 constexpr size_t kEntriesAhead = 5;
 
 const MemEntry* VisibleAt(const MemEntry* entry, Sequence sequence) {
@@ -23,7 +24,8 @@ Row RowOf(const MemEntry& entry, bool older) {
   return {entry.key(), entry.value(), entry.sequence(), entry.expiry(), entry.kind(), older};
 }
 
-// Works from copies of leaves. A row that is added after a copy is above the cursor's sequence.
+// The cursor works from copies of the tree's leaves. A row that is added after a copy is above the
+// cursor's sequence.
 class MemstoreCursor final : public Cursor {
  public:
   MemstoreCursor(const BTree& tree, Sequence sequence) : tree_(tree), sequence_(sequence) {}
@@ -109,7 +111,7 @@ Memstore::Word* Memstore::Start(Sequence sequence) {
   return filter;
 }
 
-void Memstore::AddRow(const Row& row, const Outlook& outlook) {
+void Memstore::Add(const Row& row, const Place& place) {
   const auto& [key, value, sequence, expiry, kind, older] = row;
   Word* filter = filter_.load(std::memory_order_relaxed);
   if (filter == nullptr) [[unlikely]]
@@ -128,11 +130,10 @@ void Memstore::AddRow(const Row& row, const Outlook& outlook) {
     first_expiry_.store(std::min(first_expiry(), expiry), std::memory_order_relaxed);
     expiring_bytes_.store(expiring_bytes() + size, std::memory_order_relaxed);
   }
-  tree_.Insert(entry, outlook.spot);
+  tree_.Insert(entry, place.spot);
 
-  Word& word = filter[WordOf(outlook.hash)];
-  word.store(word.load(std::memory_order_relaxed) | BitsOf(outlook.hash),
-             std::memory_order_relaxed);
+  Word& word = filter[WordOf(place.hash)];
+  word.store(word.load(std::memory_order_relaxed) | BitsOf(place.hash), std::memory_order_relaxed);
 
   std::atomic<uint64_t>& count = entry.older == nullptr ? keys_ : overwrites_;
   count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
@@ -141,15 +142,9 @@ void Memstore::AddRow(const Row& row, const Outlook& outlook) {
   Account(sequence, size);
 }
 
-void Memstore::Apply(Sequence sequence, const Operation& operation, const Outlook& outlook) {
-  if (operation.names_one_key()) [[likely]] {
-    const RowKind kind = operation.has_value() ? RowKind::kPut : RowKind::kDelete;
-    return AddRow({operation.key, operation.value, sequence, operation.expiry, kind}, outlook);
-  }
-  // Even a range of no keys is a write to the family, which a flush must make durable.
-  if (empty()) Start(sequence);
-  const RangeDelete range{operation.key, operation.value, sequence};
-  Account(sequence, range.begin < range.end ? range_deletes_.Add(range, arena_) : 0);
+void Memstore::AddRangeDelete(const RangeDelete& range) {
+  if (empty()) Start(range.sequence);
+  Account(range.sequence, range.begin < range.end ? range_deletes_.Add(range, arena_) : 0);
 }
 
 void Memstore::Account(Sequence sequence, size_t bytes) {
@@ -159,11 +154,11 @@ void Memstore::Account(Sequence sequence, size_t bytes) {
   reserved_bytes_.store(arena_.reserved_bytes(), std::memory_order_relaxed);
 }
 
-Match Memstore::Find(Query& query) const {
-  const MemEntry* newest = tree_.Find(query.key);
-  if (newest == nullptr) return Match::kNone;
-  const MemEntry* entry = VisibleAt(newest, query.sequence);
-  return entry != nullptr ? query.Accept(RowOf(*entry, /*older=*/false)) : Match::kTooNew;
+FoundRow Memstore::Find(std::string_view key, Sequence sequence) const {
+  const MemEntry* newest = tree_.Find(key);
+  const MemEntry* entry = VisibleAt(newest, sequence);
+  if (entry == nullptr) return {std::nullopt, newest != nullptr};
+  return {RowOf(*entry, /*older=*/false), true};
 }
 
 std::string Memstore::KeyLimit() const {

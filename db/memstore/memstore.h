@@ -9,11 +9,10 @@
 #include <string>
 #include <string_view>
 
-#include "db/log/operation.h"
 #include "db/memstore/btree.h"
 #include "db/memstore/range_delete_list.h"
-#include "db/read/query.h"
 #include "table/cursor.h"
+#include "table/range_deletes.h"
 #include "table/row.h"
 #include "util/cpu.h"
 #include "util/hash.h"
@@ -22,51 +21,46 @@
 namespace tamis::internal {
 
 // The recent writes of one family, sorted in memory behind a Bloom filter. One thread at a time
-// adds, with rising sequences; any thread reads. A reader sees every row up to a sequence that it
-// learnt from Context::last_sequence, which is what orders the relaxed accesses here.
+// adds, with rising sequences, and any thread reads. A reader looks only at rows up to a sequence
+// that the writer has published after adding them, which is what orders the relaxed accesses here.
 class Memstore {
  public:
   // `expected_bytes` sizes the filter. No memory is taken before the first row.
   Memstore(MemoryBudget& budget, size_t expected_bytes);
 
-  // For the writer: starts to fetch what adding `key` will touch, so that other work can go on
-  // meanwhile. It is good only for this memstore.
-  struct Outlook {
+  // Where a key will go in this memstore.
+  struct Place {
     uint64_t hash;
     BTree::Spot spot;
   };
-  Outlook Foresee(std::string_view key) const {
+  // Finds the place of `key`, and starts to fetch the memory that adding it will touch. The writer
+  // can do other work, and add other rows, while that arrives.
+  Place Locate(std::string_view key) const {
     const uint64_t hash = HashKey(key);
     PrefetchFilter(hash);
     return {hash, tree_.SpotOf(key)};
   }
-
-  void Add(Sequence sequence, RowKind kind, std::string_view key, std::string_view value,
-           uint64_t expiry = 0) {
-    AddRow({key, value, sequence, expiry, kind}, Foresee(key));
-  }
-  // An operation that deletes from a key on must have been given an end, as its value.
-  void Apply(Sequence sequence, const Operation& operation) {
-    Apply(sequence, operation, Foresee(operation.key));
-  }
-  void Apply(Sequence sequence, const Operation& operation, const Outlook& outlook);
+  void Add(const Row& row, const Place& place);
+  void Add(const Row& row) { Add(row, Locate(row.key)); }
+  // The range may be empty. It still counts as a write, which a flush must make durable.
+  void AddRangeDelete(const RangeDelete& range);
 
   bool empty() const { return filter_.load(std::memory_order_acquire) == nullptr; }
-  // Above every sequence while it is empty.
+  // While the memstore is empty, its first sequence is above every real one.
   Sequence first_sequence() const { return first_sequence_.load(); }
   Sequence last_sequence() const { return last_sequence_.load(std::memory_order_relaxed); }
   Sequence last_row_sequence() const { return last_row_sequence_.load(std::memory_order_relaxed); }
-  // Of the rows and their index, which is what memstore_size limits.
+  // Returns the size of the rows and their index, which is what memstore_size limits.
   size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
   uint64_t keys() const { return keys_.load(std::memory_order_relaxed); }
   uint64_t overwrites() const { return overwrites_.load(std::memory_order_relaxed); }
   uint64_t deletes() const { return deletes_.load(std::memory_order_relaxed); }
   bool has_deletes() const { return deletes() > 0 || !range_deletes_.empty(); }
-  // Of the rows that expire; the time is kNever if there are none.
+  // These describe the rows that have a TTL. The time is kNever if there are none.
   static constexpr uint64_t kNever = UINT64_MAX;
   uint64_t first_expiry() const { return first_expiry_.load(std::memory_order_relaxed); }
   uint64_t expiring_bytes() const { return expiring_bytes_.load(std::memory_order_relaxed); }
-  // All that it has taken from the budget.
+  // Returns all that it has taken from the memory budget.
   size_t reserved_bytes() const { return reserved_bytes_.load(std::memory_order_relaxed); }
 
   void PrefetchFilter(uint64_t hash) const {
@@ -79,16 +73,16 @@ class Memstore {
     return filter != nullptr &&
            (~filter[WordOf(hash)].load(std::memory_order_relaxed) & BitsOf(hash)) == 0;
   }
-  // Among the rows.
-  Match Find(Query& query) const;
+  // Finds the newest row of `key` that is not above `sequence`. It ignores range deletes.
+  FoundRow Find(std::string_view key, Sequence sequence) const;
   const RangeDeleteList& range_deletes() const { return range_deletes_; }
   uint64_t EstimateKeys(std::string_view begin, std::optional<std::string_view> end) const {
     return tree_.EstimateKeys(begin, end);
   }
-  // A key above all of its rows.
+  // Returns a key above all of its rows.
   std::string KeyLimit() const;
 
-  // The memstore must outlive it.
+  // The memstore must outlive the cursor.
   std::unique_ptr<Cursor> NewCursor(Sequence sequence) const;
 
  private:
@@ -99,7 +93,7 @@ class Memstore {
     const auto bit = [hash](int shift) { return uint64_t{1} << ((hash >> shift) & 63); };
     return bit(0) | bit(6) | bit(12) | bit(18) | bit(24);
   }
-  void AddRow(const Row& row, const Outlook& outlook);
+
   Word* Start(Sequence sequence);
   void Account(Sequence sequence, size_t bytes);
 

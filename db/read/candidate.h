@@ -8,6 +8,7 @@
 
 #include "db/read/query.h"
 #include "db/tree/view.h"
+#include "table/key_finder.h"
 #include "table/table.h"
 #include "util/counters.h"
 #include "util/cpu.h"
@@ -15,7 +16,7 @@
 
 namespace tamis::internal {
 
-// The one place in a run where a key can be. It needs an epoch guard.
+// The one place in a run where a key can be: a chunk of one table. Its user holds an epoch guard.
 struct Candidate {
   struct Question {
     const Run& run;
@@ -70,19 +71,20 @@ struct Candidate {
 
   bool has_rows() const { return file != nullptr && file->table->chunk_count() > 0; }
 
-  // Before the rows are asked.
-  void NoteRangeDeletes(Query& query) const {
-    query.range_deleted = file->table->range_deletes().NewestOver(query.key, query.sequence);
+  // Returns the sequence of the table's newest range delete that hides the key from `query`, or 0.
+  Sequence RangeDeleteFor(const Query& query) const {
+    return file->table->range_deletes().NewestOver(query.key, query.sequence);
   }
 
-  // Whether a resident filter rules the key out: the usual end, and one that cannot fail.
+  // Says whether a resident filter rules the key out. That is the usual end, and it cannot fail.
   bool RejectedAtOnce(uint64_t hash, Counters& counters) const {
     if (filter == nullptr || filter->MayContain(hash)) return false;
     CountRejection(counters);
     return true;
   }
 
-  // If it was not. This may read the chunk.
+  // Gives the filter's verdict on a key that was not rejected at once. It may read the filter
+  // chunk.
   Result<Table::Verdict> Decide(uint64_t hash, Counters& counters) const {
     if (file->table->chunk_count() == 0) return Table::Verdict::kNo;
     Table::Verdict verdict = Table::Verdict::kMaybe;
@@ -94,11 +96,16 @@ struct Candidate {
     return verdict;
   }
 
-  // After the data was searched.
-  void CountResult(Table::Verdict verdict, Match match, Counters& counters) const {
-    if (verdict != Table::Verdict::kMaybe || match != Match::kNone) return;
-    counters.Add(Metric::kFilterFalsePositives);
-    file->table->tally().AddFalsePositive();
+  // Searches the table's data, after a verdict other than "no".
+  Result<Outcome> Search(KeyFinder& finder, Query& query, Table::Verdict verdict,
+                         Counters& counters) const {
+    TAMIS_ASSIGN_OR_RETURN(const FoundRow found,
+                           finder.Find(*file->table, chunk, query.key, query.sequence));
+    if (verdict == Table::Verdict::kMaybe && !found.has_key) {
+      counters.Add(Metric::kFilterFalsePositives);
+      file->table->tally().AddFalsePositive();
+    }
+    return query.Judge(found, RangeDeleteFor(query));
   }
 
   void CountRejection(Counters& counters) const {

@@ -12,95 +12,53 @@
 namespace tamis::internal {
 namespace {
 
-using Outcome = ReadStep::Outcome;
-
 // The filters of this many runs are fetched from memory at once.
 constexpr size_t kRunsAtOnce = 8;
 
-// A bit for each of this thread's last four lookups: whether it went past the filter of the oldest
-// run, which has most keys. Only a hint of what to prefetch.
+// This has a bit for each of the thread's last four lookups, set if it went past the filter of the
+// oldest run, which has most keys. It only decides what is prefetched.
 constinit thread_local uint8_t recent_finds = 0;
 
-Outcome OutcomeOf(Match match) {
-  switch (match) {
-    case Match::kNone:
-      return Outcome::kNotThere;
-    case Match::kTooNew:
-      return Outcome::kTooNew;
-    case Match::kPut:
-      return Outcome::kFound;
-    case Match::kDelete:
-      return Outcome::kDeleted;
-    case Match::kExpired:
-      return Outcome::kExpired;
-    case Match::kRangeDeleted:
-      return Outcome::kRangeDeleted;
-  }
-  return Outcome::kNotThere;
+// Gives the outcome of a table whose filter said "no", or that has no rows.
+template <class Trace>
+Outcome PassTable(const Candidate& candidate, const Query& query, Trace& trace) {
+  const Outcome outcome = Query::Rejected(candidate.RangeDeleteFor(query));
+  const bool filtered = candidate.has_rows();
+  trace.EndTable(filtered || IsAnswer(outcome) ? outcome : Outcome::kOutsideRange, filtered);
+  return outcome;
 }
 
+// Asks a table that no resident filter has ruled out.
 template <class Trace>
-Match AskMemstores(const View& view, Query& query, Trace& trace) {
-  for (size_t i = 0; i < view.memstores.size(); ++i) {
-    const Memstore& memstore = *view.memstores[i];
-    query.range_deleted = memstore.range_deletes().NewestOver(query.key, query.sequence);
-    const bool maybe = memstore.MayContain(query.hash);
-    const Match match = query.Conclude(maybe ? memstore.Find(query) : Match::kNone);
-    trace.NoteMemstore(i, maybe || IsAnswer(match) ? OutcomeOf(match) : Outcome::kFilterRejected);
-    if (IsAnswer(match)) {
-      query.counters.Add(Metric::kMemstoreHits);
-      return match;
-    }
-  }
-  return Match::kNone;
-}
-
-// For a table whose filter said "no", or that has no rows.
-template <class Trace>
-Match PassTable(const Candidate& candidate, const Query& query, Trace& trace) {
-  const Match match = query.Conclude(Match::kNone);
-  const bool filtered = candidate.file->table->chunk_count() > 0;
-  trace.EndTable(IsAnswer(match) ? OutcomeOf(match)
-                 : filtered      ? Outcome::kFilterRejected
-                                 : Outcome::kOutsideRange,
-                 filtered);
-  return match;
-}
-
-// For a candidate that no resident filter has rejected.
-template <class Trace>
-Result<Match> AskTable(const Candidate& candidate, Query& query, bool filters_only, Trace& trace) {
-  TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict,
-                         candidate.Decide(query.hash, query.counters));
+Result<Outcome> AskTable(const Candidate& candidate, Query& query, const LookupRequest& request,
+                         Counters& counters, Trace& trace) {
+  TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict, candidate.Decide(query.hash, counters));
   if (verdict == Table::Verdict::kNo) return PassTable(candidate, query, trace);
-  if (filters_only) return Match::kPut;
-  KeyFinder finder;
-  TAMIS_ASSIGN_OR_RETURN(Match match,
-                         finder.Find(*candidate.file->table, candidate.chunk, query, trace.step()));
-  candidate.CountResult(verdict, match, query.counters);
-  match = query.Conclude(match);
-  trace.EndTable(OutcomeOf(match), verdict == Table::Verdict::kMaybe);
-  return match;
+  if (request.filters_only) return Outcome::kFound;
+
+  KeyFinder finder(counters, request.fill_cache);
+  TAMIS_ASSIGN_OR_RETURN(const Outcome outcome, candidate.Search(finder, query, verdict, counters));
+  if (ReadStep* step = trace.step()) finder.Describe(*step);
+  trace.EndTable(outcome, verdict == Table::Verdict::kMaybe);
+  return outcome;
 }
 
 template <class Trace>
-Result<bool> Read(Context& context, FamilyState& family, const LookupRequest& request,
+Result<bool> Read(Timeline& timeline, FamilyState& family, const LookupRequest& request,
                   Trace trace) {
   const uint64_t hash = HashKey(request.key);
-  const Epochs::Guard guard(context.epochs);
+  const Epochs::Guard guard(family.epochs());
   const View* view = family.view();
   if (view == nullptr) return family.DetachedError();
-  Query query{request.key,
-              hash,
-              context.SequenceAfterView(request.snapshot),
-              request.value,
-              family.counters().Local(),
-              request.fill_cache,
-              context.time.Now()};
-  query.counters.Add(Metric::kLookups);
-  trace.Begin(*view, query.counters);
-  for (const auto& memstore : view->memstores) memstore->PrefetchFilter(hash);
+  Query query{request.key, hash, timeline.SequenceAfterView(request.snapshot),
+              timeline.time().Now(), request.value};
+  Counters& counters = family.counters().Local();
+  counters.Add(Metric::kLookups);
+  family.traffic().AddReads(1);
+  trace.Begin(*view, counters);
 
+  // Every filter is fetched from memory before any is asked, so that the cache misses overlap.
+  for (const auto& memstore : view->memstores) memstore->PrefetchFilter(hash);
   const Runs& runs = view->runs;
   std::array<Candidate, kRunsAtOnce> candidates;  // NOLINT(*-member-init): filled before each use
   const auto locate_from = [&](size_t first) {
@@ -113,33 +71,37 @@ Result<bool> Read(Context& context, FamilyState& family, const LookupRequest& re
   locate_from(0);
   recent_finds >>= 1;
   if (request.before_write) view->memstores.front()->PrefetchForWrite(request.key);
-  Match match = AskMemstores(*view, query, trace);
-  for (size_t run = 0; run < runs.size() && !IsAnswer(match); ++run) {
+
+  Outcome outcome = Outcome::kNotThere;
+  for (size_t i = 0; i < view->memstores.size() && !IsAnswer(outcome); ++i) {
+    outcome = query.Ask(*view->memstores[i], counters);
+    trace.NoteMemstore(i, outcome);
+  }
+  for (size_t run = 0; run < runs.size() && !IsAnswer(outcome); ++run) {
     if (run % kRunsAtOnce == 0 && run > 0) locate_from(run);
     const Candidate& candidate = candidates[run % kRunsAtOnce];
     trace.BeginRun(run, candidate.file, candidate.chunk);
     if (candidate.file == nullptr) continue;
-    candidate.NoteRangeDeletes(query);
-    if (candidate.RejectedAtOnce(hash, query.counters)) {
-      match = PassTable(candidate, query, trace);
+    if (candidate.RejectedAtOnce(hash, counters)) {
+      outcome = PassTable(candidate, query, trace);
     } else {
-      TAMIS_ASSIGN_OR_RETURN(match, AskTable(candidate, query, request.filters_only, trace));
+      TAMIS_ASSIGN_OR_RETURN(outcome, AskTable(candidate, query, request, counters, trace));
       if (run + 1 == runs.size()) recent_finds |= 8;
     }
   }
   if (request.ttl != nullptr) *request.ttl = TimeLeft(query.expiry, query.now);
-  return match == Match::kPut;
+  return outcome == Outcome::kFound;
 }
 
 }  // namespace
 
-Result<bool> Lookup(Context& context, FamilyState& family, const LookupRequest& request) {
-  return Read(context, family, request, NoTrace());
+Result<bool> Lookup(Timeline& timeline, FamilyState& family, const LookupRequest& request) {
+  return Read(timeline, family, request, NoTrace());
 }
 
-Result<bool> Lookup(Context& context, FamilyState& family, const LookupRequest& request,
+Result<bool> Lookup(Timeline& timeline, FamilyState& family, const LookupRequest& request,
                     std::vector<ReadStep>& steps) {
-  return Read(context, family, request, StepTrace(steps));
+  return Read(timeline, family, request, StepTrace(steps));
 }
 
 }  // namespace tamis::internal

@@ -1,4 +1,4 @@
-// The point read.
+// The read of one key. It asks the memstores and then the runs, from the newest, until one answers.
 #pragma once
 
 #include <chrono>
@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "db/engine/context.h"
 #include "db/tree/family_state.h"
+#include "db/tree/timeline.h"
 #include "tamis/inspect.h"
 #include "tamis/status.h"
 
@@ -18,19 +18,20 @@ struct LookupRequest {
   std::string_view key;
   std::optional<Sequence> snapshot = std::nullopt;
   bool fill_cache = true;
-  std::string* value = nullptr;                             // receives the value, unless null
-  std::optional<std::chrono::milliseconds>* ttl = nullptr;  // likewise
-  bool filters_only = false;  // take a "maybe" for a yes, and read no data
+  // These receive the value and its TTL, unless they are null.
+  std::string* value = nullptr;
+  std::optional<std::chrono::milliseconds>* ttl = nullptr;
+  bool filters_only = false;  // The read takes a "maybe" for a yes, and reads no data.
   // The key will probably be written next, so its place in the memstore is fetched meanwhile.
   bool before_write = false;
 };
 
-// Whether the key is present. If resident filters reject it, this takes no lock, allocates nothing
-// and makes no system call.
-Result<bool> Lookup(Context& context, FamilyState& family, const LookupRequest& request);
+// Says whether the key is present. If resident filters reject it, this takes no lock, allocates
+// nothing and makes no system call.
+Result<bool> Lookup(Timeline& timeline, FamilyState& family, const LookupRequest& request);
 
-// The same read, which also says what it did.
-Result<bool> Lookup(Context& context, FamilyState& family, const LookupRequest& request,
+// Does the same read, and also says in `steps` what it did.
+Result<bool> Lookup(Timeline& timeline, FamilyState& family, const LookupRequest& request,
                     std::vector<ReadStep>& steps);
 
 }  // namespace tamis::internal

@@ -14,7 +14,7 @@ namespace {
 
 // The filters of this many keys are fetched from memory at once.
 constexpr size_t kKeysAtOnce = 32;
-// And the pages of this many.
+// The pages of this many keys are fetched from memory at once.
 constexpr size_t kPagesAtOnce = 8;
 
 class BatchRead {
@@ -24,9 +24,10 @@ class BatchRead {
       : keys_(keys),
         sequence_(sequence),
         now_(now),
-        fill_cache_(fill_cache),
+
         counters_(counters),
-        values_(keys.size()) {}
+        values_(keys.size()),
+        finder_(counters, fill_cache) {}
 
   Result<std::vector<std::optional<std::string>>> Run(const View& view) {
     open_.resize(keys_.size());
@@ -57,12 +58,12 @@ class BatchRead {
   };
 
   Query QueryOf(const Open& open) {
-    return {keys_[open.index], open.hash, sequence_, &value_, counters_, fill_cache_, now_};
+    return {keys_[open.index], open.hash, sequence_, now_, &value_};
   }
 
-  void Record(Open& open, Match match) {
-    if (match == Match::kPut) values_[open.index] = std::move(value_);
-    if (IsAnswer(match)) open.index = kAnswered;
+  void Record(Open& open, Outcome outcome) {
+    if (outcome == Outcome::kFound) values_[open.index] = std::move(value_);
+    if (IsAnswer(outcome)) open.index = kAnswered;
   }
   void DropAnswered() {
     std::erase_if(open_, [](const Open& open) { return open.index == kAnswered; });
@@ -83,15 +84,7 @@ class BatchRead {
         [&](std::span<const Open> some) {
           for (const Open& open : some) memstore.PrefetchFilter(open.hash);
         },
-        [&](Open& open, size_t) {
-          const bool maybe = memstore.MayContain(open.hash);
-          if (!maybe && memstore.range_deletes().empty()) return;
-          Query query = QueryOf(open);
-          query.range_deleted = memstore.range_deletes().NewestOver(query.key, sequence_);
-          const Match match = query.Conclude(maybe ? memstore.Find(query) : Match::kNone);
-          if (IsAnswer(match)) counters_.Add(Metric::kMemstoreHits);
-          Record(open, match);
-        });
+        [&](Open& open, size_t) { Record(open, QueryOf(open).Ask(memstore, counters_)); });
     DropAnswered();
   }
 
@@ -125,18 +118,16 @@ class BatchRead {
       TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict, candidate.Decide(open->hash, counters_));
       if (verdict == Table::Verdict::kNo) continue;
       Query query = QueryOf(*open);
-      candidate.NoteRangeDeletes(query);
-      TAMIS_ASSIGN_OR_RETURN(const Match match,
-                             finder_.Find(*candidate.file->table, candidate.chunk, query));
-      candidate.CountResult(verdict, match, counters_);
-      Record(*open, match);
+      TAMIS_ASSIGN_OR_RETURN(const Outcome outcome,
+                             candidate.Search(finder_, query, verdict, counters_));
+      Record(*open, outcome);
     }
     maybes_.clear();
     DropAnswered();
     return {};
   }
 
-  // For the keys that no row of the run has answered.
+  // Applies the run's range deletes to the keys that none of its rows has answered.
   void DropRangeDeleted(const internal::Run& run) {
     std::erase_if(open_, [&](const Open& open) {
       Coverage coverage;
@@ -147,7 +138,7 @@ class BatchRead {
   const std::span<const std::string_view> keys_;
   const Sequence sequence_;
   const uint64_t now_;
-  const bool fill_cache_;
+
   Counters& counters_;
   std::vector<std::optional<std::string>> values_;
   std::vector<Open> open_;
@@ -158,17 +149,18 @@ class BatchRead {
 
 }  // namespace
 
-Result<std::vector<std::optional<std::string>>> MultiGet(Context& context, FamilyState& family,
+Result<std::vector<std::optional<std::string>>> MultiGet(Timeline& timeline, FamilyState& family,
                                                          std::span<const std::string_view> keys,
                                                          std::optional<Sequence> snapshot,
                                                          bool fill_cache) {
-  const Epochs::Guard guard(context.epochs);
+  const Epochs::Guard guard(family.epochs());
   const View* view = family.view();
   if (view == nullptr) return family.DetachedError();
   Counters& counters = family.counters().Local();
   counters.Add(Metric::kLookups, keys.size());
-  const Sequence sequence = context.SequenceAfterView(snapshot);
-  return BatchRead(keys, sequence, context.time.Now(), fill_cache, counters).Run(*view);
+  family.traffic().AddReads(keys.size());
+  const Sequence sequence = timeline.SequenceAfterView(snapshot);
+  return BatchRead(keys, sequence, timeline.time().Now(), fill_cache, counters).Run(*view);
 }
 
 }  // namespace tamis::internal

@@ -9,7 +9,7 @@
 namespace tamis::internal {
 namespace {
 
-// The `length` bytes that every key of the range starts with, if there are such.
+// Returns the `length` bytes that every key of the range starts with, if there are such.
 std::optional<std::string_view> PrefixOf(const KeyRange& range, size_t length) {
   if (length == 0 || range.begin_key().size() < length) return std::nullopt;
   const std::string_view prefix = std::string_view(range.begin_key()).substr(0, length);
@@ -24,7 +24,7 @@ Result<bool> MayHaveKeys(const Table& table, const KeyRange& range, Counters& co
   counters.Add(Metric::kPrefixProbes);
   // A chunk knows only the prefixes of its own keys, and the range may lie across several.
   const size_t last = range.end_key() ? table.ChunkOf(*range.end_key()) : table.chunk_count() - 1;
-  const Epochs::Guard guard(table.context().epochs);
+  const Epochs::Guard guard(table.memory().epochs);
   for (size_t chunk = table.ChunkOf(range.begin_key()); chunk <= last; ++chunk) {
     TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict,
                            table.Probe(chunk, HashPrefix(*prefix), counters));
@@ -39,7 +39,7 @@ Result<bool> MayHaveKeys(const Table& table, const KeyRange& range, Counters& co
 Result<std::span<const FileRef>> FilesToScan(const Run& run, const KeyRange& range,
                                              Counters& counters) {
   const std::span<const FileRef> files = run.Overlapping(range);
-  // Of two or more, each begins or ends in the range.
+  // If there are two files or more, each begins or ends in the range, and so has keys there.
   if (files.size() != 1) return files;
   TAMIS_ASSIGN_OR_RETURN(const bool needed, MayHaveKeys(*files.front().table, range, counters));
   return needed ? files : files.first(0);

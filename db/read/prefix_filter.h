@@ -9,8 +9,9 @@
 
 namespace tamis::internal {
 
-// The files of `run` that may have keys in `range`. A file is left out by its key range, or, if the
-// range lies inside one prefix of the length that the file was written with, by its filter.
+// Returns the files of `run` that may have keys in `range`. A file is left out by its key range,
+// or, if the range lies inside one prefix of the length that the file was written with, by its
+// filter.
 Result<std::span<const FileRef>> FilesToScan(const Run& run, const KeyRange& range,
                                              Counters& counters);
 

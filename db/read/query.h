@@ -4,49 +4,67 @@
 #include <string>
 #include <string_view>
 
+#include "db/memstore/memstore.h"
+#include "db/tree/visibility.h"
 #include "table/row.h"
+#include "tamis/inspect.h"
 #include "util/counters.h"
 
 namespace tamis::internal {
 
-// What one memstore or table says of a key.
-enum class Match : uint8_t {
-  kNone,
-  kTooNew,  // only versions above the reader's sequence
-  kPut,
-  kDelete,
-  kExpired,
-  kRangeDeleted,
-};
+// What one memstore or table says of a key. An explanation shows it as it is.
+using Outcome = ReadStep::Outcome;
 
-inline bool IsAnswer(Match match) { return match >= Match::kPut; }
+// Says whether the outcome ends the read, so that no older memstore or table is asked.
+inline bool IsAnswer(Outcome outcome) {
+  return outcome == Outcome::kFound || outcome == Outcome::kDeleted ||
+         outcome == Outcome::kExpired || outcome == Outcome::kRangeDeleted;
+}
 
-// A point read on its way through the memstores and tables.
+// A read of one key, on its way through the memstores and tables.
 struct Query {
-  // Takes the newest version of the key that it can see.
-  Match Accept(const Row& row) {
-    if (row.sequence < range_deleted) return Match::kRangeDeleted;
-    if (row.kind != RowKind::kPut) return Match::kDelete;
-    if (row.ExpiredAt(now)) return Match::kExpired;
-    if (value != nullptr) value->assign(row.value);
-    expiry = row.expiry;
-    return Match::kPut;
+  // Judges what one memstore or table has of the key. `range_delete` is the sequence of its newest
+  // visible range delete over the key, or 0.
+  Outcome Judge(const FoundRow& found, Sequence range_delete) {
+    if (!found.row) {
+      if (range_delete != 0) return Outcome::kRangeDeleted;
+      return found.has_key ? Outcome::kTooNew : Outcome::kNotThere;
+    }
+    switch (FateOf(*found.row, range_delete, now)) {
+      case Fate::kLive:
+        break;
+      case Fate::kDeleted:
+        return Outcome::kDeleted;
+      case Fate::kExpired:
+        return Outcome::kExpired;
+      case Fate::kRangeDeleted:
+        return Outcome::kRangeDeleted;
+    }
+    if (value != nullptr) value->assign(found.row->value);
+    expiry = found.row->expiry;
+    return Outcome::kFound;
+  }
+  // Gives the outcome of a memstore or table whose filter has ruled the key out.
+  static Outcome Rejected(Sequence range_delete) {
+    return range_delete != 0 ? Outcome::kRangeDeleted : Outcome::kFilterRejected;
   }
 
-  // The answer of a memstore or table whose rows gave `match`.
-  Match Conclude(Match match) const {
-    return range_deleted != 0 && !IsAnswer(match) ? Match::kRangeDeleted : match;
+  // `counters` learns whether the memstore had the answer.
+  Outcome Ask(const Memstore& memstore, Counters& counters) {
+    const Sequence range_delete = memstore.range_deletes().NewestOver(key, sequence);
+    const Outcome outcome = memstore.MayContain(hash)
+                                ? Judge(memstore.Find(key, sequence), range_delete)
+                                : Rejected(range_delete);
+    if (IsAnswer(outcome)) counters.Add(Metric::kMemstoreHits);
+    return outcome;
   }
 
   std::string_view key;
   uint64_t hash;
-  Sequence sequence;   // later versions are not seen
-  std::string* value;  // receives the value of a put, unless null
-  Counters& counters;
-  bool fill_cache;
-  uint64_t now = 0;
-  Sequence range_deleted = 0;  // the newest range delete over the key, in the source now asked
-  uint64_t expiry = 0;         // of the put that was found
+  Sequence sequence;    // Later versions are not seen.
+  uint64_t now;         // the time by which values expire
+  std::string* value;   // It receives the value that is found, unless it is null.
+  uint64_t expiry = 0;  // that of the value that was found
 };
 
 }  // namespace tamis::internal

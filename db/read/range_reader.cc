@@ -10,22 +10,24 @@
 #include "db/read/scan_trace.h"
 #include "db/tree/mask.h"
 #include "db/tree/run_cursor.h"
+#include "db/tree/visibility.h"
 #include "util/error.h"
 #include "util/keys.h"
 
 namespace tamis::internal {
 
-RangeReader::RangeReader(std::shared_ptr<Context> context, std::shared_ptr<FamilyState> family,
-                         KeyRange range, std::optional<Sequence> snapshot, bool fill_cache,
-                         ScanTrace* trace)
-    : context_(std::move(context)),
+RangeReader::RangeReader(std::shared_ptr<Timeline> timeline, Task* compaction,
+                         std::shared_ptr<FamilyState> family, KeyRange range,
+                         std::optional<Sequence> snapshot, bool fill_cache, ScanTrace* trace)
+    : timeline_(std::move(timeline)),
+      compaction_(compaction),
       family_(std::move(family)),
       view_(family_->PinView()),
       range_(std::move(range)),
       trace_(trace) {
   if (view_ == nullptr) Fail(family_->DetachedError());
-  sequence_ = context_->SequenceAfterView(snapshot);
-  now_ = context_->time.Now();
+  sequence_ = timeline_->SequenceAfterView(snapshot);
+  now_ = timeline_->time().Now();
   fill_cache_ = fill_cache;
 }
 
@@ -35,7 +37,7 @@ Status RangeReader::AddCursors() {
   size_t source = 0;
   const auto add = [&](std::unique_ptr<Cursor> cursor) {
     if (trace_ != nullptr) cursor = trace_->Watch(source, std::move(cursor));
-    merger_.Add(ApplyMasks(std::move(cursor), *view_, source, sequence_, leaps_));
+    merger_.Add(ApplyMasks(std::move(cursor), *view_, source, sequence_, skipped_ranges_));
   };
   for (const auto& memstore : view_->memstores) {
     if (memstore->first_sequence() <= sequence_) add(memstore->NewCursor(sequence_));
@@ -64,8 +66,10 @@ Status RangeReader::status() {
 bool RangeReader::BeginSeek() {
   if (status_.ok() && !family_->live()) Fail(family_->DetachedError());
   if (!std::exchange(started_, true)) status_ = AddCursors();
-  if (status_.ok()) family_->counters().Local().Add(Metric::kSeeks);
-  return status_.ok();
+  if (!status_.ok()) return false;
+  family_->counters().Local().Add(Metric::kSeeks);
+  family_->traffic().AddReads(1);
+  return true;
 }
 
 // The cursors seek one after the other, and each would wait for its own cache misses.
@@ -73,7 +77,7 @@ void RangeReader::PrefetchTarget() const {
   if (view_ == nullptr) return;
   std::array<Candidate, 8> candidates;  // NOLINT(*-member-init): filled before use
   const size_t count = std::min(candidates.size(), view_->runs.size());
-  const Epochs::Guard guard(context_->epochs);
+  const Epochs::Guard guard(family_->epochs());
   for (size_t i = 0; i < count; ++i) candidates[i] = Candidate::In(*view_->runs[i], target_);
   Candidate::PrefetchPages(
       {candidates.data(), count}, [this](size_t) { return std::string_view(target_); }, kPageSize);
@@ -85,21 +89,21 @@ void RangeReader::Seek(std::string_view key) {
   PrefetchTarget();
   if (!BeginSeek()) return;
   merger_.Seek(target_);
-  Settle();
+  LandOnLiveRow();
 }
 
 void RangeReader::SeekBefore(std::optional<std::string_view> key) {
   if (!BeginSeek()) return;
   const std::optional<std::string>& end = range_.end_key();
   if (end && (!key || *end < *key)) key = *end;
-  // With no key, the limit of the runs stands for the start of a crawl.
+  // With no key, the limit of the runs stands for where a stretch of deletes starts.
   target_ = key.value_or(KeyLimit(view_->runs));
   if (key) {
     key = target_;
     PrefetchTarget();
   }
   merger_.SeekBefore(key);
-  Settle();
+  LandOnLiveRow();
 }
 
 void RangeReader::Turn() {
@@ -118,14 +122,19 @@ inline const Row* RangeReader::RowInRange() const {
   return CompareKeys(row->key, range_.begin_key()) < 0 ? nullptr : row;
 }
 
+// The cursors have already turned the rows that range deletes hide into deletes.
+inline bool RangeReader::IsLive(const Row& row) const {
+  return FateOf(row, /*range_delete=*/0, now_) == Fate::kLive;
+}
+
 // Goes on to the first row that is the newest of its key and live.
-void RangeReader::Settle() {
+void RangeReader::LandOnLiveRow() {
   while (merger_.repeated()) merger_.Advance();
   row_ = RowInRange();
-  if (row_ != nullptr && !row_->LiveAt(now_)) [[unlikely]]
+  if (row_ != nullptr && !IsLive(*row_)) [[unlikely]]
     SkipDeletes();
-  if (leaps_ >= CrawlMeter::kLongStretch) [[unlikely]]
-    NoteLeaps();
+  if (skipped_ranges_ >= SlowScanMeter::kLongStretch) [[unlikely]]
+    NoteSkippedRanges();
   if (row_ == nullptr && !merger_.status().ok())
     Fail(family_->live() ? merger_.status() : family_->DetachedError());
 }
@@ -133,24 +142,24 @@ void RangeReader::Settle() {
 void RangeReader::SkipDeletes() {
   uint64_t count = 0;
   std::string first;
-  while (row_ != nullptr && !row_->LiveAt(now_)) {
-    if (++count == CrawlMeter::kLongStretch) first = row_->key;
+  while (row_ != nullptr && !IsLive(*row_)) {
+    if (++count == SlowScanMeter::kLongStretch) first = row_->key;
     do {
       merger_.Advance();
     } while (merger_.repeated());
     row_ = RowInRange();
   }
   family_->counters().Local().Add(Metric::kDeletesSkipped, count);
-  if (count >= CrawlMeter::kLongStretch) NoteCrawl(count, first);
+  if (count >= SlowScanMeter::kLongStretch) NoteSlowStretch(count, first);
 }
 
-void RangeReader::NoteLeaps() {
-  family_->counters().Local().Add(Metric::kDeletesSkipped, leaps_);
-  NoteCrawl(std::exchange(leaps_, 0), target_);
+void RangeReader::NoteSkippedRanges() {
+  family_->counters().Local().Add(Metric::kDeletesSkipped, skipped_ranges_);
+  NoteSlowStretch(std::exchange(skipped_ranges_, 0), target_);
 }
 
 // It has stepped over `count` deletes on the way from `first` to here.
-void RangeReader::NoteCrawl(uint64_t count, std::string_view first) {
+void RangeReader::NoteSlowStretch(uint64_t count, std::string_view first) {
   KeyRange stretch;
   if (row_ != nullptr) {
     stretch = merger_.forward() ? KeyRange::Between(first, row_->key)
@@ -161,7 +170,8 @@ void RangeReader::NoteCrawl(uint64_t count, std::string_view first) {
     stretch =
         range_.end_key() ? KeyRange::Between(first, *range_.end_key()) : KeyRange::From(first);
   }
-  if (family_->crawl_meter().Add(count, std::move(stretch))) context_->compaction.Wake();
+  if (family_->slow_scans().Add(count, std::move(stretch)) && compaction_ != nullptr)
+    compaction_->Wake();
 }
 
 void RangeReader::Fail(Status status) {

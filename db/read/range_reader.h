@@ -5,11 +5,12 @@
 #include <string>
 #include <string_view>
 
-#include "db/engine/context.h"
 #include "db/tree/family_state.h"
+#include "db/tree/timeline.h"
 #include "table/merger.h"
 #include "tamis/key_range.h"
 #include "tamis/status.h"
+#include "util/task.h"
 
 namespace tamis::internal {
 
@@ -18,14 +19,16 @@ class ScanTrace;
 // The inside of an Iterator: the live keys of one view, within a range.
 class RangeReader {
  public:
-  // One that has failed from the start.
+  // Makes a reader that has failed from the start.
   explicit RangeReader(Status error) : started_(true), status_(std::move(error)) {}
-  // `trace`, unless null, is told what the scan does.
-  RangeReader(std::shared_ptr<Context> context, std::shared_ptr<FamilyState> family, KeyRange range,
-              std::optional<Sequence> snapshot, bool fill_cache, ScanTrace* trace = nullptr);
+  // `timeline` keeps the database's memory alive. `compaction`, unless null, is woken when scans
+  // have stepped over many deletes. `trace`, unless null, is told what the scan does.
+  RangeReader(std::shared_ptr<Timeline> timeline, Task* compaction,
+              std::shared_ptr<FamilyState> family, KeyRange range, std::optional<Sequence> snapshot,
+              bool fill_cache, ScanTrace* trace = nullptr);
 
-  // Null unless valid. It notices a close only if `check` is set, so that a row that Valid promised
-  // can still be read.
+  // Returns the present row, or null. It notices a close only if `check` is set, so that a row that
+  // Valid promised can still be read.
   const Row* row(bool check) {
     if (!started_) [[unlikely]]
       Seek({});
@@ -34,11 +37,11 @@ class RangeReader {
     return row_;
   }
   Status status();
-  // By which its rows expire.
+  // Returns the time by which its rows expire.
   uint64_t now() const { return now_; }
 
   void Seek(std::string_view key);
-  // To the last key of the range below `key`, or to the last of all.
+  // Moves to the last key of the range below `key`, or to the last of all.
   void SeekBefore(std::optional<std::string_view> key);
 
   void Step(bool forward) {
@@ -46,7 +49,7 @@ class RangeReader {
     if (forward != merger_.forward()) [[unlikely]]
       return Turn();
     merger_.Advance();
-    Settle();
+    LandOnLiveRow();
   }
 
  private:
@@ -54,15 +57,17 @@ class RangeReader {
   void PrefetchTarget() const;
   Status AddCursors();
   void Turn();
-  void Settle();
+  void LandOnLiveRow();
   const Row* RowInRange() const;
+  bool IsLive(const Row& row) const;
   void SkipDeletes();
-  void NoteLeaps();
-  void NoteCrawl(uint64_t count, std::string_view first);
+  void NoteSkippedRanges();
+  void NoteSlowStretch(uint64_t count, std::string_view first);
   void Fail(Status status);
 
-  // The context outlives the view, and the view the cursors.
-  std::shared_ptr<Context> context_;
+  // In this order the database outlives the view, and the view outlives the cursors.
+  std::shared_ptr<Timeline> timeline_;
+  Task* compaction_ = nullptr;
   std::shared_ptr<FamilyState> family_;
   std::shared_ptr<const View> view_;
   KeyRange range_;
@@ -70,8 +75,8 @@ class RangeReader {
   uint64_t now_ = 0;
   bool fill_cache_ = true;
   ScanTrace* trace_ = nullptr;
-  std::string target_;  // of the last seek
-  uint64_t leaps_ = 0;  // over range deletes, not yet reported
+  std::string target_;           // of the last seek
+  uint64_t skipped_ranges_ = 0;  // deleted ranges that it has passed, and not yet reported
   Merger merger_;
   const Row* row_ = nullptr;
   bool started_ = false;

@@ -17,7 +17,7 @@ struct Stretch {
   std::optional<std::string_view> end;
 };
 
-// The share of the file's rows that lie in the stretch.
+// Estimates the share of the file's rows that lie in the stretch.
 Result<double> ShareOf(const FileRef& file, Stretch stretch, Counters& counters) {
   const Table& table = *file.table;
   TAMIS_ASSIGN_OR_RETURN(const double before,
@@ -32,7 +32,7 @@ class Estimate {
   Estimate(Sequence sequence, uint64_t now, Counters& counters)
       : sequence_(sequence), now_(now), counters_(counters) {}
 
-  // The first rows stand for all.
+  // It reads only the first rows, and takes them as a sample of all.
   void Add(const Memstore& memstore, Stretch stretch, const Mask& mask) {
     constexpr double kMostRows = 256;
     double rows = 0;
@@ -43,7 +43,7 @@ class Estimate {
          row != nullptr && rows < kMostRows && (!stretch.end || row->key < *stretch.end);
          row = cursor->Next()) {
       ++rows;
-      if (!row->LiveAt(now_) || mask.Hides(*row)) continue;
+      if (FateOf(*row, mask.sequence, now_) != Fate::kLive) continue;
       ++live;
       bytes += static_cast<double>(row->key.size() + row->value.size());
     }
@@ -87,7 +87,7 @@ class Estimate {
   bool may_hold_keys_ = false;
 };
 
-// Of the first `sources` memstores and runs. Only a run can give an error.
+// Estimates the first `sources` memstores and runs. Only a run can give an error.
 Result<RangeSize> EstimateSources(Estimate& estimate, const View& view, size_t sources,
                                   Sequence sequence, const KeyRange& range) {
   const size_t memstores = view.memstores.size();
@@ -110,11 +110,11 @@ Result<RangeSize> EstimateSources(Estimate& estimate, const View& view, size_t s
 
 }  // namespace
 
-Result<RangeSize> EstimateSize(Context& context, FamilyState& family, const KeyRange& range) {
+Result<RangeSize> EstimateSize(Timeline& timeline, FamilyState& family, const KeyRange& range) {
   const std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return family.DetachedError();
-  const Sequence sequence = context.SequenceAfterView(std::nullopt);
-  Estimate estimate(sequence, context.time.Now(), family.counters().Local());
+  const Sequence sequence = timeline.SequenceAfterView(std::nullopt);
+  Estimate estimate(sequence, timeline.time().Now(), family.counters().Local());
   return EstimateSources(estimate, *view, view->memstores.size() + view->runs.size(), sequence,
                          range);
 }

@@ -4,21 +4,22 @@
 #include <cstdint>
 #include <span>
 
-#include "db/engine/context.h"
 #include "db/tree/family_state.h"
+#include "db/tree/timeline.h"
 #include "db/tree/view.h"
 #include "table/range_deletes.h"
 #include "tamis/family.h"
 
 namespace tamis::internal {
 
-Result<RangeSize> EstimateSize(Context& context, FamilyState& family, const KeyRange& range);
+Result<RangeSize> EstimateSize(Timeline& timeline, FamilyState& family, const KeyRange& range);
 
-// The same for what the view's memstores hold at `sequence`. A delete of a single key counts only
-// within its own memstore.
+// Estimates the same for what the view's memstores hold at `sequence`. A delete of a single key
+// counts only within its own memstore.
 RangeSize EstimateInMemory(const View& view, Sequence sequence, const KeyRange& range = {});
 
-// The stored bytes of `runs` that lie under `fragments`. What cannot be read counts for nothing.
+// Estimates the stored bytes of `runs` that lie under `fragments`. What cannot be read counts for
+// nothing.
 uint64_t BytesUnder(std::span<const RangeDelete> fragments, const Runs& runs);
 
 }  // namespace tamis::internal

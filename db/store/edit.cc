@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <bit>
 
-#include "db/log/operation.h"
 #include "db/store/limits.h"
+#include "tamis/file_system.h"
 #include "util/coding.h"
 #include "util/error.h"
 
 namespace tamis::internal {
 namespace {
 
-// All odd: an edit is never read in part.
+// Every tag is odd, which forbids a reader to skip it. An edit is never read in part.
 enum class Section : uint8_t {
   kCounters = 1,
   kFamily = 3,
@@ -20,6 +20,7 @@ enum class Section : uint8_t {
   kLog = 9,
   kDroppedFamily = 11,
   kRemovedFile = 13,
+  kFeatures = 15,
 };
 
 template <class... Numbers>
@@ -68,7 +69,7 @@ TableRecord DecodeTable(Decoder& in) {
   return table;
 }
 
-// False if the tag is unknown.
+// Returns false if the tag is unknown.
 bool DecodeSection(uint64_t tag, Decoder& in, Edit& edit) {
   if (tag > UINT8_MAX) return false;
   switch (static_cast<Section>(tag)) {
@@ -106,6 +107,9 @@ bool DecodeSection(uint64_t tag, Decoder& in, Edit& edit) {
     case Section::kRemovedFile:
       edit.removed_files.insert(in.Varint());
       return true;
+    case Section::kFeatures:
+      while (!in.done()) edit.features.emplace(in.String());
+      return true;
   }
   return false;
 }
@@ -113,6 +117,7 @@ bool DecodeSection(uint64_t tag, Decoder& in, Edit& edit) {
 }  // namespace
 
 void Edit::Apply(const Edit& edit) {
+  features.insert(edit.features.begin(), edit.features.end());
   next_file_number = std::max(next_file_number, edit.next_file_number);
   next_family_id = std::max(next_family_id, edit.next_family_id);
   durable = std::max(durable, edit.durable);
@@ -172,6 +177,10 @@ std::optional<std::string_view> Edit::Flaw() const {
 
 std::string Edit::Encode() const {
   std::string out;
+  // The features come first, since a reader that lacks one may misread the sections that follow.
+  std::string names;
+  for (const std::string& feature : features) PutString(names, feature);
+  if (!features.empty()) PutSection(out, Section::kFeatures, names);
   std::string counters = Varints(next_file_number, next_family_id, durable, log_base, time);
   if (clock_lead != 0) PutVarint(counters, clock_lead);
   PutSection(out, Section::kCounters, counters);
@@ -205,6 +214,10 @@ Result<Edit> Edit::Decode(std::string_view bytes, const std::filesystem::path& p
       return UnsupportedFormat(path, Concat("section ", tag));
     }
     if (!in.ok()) sections.Fail();
+    for (const std::string& feature : edit.features) {
+      if (sections.ok() && std::ranges::count(kKnownFeatures, feature) == 0)
+        return UnsupportedFormat(path, "the feature " + Quoted(feature));
+    }
   }
   if (!sections.ok()) return Corruption(path, offset, "an edit is malformed");
   return edit;

@@ -1,6 +1,7 @@
 // What the manifest records.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -16,6 +17,13 @@
 
 namespace tamis::internal {
 
+inline constexpr uint32_t kDefaultFamilyId = 0;
+
+// The required features that this release can read. A feature is anything that an earlier release
+// would misread, such as a new codec. It enters the manifest before it is first used, so a database
+// that uses none still opens in the first release.
+inline constexpr std::array<std::string_view, 0> kKnownFeatures = {};
+
 struct FamilyRecord {
   std::string name;
   FamilyOptions options;
@@ -28,7 +36,8 @@ struct TableRecord {
   uint64_t run = 0;  // a higher one is newer
   uint64_t size = 0;
   uint64_t file_id = 0;
-  std::string floor;           // what lies below this key has been merged into another run
+  // A merge has moved the rows below this key, the *floor*, to another run. Readers ignore them.
+  std::string floor;
   Sequence load_sequence = 0;  // of all its rows, if a bulk load wrote it
   // All its keys lie in [begin, end), so that a repair can say which went with a lost file. Long
   // bounds are rounded outward, and an empty end is none.
@@ -41,7 +50,10 @@ struct TableRecord {
 // A change to the database's files, applied whole or not at all. The state of a database is the
 // edit that would make it from nothing.
 struct Edit {
-  // These only rise; zero leaves one as it is.
+  // A reader must know all of these. Once entered, a feature stays.
+  std::set<std::string> features;
+
+  // These counters only rise, and zero leaves one as it is.
   uint64_t next_file_number = 0;
   uint32_t next_family_id = 0;
   Sequence durable = 0;   // every write up to this one is in a table or a synced log
@@ -50,7 +62,7 @@ struct Edit {
 
   uint64_t clock_lead = 0;  // of that time over the Clock; each edit replaces it
 
-  // Added or replaced.
+  // The entries of these maps are added, or replace those with the same key.
   std::map<uint32_t, FamilyRecord> families;
   std::map<uint32_t, Sequence> flushed;    // by family: its writes up to this one are in tables
   std::map<uint64_t, TableRecord> tables;  // by file number
@@ -60,15 +72,15 @@ struct Edit {
   std::set<uint32_t> dropped_families;  // with their tables
   std::set<uint64_t> removed_files;     // tables and logs
 
-  // For a state.
+  // The next three calls treat this edit as a whole state.
   void Apply(const Edit& edit);
-  // Whether that write, if it is in a log, is in no table yet and its family still exists.
+  // Says whether that write, if it is in a log, is in no table yet and its family still exists.
   bool Awaits(uint32_t family, Sequence sequence) const;
-  // What keeps it from being the state of a database, or nothing.
+  // Returns what keeps this from being the state of a database, if anything does.
   std::optional<std::string_view> Flaw() const;
 
   std::string Encode() const;
-  // `path` and `offset` are for the error.
+  // An unknown feature is StatusCode::kUnsupportedVersion. `path` and `offset` go into errors.
   static Result<Edit> Decode(std::string_view bytes, const std::filesystem::path& path,
                              uint64_t offset);
 

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "tamis/clock.h"
+#include "tamis/inspect.h"
 
 namespace tamis::internal {
 
@@ -95,6 +96,10 @@ class ExpiryClock {
 inline std::optional<std::chrono::milliseconds> TimeLeft(uint64_t expiry, uint64_t now) {
   if (expiry == 0) return std::nullopt;
   return std::chrono::milliseconds(std::min<uint64_t>(expiry - now, INT64_MAX));
+}
+
+inline WallTime ToWallTime(uint64_t milliseconds) {
+  return WallTime(std::chrono::milliseconds(std::min<uint64_t>(milliseconds, INT64_MAX)));
 }
 
 }  // namespace tamis::internal

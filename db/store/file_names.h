@@ -1,4 +1,4 @@
-// The files in a database's folder. The numbered ones draw their numbers from one counter.
+// The names of a database's files.
 #pragma once
 
 #include <array>
@@ -29,9 +29,9 @@ struct NumberedFile {
   uint64_t number;
 };
 
-// "000012.log", "000013.sst", "000014.tmp"
+// Returns a name such as "000012.log", "000013.sst" or "000014.tmp".
 std::string FileName(FileType type, uint64_t number);
-// Nullopt for a name that FileName would not give.
+// Returns nullopt for a name that FileName would not give.
 std::optional<NumberedFile> ParseFileName(std::string_view name);
 
 }  // namespace tamis::internal

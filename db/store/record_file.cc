@@ -26,7 +26,7 @@ uint32_t FileHeaderChecksum(RecordFileId id, uint32_t version, uint64_t salt) {
   return Checksum(covered, id.number);
 }
 
-// The seed of the payload's checksum. Its top 24 bits are the check of the header.
+// Returns the seed of the payload's checksum. Its top 24 bits are the check of the header.
 uint64_t SeedOf(uint64_t salt, uint64_t offset, uint8_t type, uint32_t size, uint64_t number) {
   return Scramble(Scramble(Scramble(salt + offset) ^ number) ^ (uint64_t{size} << 8 | type));
 }
@@ -37,10 +37,8 @@ uint32_t FirstWord(uint64_t seed, uint8_t type) {
 
 }  // namespace
 
-Result<RecordWriter> RecordWriter::Create(FileSystem& file_system,
-                                          const std::filesystem::path& path, RecordFileId id,
-                                          uint64_t salt, WriteMode mode) {
-  TAMIS_ASSIGN_OR_RETURN(auto file, file_system.CreateFile(path, mode));
+Result<RecordWriter> RecordWriter::Start(std::unique_ptr<WritableFile> file, RecordFileId id,
+                                         uint64_t salt) {
   std::string header(id.magic);
   PutFixed(header, kVersion);
   PutFixed(header, FileHeaderChecksum(id, kVersion, salt));
@@ -74,17 +72,16 @@ Status RecordWriter::Write(Record::Type type, uint64_t number, std::string_view 
   return {};
 }
 
-Result<RecordReader> RecordReader::Open(FileSystem& file_system, const std::filesystem::path& path,
-                                        RecordFileId id) {
-  TAMIS_ASSIGN_OR_RETURN(RecordReader reader, OpenToSalvage(file_system, path, id));
+Result<RecordReader> RecordReader::Open(std::unique_ptr<ReadableFile> file,
+                                        const std::filesystem::path& path, RecordFileId id) {
+  TAMIS_ASSIGN_OR_RETURN(RecordReader reader, OpenToSalvage(std::move(file), path, id));
   TAMIS_RETURN_IF_ERROR(reader.header_status_);
   return reader;
 }
 
-Result<RecordReader> RecordReader::OpenToSalvage(FileSystem& file_system,
+Result<RecordReader> RecordReader::OpenToSalvage(std::unique_ptr<ReadableFile> file,
                                                  const std::filesystem::path& path,
                                                  RecordFileId id) {
-  TAMIS_ASSIGN_OR_RETURN(auto file, file_system.OpenFile(path));
   TAMIS_ASSIGN_OR_RETURN(const uint64_t size, file->Size());
   std::array<char, kFileHeaderSize> header{};
   TAMIS_RETURN_IF_ERROR(ReadExactly(*file, path, 0, header));
@@ -115,7 +112,7 @@ Result<RecordReader> RecordReader::OpenToSalvage(FileSystem& file_system,
   return reader;
 }
 
-// Cut short at the end of the file.
+// The result is cut short at the end of the file.
 Result<std::string_view> RecordReader::BytesAt(uint64_t offset, size_t size) {
   const uint64_t left = size_ - std::min(size_, offset);
   size = std::min(size, left);

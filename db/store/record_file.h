@@ -45,8 +45,9 @@ struct Record {
 // After a failed call, the file may end in a part of a record, and must not be appended to.
 class RecordWriter {
  public:
-  static Result<RecordWriter> Create(FileSystem& file_system, const std::filesystem::path& path,
-                                     RecordFileId id, uint64_t salt, WriteMode mode);
+  // Writes the header to `file`, which is empty.
+  static Result<RecordWriter> Start(std::unique_ptr<WritableFile> file, RecordFileId id,
+                                    uint64_t salt);
 
   // The payload is below 4 GiB.
   Status Append(uint64_t number, std::string_view payload) {
@@ -56,7 +57,7 @@ class RecordWriter {
   Status Sync() { return file_->Sync(); }
   Status Close() { return file_->Close(); }
 
-  // Up to the end of the last record that was appended without an error.
+  // Returns the size up to the end of the last record that was appended without an error.
   uint64_t size() const { return size_; }
   uint64_t SizeWith(std::string_view payload) const;
 
@@ -72,26 +73,29 @@ class RecordWriter {
 
 class RecordReader {
  public:
-  // A header is synced before its file is used, so a bad one is corruption.
-  static Result<RecordReader> Open(FileSystem& file_system, const std::filesystem::path& path,
-                                   RecordFileId id);
-
-  // Reads on past a bad header. If its salt is off by more than a bit, all the rest is damaged().
-  static Result<RecordReader> OpenToSalvage(FileSystem& file_system,
+  // Reads the header of `file`, which messages call `path`. A header is synced before its file is
+  // used, so a bad one is corruption.
+  static Result<RecordReader> Open(std::unique_ptr<ReadableFile> file,
+                                   const std::filesystem::path& path, RecordFileId id);
+  // Does the same, but goes on past a bad header. If the salt is wrong by more than one bit, all
+  // the rest of the file counts as damaged().
+  static Result<RecordReader> OpenToSalvage(std::unique_ptr<ReadableFile> file,
                                             const std::filesystem::path& path, RecordFileId id);
-  // What Open would have said.
+  // Returns what Open would have said.
   const Status& header_status() const { return header_status_; }
 
-  // Nullopt at the end and at damage. The payload lasts until the next call.
+  // Returns nullopt at the end and at damage. The payload lasts until the next call.
   Result<std::optional<Record>> Next();
 
-  // Where Next stopped, and whether something other than zeros or the end of the file is there.
+  // These say where Next stopped, and whether something other than zeros or the end of the file is
+  // there.
   uint64_t offset() const { return offset_; }
   bool damaged() const { return damaged_; }
 
   // Moves from where Next stopped to the next good record, if there is one.
   Result<bool> SkipDamage();
-  // The highest number in a marker from here on, whatever damage lies between; 0 if there is none.
+  // Returns the highest number in any marker from here on, even beyond damage, or 0 if there is
+  // none.
   Result<uint64_t> HighestLaterMarker();
 
  private:

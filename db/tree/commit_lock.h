@@ -6,16 +6,22 @@
 
 namespace tamis::internal {
 
+// The holder of a database's commit lock has this role.
+inline constexpr Role kCommitter;
+
+// The lock under which the database's history grows. Its holder may append to the log, add to the
+// memstores, seal them, and publish a new last sequence.
+//
 // A mutex lets the thread that has just released it take it again before a sleeper wakes. That is
 // good for short holds, but a loop of synced writes would keep everyone else out for ever. So a
 // waiter holds a turnstile, and a thread that means to hold the lock for long passes through it.
-class TAMIS_CAPABILITY CommitLock {
+class CommitLock {
  public:
   enum class Hold : bool { kShort, kLong };
 
   class TAMIS_SCOPED_CAPABILITY Guard {
    public:
-    explicit Guard(CommitLock& lock, Hold hold = Hold::kShort) TAMIS_ACQUIRE(lock)
+    explicit Guard(CommitLock& lock, Hold hold = Hold::kShort) TAMIS_ACQUIRE(kCommitter)
         : held_(lock.mutex_, std::defer_lock) {
       if (hold == Hold::kShort && held_.try_lock()) return;
       const std::lock_guard turn(lock.turnstile_);

@@ -7,11 +7,24 @@
 
 namespace tamis::internal {
 
-FamilyState::FamilyState(Context& context, uint32_t id, FamilyRecord record, Runs runs,
-                         size_t family_count)
-    : context_(context), id_(id), name_(std::move(record.name)), options_(record.options) {
+// Many families split the budget, and flush before they are full. Filters sized for memstore_size
+// would then take much of it, so one is sized by the family's share and by its last memstore.
+std::shared_ptr<Memstore> NewMemstore(MemoryBudget& budget, const FamilyOptions& options,
+                                      size_t family_count, size_t last_bytes) {
+  const size_t share = budget.limit() / 2 / family_count;
+  return std::make_shared<Memstore>(
+      budget, std::min(options.memstore_size, std::max(share, 2 * last_bytes)));
+}
+
+FamilyState::FamilyState(Memory& memory, uint32_t id, FamilyRecord record, Runs runs,
+                         std::shared_ptr<Memstore> memstore)
+    : memory_(memory),
+      id_(id),
+      name_(std::move(record.name)),
+      memstore_(memstore.get()),
+      options_(record.options) {
   auto view = std::make_shared<View>();
-  view->memstores.push_back(WriteTo(NewMemstore(family_count, 0)));
+  view->memstores.push_back(std::move(memstore));
   view->runs = std::move(runs);
   const MutexLock lock(mutex_);
   Publish(std::move(view));
@@ -28,7 +41,7 @@ void FamilyState::SetOptions(const FamilyOptions& options) {
 }
 
 std::shared_ptr<const View> FamilyState::PinView() const {
-  const Epochs::Guard guard(context_.epochs);
+  const Epochs::Guard guard(memory_.epochs);
   const View* current = view();
   return current != nullptr ? current->shared_from_this() : nullptr;
 }
@@ -48,15 +61,8 @@ void FamilyState::Update(const std::function<void(View&)>& change) {
   Publish(std::move(next));
 }
 
-// Many families split the budget, and flush before they are full. Filters sized for memstore_size
-// would then take much of it, so one is sized by the family's share and by its last memstore.
-std::shared_ptr<Memstore> FamilyState::NewMemstore(size_t family_count, size_t last_bytes) const {
-  const size_t share = context_.budget.limit() / 2 / family_count;
-  const size_t expected = std::min(options().memstore_size, std::max(share, 2 * last_bytes));
-  return std::make_shared<Memstore>(context_.budget, expected);
-}
-
-std::shared_ptr<Memstore> FamilyState::WriteTo(std::shared_ptr<Memstore> memstore) {
+std::shared_ptr<Memstore> FamilyState::StartMemstore(size_t family_count, size_t last_bytes) {
+  auto memstore = NewMemstore(memory_.budget, options(), family_count, last_bytes);
   memstore_ = memstore.get();
   review_at = 0;
   wants_seal = false;
@@ -64,24 +70,23 @@ std::shared_ptr<Memstore> FamilyState::WriteTo(std::shared_ptr<Memstore> memstor
 }
 
 void FamilyState::SealMemstore(size_t family_count) {
-  const std::shared_ptr<Memstore> next = WriteTo(NewMemstore(family_count, memstore_->bytes()));
+  const std::shared_ptr<Memstore> next = StartMemstore(family_count, memstore_->bytes());
   Update([&](View& view) { view.memstores.insert(view.memstores.begin(), next); });
 }
 
-void FamilyState::ReplaceMemstore(std::shared_ptr<Memstore> memstore) {
-  memstore = WriteTo(std::move(memstore));
-  Update([&](View& view) { view.memstores = {memstore}; });
+void FamilyState::RenewMemstore(size_t family_count) {
+  const std::shared_ptr<Memstore> next = StartMemstore(family_count, 0);
+  Update([&](View& view) { view.memstores = {next}; });
 }
 
 void FamilyState::Detach() {
   const MutexLock lock(mutex_);
-  memstore_ = nullptr;
   Publish(nullptr);
 }
 
 void FamilyState::Publish(std::shared_ptr<const View> view) {
   view_.store(view.get());
-  if (owner_ != nullptr) context_.epochs.Retire(std::move(owner_));
+  if (owner_ != nullptr) memory_.epochs.Retire(std::move(owner_));
   owner_ = std::move(view);
 }
 

@@ -7,83 +7,95 @@
 #include <memory>
 #include <string>
 
-#include "db/engine/context.h"
 #include "db/memstore/memstore.h"
 #include "db/store/edit.h"
+#include "db/tree/commit_lock.h"
 #include "db/tree/traffic.h"
 #include "db/tree/view.h"
 #include "util/counters.h"
 #include "util/fork.h"
+#include "util/memory/memory.h"
 
 namespace tamis::internal {
 
-// One column family in memory. Any thread may call. Handles keep it after it has been detached,
-// when it holds no view and no longer touches the context.
+// One column family in memory: its options and its present View. Any thread may call.
+//
+// A drop or a close *detaches* the family. Handles may keep it for long after that, but it then has
+// no view and no longer touches the database's memory.
 class FamilyState {
  public:
-  // `family_count` is how many families share the memory budget.
-  FamilyState(Context& context, uint32_t id, FamilyRecord record, Runs runs, size_t family_count);
+  // `memstore` takes the writes, and may hold some already.
+  FamilyState(Memory& memory, uint32_t id, FamilyRecord record, Runs runs,
+              std::shared_ptr<Memstore> memstore);
 
   uint32_t id() const { return id_; }
   const std::string& name() const { return name_; }
   FamilyOptions options() const TAMIS_EXCLUDES(mutex_);
   void SetOptions(const FamilyOptions& options) TAMIS_EXCLUDES(mutex_);
-  PerThread<Counters>& counters() { return counters_; }
-  CrawlMeter& crawl_meter() { return crawl_meter_; }
 
-  // These give null once detached. The first needs an epoch guard, and lasts as long as that does.
+  Epochs& epochs() const { return memory_.epochs; }
+  PerThread<Counters>& counters() { return counters_; }
+  TrafficMeter& traffic() { return traffic_; }
+  SlowScanMeter& slow_scans() { return slow_scans_; }
+
+  // These return null once the family is detached. The caller of view() holds an epoch guard, and
+  // the result lasts as long as that guard does. A pinned view lasts for as long as it is held.
   const View* view() const { return view_.load(); }
   std::shared_ptr<const View> PinView() const;
   bool live() const { return view() != nullptr; }
-  // What a read answers once it is detached.
+  // Returns what a read answers once the family is detached.
   [[gnu::cold]] Status DetachedError() const;
-  // Detaches it in a child of fork(), and frees nothing. With `torn`, the fork came in the middle
-  // of a write, so the memstore is not fit to be read or destroyed.
+
+  // Publishes a copy of the view as `change` leaves it. It does nothing once detached.
+  void Update(const std::function<void(View&)>& change) TAMIS_EXCLUDES(mutex_);
+  // If the database takes writes, the caller holds the commit lock.
+  void Detach() TAMIS_EXCLUDES(mutex_);
+  // Detaches the family in a child of fork(), and frees nothing. With `torn`, the fork came in the
+  // middle of a write, so the memstore is not fit to be read or destroyed.
   void DetachInChild(bool torn) {
     if (torn) torn_ = true;
     view_ = nullptr;
   }
 
-  // Publishes a copy of the view as `change` leaves it. It does nothing once detached.
-  void Update(const std::function<void(View&)>& change) TAMIS_EXCLUDES(mutex_);
+  // Returns the memstore that takes the writes. The family must be live.
+  Memstore& memstore() const TAMIS_REQUIRES(kCommitter) { return *memstore_; }
+  // Seals that memstore: it takes no more writes, and waits for a flush behind a new, empty one.
+  // `family_count` is how many families share the memory budget.
+  void SealMemstore(size_t family_count) TAMIS_REQUIRES(kCommitter);
+  // Swaps the only memstore, which is empty, for a new one.
+  void RenewMemstore(size_t family_count) TAMIS_REQUIRES(kCommitter);
 
-  // Growth of its memstores that the Throttle has yet to look at.
-  std::atomic<size_t> unpaid_bytes = 0;
-  // Bulk loads that need its memstores to stay empty. Whoever lowers it notifies the executor.
+  // The Sealer looks at the family again when the memstore has more than this many bytes.
+  size_t review_at TAMIS_GUARDED_BY(kCommitter) = 0;
+  // A range delete has left so many dead rows in the memstore that it should be sealed.
+  bool wants_seal TAMIS_GUARDED_BY(kCommitter) = false;
+  // The memstores have grown by this much since the Throttle last looked.
+  std::atomic<size_t> unthrottled_bytes = 0;
+  // So many bulk loads need the memstores to stay empty. Whoever lowers it notifies the executor.
   std::atomic<uint32_t> pauses = 0;
 
-  // The rest is for the holder of the commit lock.
-
-  // The memstore that takes the writes. The family must be live.
-  Memstore& memstore() const { return *memstore_; }
-  // Puts an empty one in front of it.
-  void SealMemstore(size_t family_count);
-  // Puts another in the place of the only one, which is empty.
-  void ReplaceMemstore(std::shared_ptr<Memstore> memstore);
-  std::shared_ptr<Memstore> NewMemstore(size_t family_count, size_t last_bytes) const;
-  void Detach() TAMIS_EXCLUDES(mutex_);
-
-  // The writer looks at the family's memory again when the memstore has this many bytes.
-  size_t review_at = 0;
-  // A range delete has left so many dead rows in the memstore that the review should seal it.
-  bool wants_seal = false;
-
  private:
-  std::shared_ptr<Memstore> WriteTo(std::shared_ptr<Memstore> memstore);
+  std::shared_ptr<Memstore> StartMemstore(size_t family_count, size_t last_bytes)
+      TAMIS_REQUIRES(kCommitter);
   void Publish(std::shared_ptr<const View> view) TAMIS_REQUIRES(mutex_);
 
-  Context& context_;
+  Memory& memory_;
   const uint32_t id_;
   const std::string name_;
   std::atomic<const View*> view_ = nullptr;
   std::atomic<bool> torn_ = false;
-  Memstore* memstore_ = nullptr;
+  Memstore* memstore_ TAMIS_GUARDED_BY(kCommitter);  // the first of the view's
   PerThread<Counters> counters_;
-  CrawlMeter crawl_meter_;
+  TrafficMeter traffic_;
+  SlowScanMeter slow_scans_;
 
   mutable ForkSafeMutex mutex_;
   FamilyOptions options_ TAMIS_GUARDED_BY(mutex_);
   std::shared_ptr<const View> owner_ TAMIS_GUARDED_BY(mutex_);
 };
+
+// Makes an empty memstore for one of `family_count` families, whose last one had `last_bytes`.
+std::shared_ptr<Memstore> NewMemstore(MemoryBudget& budget, const FamilyOptions& options,
+                                      size_t family_count, size_t last_bytes = 0);
 
 }  // namespace tamis::internal

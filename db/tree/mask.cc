@@ -9,18 +9,18 @@ namespace {
 class MaskedCursor final : public Cursor {
  public:
   MaskedCursor(std::unique_ptr<Cursor> rows, const View& view, size_t source, Sequence visible,
-               uint64_t& leaps)
-      : rows_(std::move(rows)), view_(view), source_(source), visible_(visible), leaps_(leaps) {
+               uint64_t& skips)
+      : rows_(std::move(rows)), view_(view), source_(source), visible_(visible), skips_(skips) {
     mask_.end = std::string_view();
   }
 
   const Row* Seek(std::string_view key) override {
-    leapt_to_.reset();
+    skipped_to_.reset();
     return Forward(rows_->Seek(PastHidden(key)));
   }
   const Row* Next() override { return Forward(rows_->Next()); }
   const Row* SeekBefore(std::optional<std::string_view> key) override {
-    leapt_to_.reset();
+    skipped_to_.reset();
     return Backward(rows_->SeekBefore(key));
   }
   const Row* Prev() override { return Backward(rows_->Prev()); }
@@ -32,33 +32,33 @@ class MaskedCursor final : public Cursor {
     return mask_;
   }
 
-  bool Leaps(std::string_view key) {
+  bool Skips(std::string_view key) {
     const bool hidden = MaskOf(key).hides_all;
-    leaps_ += hidden ? 1 : 0;
+    skips_ += hidden ? 1 : 0;
     return hidden;
   }
 
   std::string_view PastHidden(std::string_view key) {
-    while (Leaps(key)) key = *mask_.end;
+    while (Skips(key)) key = *mask_.end;
     return key;
   }
 
-  // Each leap must start beyond the last, or a table whose rows are out of order could lead a scan
+  // Each skip must start beyond the last, or a table whose rows are out of order could lead a scan
   // round in a circle.
   const Row* Forward(const Row* row) {
-    while (row != nullptr && Leaps(row->key)) {
-      if (leapt_to_ && row->key < *leapt_to_) return Fail();
-      leapt_to_ = PastHidden(*mask_.end);
-      row = rows_->Seek(*leapt_to_);
+    while (row != nullptr && Skips(row->key)) {
+      if (skipped_to_ && row->key < *skipped_to_) return Fail();
+      skipped_to_ = PastHidden(*mask_.end);
+      row = rows_->Seek(*skipped_to_);
     }
     return Show(row);
   }
 
   const Row* Backward(const Row* row) {
-    while (row != nullptr && Leaps(row->key)) {
-      if (leapt_to_ && row->key >= *leapt_to_) return Fail();
-      leapt_to_ = mask_.begin;
-      row = rows_->SeekBefore(leapt_to_);
+    while (row != nullptr && Skips(row->key)) {
+      if (skipped_to_ && row->key >= *skipped_to_) return Fail();
+      skipped_to_ = mask_.begin;
+      row = rows_->SeekBefore(skipped_to_);
     }
     return Show(row);
   }
@@ -80,9 +80,9 @@ class MaskedCursor final : public Cursor {
   const View& view_;
   const size_t source_;
   const Sequence visible_;
-  uint64_t& leaps_;
-  Mask mask_;                                 // at first of no key
-  std::optional<std::string_view> leapt_to_;  // since the last seek
+  uint64_t& skips_;
+  Mask mask_;                                   // At first it covers no key.
+  std::optional<std::string_view> skipped_to_;  // since the last seek
   Row hidden_;
   Status status_;
 };
@@ -107,11 +107,11 @@ Mask Mask::Around(std::string_view key, const View& view, size_t source, Sequenc
 }
 
 std::unique_ptr<Cursor> ApplyMasks(std::unique_ptr<Cursor> cursor, const View& view, size_t source,
-                                   Sequence visible, uint64_t& leaps) {
+                                   Sequence visible, uint64_t& skips) {
   for (size_t i = 0; i <= source; ++i) {
     if (i < view.memstores.size() ? !view.memstores[i]->range_deletes().empty()
                                   : view.runs[i - view.memstores.size()]->has_range_deletes()) {
-      return std::make_unique<MaskedCursor>(std::move(cursor), view, source, visible, leaps);
+      return std::make_unique<MaskedCursor>(std::move(cursor), view, source, visible, skips);
     }
   }
   return cursor;

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "db/tree/view.h"
+#include "db/tree/visibility.h"
 #include "table/cursor.h"
 #include "table/range_deletes.h"
 
@@ -17,14 +18,17 @@ namespace tamis::internal {
 struct Mask : Coverage {
   static Mask Around(std::string_view key, const View& view, size_t source, Sequence visible);
 
-  bool Hides(const Row& row) const { return hides_all || row.sequence < sequence; }
+  bool Hides(const Row& row) const {
+    return hides_all || FateOf(row, sequence, /*now=*/0) == Fate::kRangeDeleted;
+  }
 
-  bool hides_all = false;  // the source has no newer row there, so the stretch can be leapt
+  bool hides_all = false;  // The source has no newer row there, so a scan can seek past it.
 };
 
-// The cursor of `source`, without the rows that range deletes hide, or with them as deletes. The
-// view must outlive it, and so must `leaps`, where it counts the stretches that it has leapt.
+// Wraps the cursor of `source`, so that it leaves out the rows that range deletes hide, or gives
+// them as deletes. It counts in `skips` the stretches that it seeks past. Both that and the view
+// must outlive the result.
 std::unique_ptr<Cursor> ApplyMasks(std::unique_ptr<Cursor> cursor, const View& view, size_t source,
-                                   Sequence visible, uint64_t& leaps);
+                                   Sequence visible, uint64_t& skips);
 
 }  // namespace tamis::internal

@@ -22,7 +22,7 @@ const Table* OlderRuns::MayHold(std::string_view key, Counters* reads) const {
     if (file == nullptr || file->table->chunk_count() == 0) continue;
     const Table& table = *file->table;
     const size_t chunk = table.ChunkOf(key);
-    const Epochs::Guard guard(table.context().epochs);
+    const Epochs::Guard guard(table.memory().epochs);
     if (reads != nullptr) {
       // A file that cannot be read must not stop a flush.
       const Result<Table::Verdict> verdict = table.Probe(chunk, hash, *reads);

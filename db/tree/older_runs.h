@@ -15,14 +15,14 @@ namespace tamis::internal {
 class OlderRuns {
  public:
   OlderRuns() = default;
-  // Those of `runs` that are older than `run`.
+  // Takes those of `runs` that are older than `run`.
   OlderRuns(const Runs& runs, uint64_t run);
 
   const Runs& runs() const { return runs_; }
-  // With the keys in [begin, end).
+  // Says whether any of their tables has keys in [begin, end).
   bool Overlap(std::string_view begin, std::string_view end) const;
 
-  // The newest table that may hold `key`, going by key ranges and filters; null if none can. A
+  // Returns the newest table that may hold `key`, going by key ranges and filters, or null. A
   // chunk that is not resident is read if `reads` is given, and otherwise counts as a "maybe".
   const Table* MayHold(std::string_view key, Counters* reads = nullptr) const;
 

@@ -70,7 +70,8 @@ class RunCursor final : public Cursor {
     return false;
   }
 
-  // From the newest version of a key. The first visible row from there is the newest of its key.
+  // The cursor is at the newest version of a key. The first visible row from there is the newest
+  // visible version of its own key.
   [[gnu::always_inline]] const Row* FirstVisible() {
     while (row().sequence > sequence_) [[unlikely]] {
       if (!table_.Next() && !NextFile()) return nullptr;
@@ -78,7 +79,7 @@ class RunCursor final : public Cursor {
     return &row();
   }
 
-  // From the oldest version of a key. If that one is too new, all are.
+  // The cursor is at the oldest version of a key. If that one is too new, all are.
   const Row* LastVisible() {
     while (row().sequence > sequence_) {
       if (!LeaveKeyBackward()) return nullptr;
@@ -90,7 +91,7 @@ class RunCursor final : public Cursor {
     return &row();
   }
 
-  // To the oldest version of the key before.
+  // Moves to the oldest version of the key before.
   bool LeaveKeyBackward() {
     for (bool same_key = true; same_key;) {
       same_key = row().older;

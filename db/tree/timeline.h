@@ -3,59 +3,100 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <set>
 #include <utility>
 #include <vector>
 
+#include "db/store/expiry_clock.h"
 #include "table/row.h"
+#include "tamis/clock.h"
+#include "util/cpu.h"
 #include "util/fork.h"
 
 namespace tamis::internal {
 
-class SnapshotList {
+// How far a database's history has come, and the earlier points in it at which readers stand. It
+// has the last visible sequence, the snapshots, and the time by which values expire. Any thread may
+// read it.
+class Timeline {
  public:
-  // In rising order. A snapshot that is taken later sees every write that has been made so far.
-  std::vector<Sequence> Sequences() const {
-    const MutexLock lock(mutex_);
-    return {sequences_.begin(), sequences_.end()};
+  explicit Timeline(Clock& clock) : time_(clock) {}
+
+  // Writes up to this one are visible. It moves only between batches.
+  Sequence last_sequence() const { return last_sequence_.load(); }
+  // Returns the sequence that a read keeps to. The read must have taken its view first. The other
+  // way round, a merge in between could drop a version that the sequence sees, since no snapshot
+  // protects it.
+  Sequence SequenceAfterView(std::optional<Sequence> snapshot) const {
+    return snapshot ? *snapshot : last_sequence();
   }
 
-  // Set before use. What that snapshot kept alive may now be garbage.
-  std::function<void()> on_oldest_released;
+  // The holder of the commit lock calls BeginBatch, adds the batch to the memstores, and publishes
+  // its last sequence. An open only publishes.
+  void BeginBatch() {
+    // The store is relaxed, because only a child of fork() reads it. The memstores' own stores
+    // release, so it goes before them.
+    in_batch_.store(true, std::memory_order_relaxed);
+  }
+  void Publish(Sequence last) {
+    // With release, a reader that sees the sequence sees the rows. Nothing here waits for a reader.
+    last_sequence_.store(last, std::memory_order_release);
+    in_batch_.store(false, std::memory_order_release);
+  }
+  // A child of fork() cannot read the memstores if the fork came in the middle of a batch.
+  bool in_batch() const { return in_batch_; }
+
+  ExpiryClock& time() { return time_; }
+  const ExpiryClock& time() const { return time_; }
+
+  // Returns the sequences of the snapshots, in rising order. A snapshot that is taken later sees
+  // every write that has been made so far.
+  std::vector<Sequence> Snapshots() const {
+    const MutexLock lock(mutex_);
+    return {snapshots_.begin(), snapshots_.end()};
+  }
+  // This is set before use. It is called when the oldest snapshot goes, since the versions that it
+  // kept may now be garbage.
+  std::function<void()> on_oldest_snapshot_released;
 
  private:
   friend class SnapshotPin;
 
-  // The sequence is read under the lock, or a compaction could miss a snapshot older than its
-  // input.
-  Sequence Add(const std::atomic<Sequence>& last_sequence) {
+  // The sequence is read under the lock, or a merge could miss a snapshot older than its input.
+  Sequence AddSnapshot() {
     const MutexLock lock(mutex_);
-    return *sequences_.insert(last_sequence.load());
+    return *snapshots_.insert(last_sequence());
   }
-  void Remove(Sequence sequence) {
+  void RemoveSnapshot(Sequence sequence) {
     const MutexLock lock(mutex_);
-    if (sequence == *sequences_.begin() && on_oldest_released) on_oldest_released();
-    sequences_.erase(sequences_.find(sequence));
+    if (sequence == *snapshots_.begin() && on_oldest_snapshot_released)
+      on_oldest_snapshot_released();
+    snapshots_.erase(snapshots_.find(sequence));
   }
 
+  ExpiryClock time_;
   mutable ForkSafeMutex mutex_;
-  std::multiset<Sequence> sequences_ TAMIS_GUARDED_BY(mutex_);
+  std::multiset<Sequence> snapshots_ TAMIS_GUARDED_BY(mutex_);
+  // These change with every write, so they have a cache line to themselves.
+  alignas(kCacheLineSize) std::atomic<Sequence> last_sequence_ = 0;
+  std::atomic<bool> in_batch_ = false;
 };
 
-// An entry of the list, for as long as it lives.
+// The inside of a Snapshot. While it lives, flushes and merges keep every version that it sees.
 class SnapshotPin {
  public:
-  SnapshotPin(std::shared_ptr<SnapshotList> list, const std::atomic<Sequence>& last_sequence)
-      : list_(std::move(list)), sequence_(list_->Add(last_sequence)) {}
+  explicit SnapshotPin(std::shared_ptr<Timeline> timeline)
+      : timeline_(std::move(timeline)), sequence_(timeline_->AddSnapshot()) {}
   SnapshotPin(const SnapshotPin&) = delete;
   SnapshotPin& operator=(const SnapshotPin&) = delete;
-  ~SnapshotPin() { list_->Remove(sequence_); }
+  ~SnapshotPin() { timeline_->RemoveSnapshot(sequence_); }
 
-  bool IsIn(const SnapshotList& list) const { return list_.get() == &list; }
+  bool IsOn(const Timeline& timeline) const { return timeline_.get() == &timeline; }
   Sequence sequence() const { return sequence_; }
 
  private:
-  const std::shared_ptr<SnapshotList> list_;
+  const std::shared_ptr<Timeline> timeline_;
   const Sequence sequence_;
 };
 

@@ -10,7 +10,7 @@ namespace tamis::internal {
 
 namespace {
 
-// Sorts them too.
+// It also sorts the files.
 KeyIndex IndexFiles(std::vector<FileRef>& files) {
   std::ranges::sort(files, {}, &FileRef::smallest);
   std::vector<std::string_view> keys;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -20,20 +21,21 @@ namespace tamis::internal {
 struct FileRef {
   uint64_t number = 0;
   std::shared_ptr<const Table> table;
-  // A merge that is under way has moved what lies below this key to an older run, and it must not
-  // be read here. It is empty, or inside the table's keys and above the first.
+  // A merge that is under way has moved what lies below this key, the *floor*, to an older run, so
+  // it must not be read here. The floor is empty, or inside the table's keys and above the first.
   std::string floor;
 
-  // It speaks for the keys in [smallest, limit).
+  // The table answers for the keys in [smallest, limit).
   std::string_view smallest() const { return floor.empty() ? table->begin_key() : floor; }
   std::string_view limit() const { return table->end_key(); }
 };
 
 uint64_t TotalBytes(std::span<const FileRef> files);
-// TotalOf(files, &TableProperties::rows)
+// Adds up one property of the files, as in TotalOf(files, &TableProperties::rows).
 uint64_t TotalOf(std::span<const FileRef> files, uint64_t TableProperties::* count);
 
-// Tables that do not overlap, in key order. Of any key, a newer run holds only newer versions.
+// A run is a set of tables that do not overlap, in key order. Of any key, a newer run holds only
+// newer versions.
 class Run {
  public:
   // `files`, at least one, may come in any order.
@@ -46,13 +48,13 @@ class Run {
   bool has_range_deletes() const { return has_range_deletes_; }
   bool has_expiring_rows() const { return has_expiring_rows_; }
 
-  // The file whose key range holds `key`, or null.
+  // Returns the file whose key range holds `key`, or null.
   const FileRef* FileOf(std::string_view key) const {
     const size_t count = index_.CountUpTo(key);
     if (count == 0 || CompareKeys(key, files_[count - 1].limit()) >= 0) return nullptr;
     return &files_[count - 1];
   }
-  // The files that may have keys in [begin, end).
+  // Returns the files that may have keys in [begin, end).
   std::span<const FileRef> Overlapping(std::string_view begin,
                                        std::optional<std::string_view> end) const;
   std::span<const FileRef> Overlapping(const KeyRange& range) const {
@@ -73,18 +75,19 @@ class Run {
 
 using Runs = std::vector<std::shared_ptr<const Run>>;
 
-// A key above all that `runs` hold.
+// Returns a key above all that `runs` hold.
 std::string_view KeyLimit(const Runs& runs);
 
 struct View : std::enable_shared_from_this<View> {
-  // Both newest first. The first memstore takes the writes; the others are sealed, to be flushed.
+  // Both lists have the newest first. The first memstore takes the writes; the others are sealed,
+  // to be flushed.
   std::vector<std::shared_ptr<const Memstore>> memstores;
   Runs runs;
 };
 
 // Files that enter a run, or move to another, or get a new floor; and files that leave the tree.
 struct TreeChange {
-  // The files of a flush, if any, as a run that is named after the first.
+  // Makes a run of a flush's files, if there are any. The first file's number is the run's id.
   static TreeChange NewRun(std::span<const FileRef> files);
 
   struct Placed {
@@ -96,5 +99,8 @@ struct TreeChange {
 };
 
 Runs ApplyChange(const Runs& runs, const TreeChange& change);
+
+using RunsByFamily = std::map<uint32_t, Runs>;
+using MemstoresByFamily = std::map<uint32_t, std::shared_ptr<Memstore>>;
 
 }  // namespace tamis::internal

@@ -7,6 +7,7 @@ function(tamis_add_project_test name script)
   set_tests_properties(Project.${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
 endfunction()
 
+tamis_add_project_test(Layers layers_test.py)
 tamis_add_project_test(Lint lint_test.py)
 tamis_add_project_test(Skips skips_test.py)
 tamis_add_project_test(Musl musl_test.py)

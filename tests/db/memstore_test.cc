@@ -25,18 +25,16 @@ std::string KeyOf(int shape, uint64_t i) {
 }
 
 std::optional<std::string> Get(const Memstore& memstore, std::string_view key, Sequence sequence) {
-  Counters counters;
-  std::string value;
-  Query query{key, HashKey(key), sequence, &value, counters, true};
-  if (!memstore.MayContain(query.hash) || memstore.Find(query) != Match::kPut) return std::nullopt;
-  return value;
+  const FoundRow found = memstore.Find(key, sequence);
+  if (!memstore.MayContain(HashKey(key)) || !found.row) return std::nullopt;
+  return std::string(found.row->value);
 }
 
 class MemstoreTest : public testing::TestWithParam<int> {
  protected:
   static constexpr uint64_t kRows = 30'000;
 
-  void Add(uint64_t i) { memstore_.Add(i, RowKind::kPut, KeyOf(GetParam(), i), std::to_string(i)); }
+  void Add(uint64_t i) { memstore_.Add({KeyOf(GetParam(), i), std::to_string(i), i}); }
 
   MemoryBudget budget_{size_t{64} << 20};
   Memstore memstore_{budget_, size_t{4} << 20};
@@ -74,17 +72,17 @@ TEST_P(MemstoreTest, MatchesAMapAtAnEarlierSequence) {
   }
 }
 
-TEST_P(MemstoreTest, AnOutlookStaysGoodWhateverIsAddedBeforeItsKey) {
+TEST_P(MemstoreTest, APlaceStaysGoodWhateverIsAddedBeforeItsKey) {
   std::map<std::string, std::string> model;
   for (uint64_t first = 1, end = 0; first <= kRows; first = end) {
     end = first + 1 + Scramble(first) % 50;
     // Another shape now and then, so that a run of appends is broken.
     const auto key_of = [&](uint64_t i) { return KeyOf(i % 100 == 0 ? 2 : GetParam(), i); };
-    std::vector<Memstore::Outlook> outlooks;
-    for (uint64_t i = first; i < end; ++i) outlooks.push_back(memstore_.Foresee(key_of(i)));
+    std::vector<Memstore::Place> places;
+    for (uint64_t i = first; i < end; ++i) places.push_back(memstore_.Locate(key_of(i)));
     for (uint64_t i = first; i < end; ++i) {
       const std::string& value = model[key_of(i)] = std::to_string(i);
-      memstore_.Apply(i, {Operation::Kind::kPut, key_of(i), value}, outlooks[i - first]);
+      memstore_.Add({key_of(i), value, i}, places[i - first]);
     }
   }
   const std::unique_ptr<Cursor> cursor = memstore_.NewCursor(kMaxSequence);

@@ -218,7 +218,7 @@ TEST(VersionFilter, AnExpiredValueGoesOnHidingOlderOnes) {
   EXPECT_EQ(Kept("a*9 a+5", {}, ""), "");
 }
 
-TEST(VersionFilter, ARangeDeleteDropsOnlyTheRowsOfItsStripe) {
+TEST(VersionFilter, ARangeDeleteDropsOnlyTheRowsThatNoSnapshotSeesWithoutIt) {
   EXPECT_EQ(Kept("a+5 b+9 b+3 c+2", {}, "abc", {{"a", "c", 7}}), "b+9 c+2");
   EXPECT_EQ(Kept("a+6 a+4 b+2", {5}, "ab", {{"a", "c", 7}}), "a+4 b+2");
   EXPECT_EQ(Kept("a+6 a+4 b+2", {5}, "ab", {{"a", "c", 7}, {"b", "c", 3}}), "a+4");

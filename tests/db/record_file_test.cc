@@ -19,9 +19,11 @@ namespace {
 class RecordFileTest : public testing::Test {
  protected:
   RecordWriter Create(WriteMode mode = WriteMode::kPlain) {
-    return RecordWriter::Create(*files_, path_, LogId(1), 99, mode).value();
+    return RecordWriter::Start(files_->CreateFile(path_, mode).value(), LogId(1), 99).value();
   }
-  RecordReader Open() { return RecordReader::Open(*files_, path_, LogId(1)).value(); }
+  RecordReader Open() {
+    return RecordReader::Open(files_->OpenFile(path_).value(), path_, LogId(1)).value();
+  }
   std::string Bytes() const {
     std::ifstream in(path_, std::ios::binary);
     return {std::istreambuf_iterator<char>(in), {}};
@@ -115,7 +117,8 @@ TEST_F(RecordFileTest, AMarkerInsideAValueIsNoMarker) {
 
 TEST_F(RecordFileTest, ARenamedLogIsRefused) {
   Create();
-  EXPECT_ERROR(RecordReader::Open(*files_, path_, LogId(2)), StatusCode::kCorruption);
+  EXPECT_ERROR(RecordReader::Open(files_->OpenFile(path_).value(), path_, LogId(2)),
+               StatusCode::kCorruption);
 }
 
 TEST(Edit, RoundTripsAndSkipsOnlyWhatItMay) {

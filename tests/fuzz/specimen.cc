@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "db/engine/engine.h"
-#include "db/store/manifest.h"
+#include "db/store/folder/manifest_file.h"
 #include "db/store/record_file.h"
 #include "tests/support/assertions.h"
 #include "tests/support/manual_clock.h"
@@ -147,13 +147,14 @@ const test::FolderImage& CrashedDatabase() {
 }
 
 internal::Edit ReadState() {
-  return Must(internal::ReadManifest(*FileSystem::Default(), Folder())).state;
+  return Must(internal::ReadManifestFile(*FileSystem::Default(), Folder())).state;
 }
 
 std::string ManifestOf(const internal::Edit& state) {
   const std::filesystem::path path = Folder().parent_path() / "manifest";
-  internal::RecordWriter writer = Must(internal::RecordWriter::Create(
-      *FileSystem::Default(), path, internal::ManifestId(), /*salt=*/0, WriteMode::kPlain));
+  internal::RecordWriter writer = Must(internal::RecordWriter::Start(
+      Must(FileSystem::Default()->CreateFile(path, WriteMode::kPlain)), internal::ManifestId(),
+      /*salt=*/0));
   Must(writer.Append(1, state.Encode()));
   Must(writer.Close());
   return test::ReadFile(path);

@@ -9,7 +9,8 @@
 #include <vector>
 
 #include "db/admin/repair/table_remains.h"
-#include "db/store/manifest.h"
+#include "db/store/folder/folder_store.h"
+#include "db/store/folder/manifest_file.h"
 #include "tests/repair/specimen.h"
 #include "tests/support/assertions.h"
 #include "tests/support/manual_clock.h"
@@ -277,7 +278,10 @@ TEST(RepairTest, AFalseFooterDoesNotHaveAWholeTableReadAtOnce) {
     bytes.replace(bytes.size() - internal::kFooterSize + first_zero, 8, 8, '\0');
     WriteFile(db.path() / name, bytes);
     db.files().ResetCounts();
-    auto remains = Must(internal::TableRemains::Open(db.files(), db.path() / name));
+    const internal::Logger silent;
+    const std::shared_ptr<FileSystem> files(std::shared_ptr<void>(), &db.files());
+    internal::FolderStore store(db.path(), {.file_system = files}, silent, nullptr);
+    auto remains = Must(internal::TableRemains::Open(store, std::stoull(name)));
     return Must(remains.FindMetadata({})).has_value();
   };
   EXPECT_TRUE(find_metadata(tables.at(0), 0));
@@ -345,7 +349,7 @@ TEST(RepairTest, RebuildsALostManifestToTheSameRows) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     const Specimen specimen(seed);
     Patient patient(specimen.closed, specimen.options);
-    const auto manifest = Must(internal::ReadManifest(*FileSystem::Default(), patient.path()));
+    const auto manifest = Must(internal::ReadManifestFile(*FileSystem::Default(), patient.path()));
     for (const auto& [number, table] : manifest.state.tables) {
       floors += table.floor.empty() ? 0U : 1U;
       loads += table.load_sequence == 0 ? 0U : 1U;

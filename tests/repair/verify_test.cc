@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-#include "db/store/manifest.h"
+#include "db/store/folder/manifest_file.h"
 #include "db/store/record_file.h"
 #include "table/piece.h"
 #include "tests/repair/specimen.h"
@@ -231,11 +231,11 @@ class ForgeryTest : public testing::Test {
   void ForgeManifest(const std::function<void(internal::Edit&)>& change) {
     const Patient patient(image_);
     const auto files = FileSystem::Default();
-    internal::Edit state = Must(internal::ReadManifest(*files, patient.path())).state;
+    internal::Edit state = Must(internal::ReadManifestFile(*files, patient.path())).state;
     change(state);
     const std::filesystem::path path = patient.path() / "MANIFEST";
-    auto writer = Must(
-        internal::RecordWriter::Create(*files, path, internal::ManifestId(), 1, WriteMode::kPlain));
+    auto writer = Must(internal::RecordWriter::Start(
+        Must(files->CreateFile(path, WriteMode::kPlain)), internal::ManifestId(), 1));
     Must(writer.Append(1, state.Encode()));
     Must(writer.Close());
     image_["MANIFEST"] = ReadFile(path);

@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-#include "db/store/manifest.h"
+#include "db/store/folder/manifest_file.h"
 #include "table/piece.h"
 #include "tests/stress/world.h"
 #include "tests/support/assertions.h"
@@ -473,7 +473,7 @@ TEST(DamageMessageTest, RowsOutOfOrderAreBlamedOnTheTableThatHoldsThem) {
 
   // The first page gets a wrong key under a right checksum.
   const uint64_t file_id =
-      Must(internal::ReadManifest(db.files(), db.path())).state.tables.begin()->second.file_id;
+      Must(internal::ReadManifestFile(db.files(), db.path())).state.tables.begin()->second.file_id;
   FolderImage image = db.Photograph();
   std::string& bytes = image.at(table);
   size_t size = internal::kPieceTrailerSize;

@@ -3,13 +3,14 @@
 #include <memory>
 #include <string>
 
+#include "db/store/folder/folder_store.h"
+#include "db/store/table_files.h"
 #include "table/key_finder.h"
 #include "table/table.h"
 #include "table/table_writer.h"
 #include "tests/support/assertions.h"
 #include "tests/support/temp_dir.h"
 #include "tests/support/watched_file_system.h"
-#include "util/hash.h"
 
 namespace tamis::internal {
 namespace {
@@ -24,22 +25,21 @@ class PageFetchTest : public testing::Test {
   static std::string ValueOf(int row) { return KeyOf(row) + std::string(94, 'v'); }
 
   void SetUp() override {
-    const auto writer = TableWriter::Create(context_, folder_.path() / "000001.sst",
-                                            {.compression = Compression::kNone}, {}, 42, {})
-                            .value();
+    const auto writer =
+        tables_.Create({FileType::kTable, 1}, {.compression = Compression::kNone}, {}, {}).value();
     for (int row = 0; row < kRows; ++row) ASSERT_OK(writer->Add({KeyOf(row), ValueOf(row)}));
     table_ = writer->Finish().value();
   }
 
   // Whether the page was in the cache.
   bool Get(int row, bool fill_cache = true) {
-    const Epochs::Guard guard(context_.epochs);
+    const Epochs::Guard guard(memory_.epochs);
     const std::string key = KeyOf(row);
-    std::string value;
+
     const uint64_t hits = counters_.Get(Metric::kCacheHits);
-    Query query{key, HashKey(key), kMaxSequence, &value, counters_, fill_cache};
-    EXPECT_OK(KeyFinder().Find(*table_, table_->ChunkOf(key), query));
-    EXPECT_EQ(value, ValueOf(row));
+    KeyFinder finder(counters_, fill_cache);
+    const FoundRow found = finder.Find(*table_, table_->ChunkOf(key), key, kMaxSequence).value();
+    EXPECT_EQ(found.row.value_or(Row()).value, ValueOf(row));
     return counters_.Get(Metric::kCacheHits) > hits;
   }
   int HitsAmong(int begin, int end) {
@@ -51,7 +51,10 @@ class PageFetchTest : public testing::Test {
 
   test::TempDir folder_;
   std::shared_ptr<test::WatchedFileSystem> files_ = std::make_shared<test::WatchedFileSystem>();
-  TableContext context_{{.memory_budget = size_t{1} << 20, .file_system = files_}};
+  const Logger logger_;
+  FolderStore store_{folder_.path(), {.file_system = files_}, logger_, [] { return uint64_t{42}; }};
+  Memory memory_{size_t{1} << 20};
+  const TableFiles tables_{store_, memory_, logger_};
   Counters counters_;
   std::shared_ptr<Table> table_;
 };
@@ -64,7 +67,7 @@ TEST_F(PageFetchTest, ACacheWithRoomTakesEveryPage) {
 TEST_F(PageFetchTest, AFullCacheTakesHotPagesAndOutlastsASweep) {
   constexpr int kFilled = kRows / 3;
   HitsAmong(0, kFilled);
-  ASSERT_TRUE(context_.cache.pages().full());
+  ASSERT_TRUE(memory_.cache.pages().full());
   constexpr int kHot = kRows - 50 * kRowsApart;
   for (int pass = 0; pass < 60; ++pass) HitsAmong(kHot, kRows);
   EXPECT_EQ(HitsAmong(kHot, kRows), 50);
@@ -82,9 +85,9 @@ TEST_F(PageFetchTest, OnlyAChunkThatIsReadOftenIsReadAheadAndOnlyOnce) {
 }
 
 TEST_F(PageFetchTest, AFilterChunkBringsItsPageIndexFromTheDisk) {
-  table_ = Table::Open(context_, table_->path(), table_->size()).value();
+  table_ = tables_.Open(1, table_->size()).value();
   Get(0);  // opens the file
-  const Epochs::Guard guard(context_.epochs);
+  const Epochs::Guard guard(memory_.epochs);
   for (int probes = 0; probes < 2; ++probes) ASSERT_OK(table_->Probe(1, 7, counters_));
   EXPECT_EQ(hinted_bytes(), table_->layout(1).filter_size + table_->layout(1).index_size);
 }

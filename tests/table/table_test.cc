@@ -8,6 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "db/read/query.h"
+#include "db/store/folder/folder_store.h"
+#include "db/store/table_files.h"
 #include "table/key_finder.h"
 #include "table/piece.h"
 #include "table/table_cursor.h"
@@ -68,23 +71,26 @@ class TableTest : public testing::Test {
   void Write(const std::vector<OwnedRow>& rows, const FamilyOptions& options,
              const FilterPlan& filter = {}) {
     const auto writer =
-        TableWriter::Create(context_, path_, options, filter, 42, {7, "people", 1000}).value();
+        tables_.Create({FileType::kTable, 1}, options, filter, {7, "people", 1000}).value();
     for (const OwnedRow& row : rows) ASSERT_OK(writer->Add(row.View()));
     ASSERT_OK(writer->Finish());
   }
   Result<std::shared_ptr<Table>> Open() {
-    return Table::Open(context_, path_, std::filesystem::file_size(path_));
+    return tables_.Open(1, std::filesystem::file_size(path_));
   }
 
   // The real order of a point read: filter, then data.
-  Result<Match> Get(const Table& table, std::string_view key, Sequence sequence,
-                    std::string& value) {
-    const Epochs::Guard guard(context_.epochs);
-    Query query{key, HashKey(key), sequence, &value, counters_.Local(), true};
+  Result<Outcome> Get(const Table& table, std::string_view key, Sequence sequence,
+                      std::string& value) {
+    const Epochs::Guard guard(memory_.epochs);
+    Query query{key, HashKey(key), sequence, /*now=*/0, &value};
     TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict,
-                           table.Probe(table.ChunkOf(key), query.hash, query.counters));
-    if (verdict == Table::Verdict::kNo) return Match::kNone;
-    return KeyFinder().Find(table, table.ChunkOf(key), query);
+                           table.Probe(table.ChunkOf(key), query.hash, counters_.Local()));
+    if (verdict == Table::Verdict::kNo) return Outcome::kNotThere;
+    KeyFinder finder(counters_.Local(), /*fill_cache=*/true);
+    TAMIS_ASSIGN_OR_RETURN(const FoundRow found,
+                           finder.Find(table, table.ChunkOf(key), key, sequence));
+    return query.Judge(found, /*range_delete=*/0);
   }
 
   Result<std::vector<OwnedRow>> Scan(const Table& table, bool forward) {
@@ -108,7 +114,10 @@ class TableTest : public testing::Test {
 
   test::TempDir folder_;
   std::filesystem::path path_ = folder_.path() / "000001.sst";
-  TableContext context_{Options{}};
+  const Logger logger_;
+  FolderStore store_{folder_.path(), {}, logger_, [] { return uint64_t{42}; }};
+  Memory memory_{Options().memory_budget};
+  const TableFiles tables_{store_, memory_, logger_};
   PerThread<Counters> counters_;
   std::mt19937_64 random_{1};
 };
@@ -136,10 +145,10 @@ TEST_F(TableTest, GivesBackEveryRowByEveryRoute) {
       std::string value;
       for (const OwnedRow& row : rows) {
         ASSERT_EQ(Get(*table, row.key, row.sequence + 5, value).value(),
-                  (row.kind == RowKind::kPut ? Match::kPut : Match::kDelete));
+                  (row.kind == RowKind::kPut ? Outcome::kFound : Outcome::kDeleted));
         ASSERT_TRUE(row.kind == RowKind::kDelete || value == row.value);
-        ASSERT_EQ(Get(*table, row.key, 5, value).value(), Match::kTooNew);
-        ASSERT_EQ(Get(*table, row.key + "z", kMaxSequence, value).value(), Match::kNone);
+        ASSERT_EQ(Get(*table, row.key, 5, value).value(), Outcome::kTooNew);
+        ASSERT_EQ(Get(*table, row.key + "z", kMaxSequence, value).value(), Outcome::kNotThere);
       }
     }
   }
@@ -179,9 +188,9 @@ TEST_F(TableTest, NoFlippedBitGoesUnnoticedOrGivesAWrongAnswer) {
     if (const Result<std::shared_ptr<Table>> table = Open(); table.ok()) {
       for (const OwnedRow& row : rows) {
         std::string value;
-        const Result<Match> match = Get(**table, row.key, row.sequence, value);
+        const Result<Outcome> match = Get(**table, row.key, row.sequence, value);
         ASSERT_TRUE(!match.ok() ||
-                    (*match == (row.kind == RowKind::kPut ? Match::kPut : Match::kDelete) &&
+                    (*match == (row.kind == RowKind::kPut ? Outcome::kFound : Outcome::kDeleted) &&
                      value == row.value))
             << offset;
       }
@@ -198,7 +207,7 @@ TEST_F(TableTest, NoFlippedBitGoesUnnoticedOrGivesAWrongAnswer) {
 }
 
 TEST_F(TableTest, RowsOutOfOrderAreRefused) {
-  const auto writer = TableWriter::Create(context_, path_, {}, {}, 42, {}).value();
+  const auto writer = tables_.Create({FileType::kTable, 1}, {}, {}, {}).value();
   ASSERT_OK(writer->Add({.key = "m", .value = ""}));
   EXPECT_ERROR(writer->Add({.key = "a", .value = ""}), StatusCode::kCorruption);
   EXPECT_ERROR(writer->Add({.key = "m", .value = ""}), StatusCode::kCorruption);

@@ -14,7 +14,7 @@ Cache::Cache(MemoryBudget& budget, Epochs& epochs)
 void Cache::Offer(CacheSlotBase& slot, std::shared_ptr<Cached> object) {
   epochs_.Reclaim();
   {
-    const MutexLock lock(mutex_);
+    const RoleLock lock(mutex_, kCacheHolder);
     if (slot.owner_ != nullptr) return;
     if (budget_.used(MemoryUse::kRetired) > reserve_ && budget_.live() > target_) return;
     Clock& clock = ClockOf(*object);
@@ -27,7 +27,7 @@ void Cache::Offer(CacheSlotBase& slot, std::shared_ptr<Cached> object) {
 }
 
 void Cache::Forget(CacheSlotBase& slot) {
-  const MutexLock lock(mutex_);
+  const RoleLock lock(mutex_, kCacheHolder);
   if (slot.owner_ != nullptr) Unlink(slot);
 }
 
@@ -35,9 +35,9 @@ bool Cache::GrowPages(size_t size) {
   const auto over_target = [&] { return budget_.live() + budget_.block_size() > target_; };
   if (budget_.used(MemoryUse::kPages) == 0 && over_target()) return false;
   epochs_.Reclaim();
-  const Block* block = nullptr;  // which the caller's epoch guard keeps
+  const Block* block = nullptr;  // The caller's epoch guard keeps it alive.
   {
-    const MutexLock lock(mutex_);
+    const RoleLock lock(mutex_, kCacheHolder);
     if (pages_.HasRoom(size)) return true;
     while (over_target()) {
       if (!EvictPages()) return false;
@@ -56,7 +56,7 @@ void Cache::Trim() {
   epochs_.Reclaim();
   if (budget_.live() > target_) {
     {
-      const MutexLock lock(mutex_);
+      const RoleLock lock(mutex_, kCacheHolder);
       EvictDownToTarget();
     }
     epochs_.Reclaim();

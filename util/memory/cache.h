@@ -12,12 +12,17 @@
 
 #include "util/epoch.h"
 #include "util/fork.h"
+#include "util/hash.h"
 #include "util/memory/budget.h"
 #include "util/memory/page_ring.h"
+#include "util/per_thread.h"
 
 namespace tamis::internal {
 
-// A filter chunk or a page index. It is immutable once shared.
+// The holder of a Cache's mutex has this role.
+inline constexpr Role kCacheHolder;
+
+// The base of a filter chunk or a page index. The object is immutable once it is shared.
 class Cached : public std::enable_shared_from_this<Cached> {
  protected:
   Cached(MemoryBudget& budget, MemoryUse use) : use_(use), charge_(budget, use) {}
@@ -34,7 +39,7 @@ class Cached : public std::enable_shared_from_this<Cached> {
 class CacheSlotBase {
  protected:
   const Cached* Find() const {
-    // Relaxed: only a hint. Looking first keeps the line shared among readers.
+    // The mark is only a hint, so it is relaxed. Looking first keeps the cache line shared.
     if (!used_.load(std::memory_order_relaxed)) used_.store(true, std::memory_order_relaxed);
     return object_.load();
   }
@@ -44,17 +49,17 @@ class CacheSlotBase {
   friend class Cache;
   std::atomic<const Cached*> object_ = nullptr;
   mutable std::atomic<bool> used_ = false;
-  // Under the cache's mutex.
-  std::shared_ptr<Cached> owner_;
-  std::list<CacheSlotBase*>::iterator place_;
+  std::shared_ptr<Cached> owner_ TAMIS_GUARDED_BY(kCacheHolder);
+  std::list<CacheSlotBase*>::iterator place_ TAMIS_GUARDED_BY(kCacheHolder);
 };
 
 template <class T>
 class CacheSlot : public CacheSlotBase {
  public:
-  // Null if not resident. It needs an epoch guard, and the object lasts as long as that does.
+  // Returns null unless the object is in memory. The caller holds an epoch guard, and the object
+  // lasts as long as that guard does.
   const T* Find() const { return static_cast<const T*>(CacheSlotBase::Find()); }
-  // The same, but it does not count as a use.
+  // Does the same as Find, but does not count as a use.
   const T* Peek() const { return static_cast<const T*>(CacheSlotBase::Peek()); }
 };
 
@@ -66,37 +71,45 @@ class Cache {
   Cache(MemoryBudget& budget, Epochs& epochs);
 
   // Puts `object` in the slot, unless that is filled or there is no room.
-  void Offer(CacheSlotBase& slot, std::shared_ptr<Cached> object) TAMIS_EXCLUDES(mutex_);
+  void Offer(CacheSlotBase& slot, std::shared_ptr<Cached> object) TAMIS_EXCLUDES(kCacheHolder);
   // Empties a slot that no reader can reach any more.
-  void Forget(CacheSlotBase& slot) TAMIS_EXCLUDES(mutex_);
+  void Forget(CacheSlotBase& slot) TAMIS_EXCLUDES(kCacheHolder);
 
   const PageRing& pages() const { return pages_; }
-  // Needs an epoch guard. It may refuse.
-  PageRing::Space AllocatePage(size_t size) TAMIS_EXCLUDES(mutex_) {
+  // Says whether a page that was just read from its file should be kept. A full cache takes one
+  // page in eight, by chance. Writing a page into cold memory is a good part of the cost of a miss,
+  // and it would mostly push out a page that is as useful. A hot page soon gets in all the same.
+  bool AdmitsPage() {
+    constexpr uint64_t kMissesForEachAdmission = 8;
+    const uint64_t miss = ++page_misses_.Local();
+    return !pages_.full() || Scramble(miss) % kMissesForEachAdmission == 0;
+  }
+  // Returns room for a page, or none if the cache refuses. The caller holds an epoch guard.
+  PageRing::Space AllocatePage(size_t size) TAMIS_EXCLUDES(kCacheHolder) {
     if (size > pages_.largest_page()) return {};
     const PageRing::Space space = pages_.TryAllocate(size);
     return space.data != nullptr || !GrowPages(size) ? space : pages_.TryAllocate(size);
   }
 
   uint64_t filter_evictions() const { return filter_evictions_; }
-  // Set before use. It is called under the cache's lock, at the first eviction of a filter chunk
-  // and now and then after that.
+  // This is set before the cache is used. It is called under the cache's lock, at the first
+  // eviction of a filter chunk and now and then after that.
   std::function<void()> on_filter_paging;
 
   // Makes room after something that cannot be evicted has grown.
-  void Trim() TAMIS_EXCLUDES(mutex_);
+  void Trim() TAMIS_EXCLUDES(kCacheHolder);
   // Evicts everything, and lets nothing in from now on.
-  void Close() TAMIS_EXCLUDES(mutex_);
+  void Close() TAMIS_EXCLUDES(kCacheHolder);
 
  private:
   using Clock = std::list<CacheSlotBase*>;
 
-  bool GrowPages(size_t size) TAMIS_EXCLUDES(mutex_);
-  void EvictDownToTarget() TAMIS_REQUIRES(mutex_);
-  bool EvictPages() TAMIS_REQUIRES(mutex_);
-  bool EvictFrom(Clock& clock) TAMIS_REQUIRES(mutex_);
-  std::shared_ptr<Cached> Unlink(CacheSlotBase& slot) TAMIS_REQUIRES(mutex_);
-  Clock& ClockOf(const Cached& object) TAMIS_REQUIRES(mutex_) {
+  bool GrowPages(size_t size) TAMIS_EXCLUDES(kCacheHolder);
+  void EvictDownToTarget() TAMIS_REQUIRES(kCacheHolder);
+  bool EvictPages() TAMIS_REQUIRES(kCacheHolder);
+  bool EvictFrom(Clock& clock) TAMIS_REQUIRES(kCacheHolder);
+  std::shared_ptr<Cached> Unlink(CacheSlotBase& slot) TAMIS_REQUIRES(kCacheHolder);
+  Clock& ClockOf(const Cached& object) TAMIS_REQUIRES(kCacheHolder) {
     return object.use_ == MemoryUse::kFilters ? filters_ : indexes_;
   }
 
@@ -105,9 +118,10 @@ class Cache {
   const size_t reserve_;        // of the limit, for what is evicted and not yet freed
   std::atomic<size_t> target_;  // the rest
   std::atomic<uint64_t> filter_evictions_ = 0;
+  PerThread<uint64_t> page_misses_;
   ForkSafeMutex mutex_;
-  Clock filters_ TAMIS_GUARDED_BY(mutex_);
-  Clock indexes_ TAMIS_GUARDED_BY(mutex_);
+  Clock filters_ TAMIS_GUARDED_BY(kCacheHolder);
+  Clock indexes_ TAMIS_GUARDED_BY(kCacheHolder);
   PageRing pages_;
 };
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string>
 
+#include "db/store/folder/status_file.h"
 #include "db/store/record_file.h"
-#include "db/store/status_file.h"
 #include "table/metadata.h"
 #include "util/descriptor_cache.h"
 #include "util/error.h"
@@ -29,6 +29,18 @@ Result<FileKind> IdentifyFile(const std::filesystem::path& path, const InspectOp
   return internal::InvalidArgument(
       path, size == 0 ? " is empty"
                       : " is no table, log, manifest or status file of Tamis, or is cut short");
+}
+
+Result<WriterStatus> ReadWriterStatus(const std::filesystem::path& path,
+                                      const InspectOptions& options) {
+  return internal::ReadStatusFile(*internal::FileSystemOf(options), path);
+}
+
+Result<std::optional<uint32_t>> FindWriter(const std::filesystem::path& path,
+                                           const InspectOptions& options) {
+  TAMIS_ASSIGN_OR_RETURN(const std::optional<LockHolder> holder,
+                         internal::FindLockHolder(*internal::FileSystemOf(options), path));
+  return holder ? std::optional(holder->process) : std::nullopt;
 }
 
 }  // namespace tamis

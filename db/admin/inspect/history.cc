@@ -11,13 +11,13 @@
 
 namespace tamis::internal {
 
-Result<std::vector<KeyVersion>> HistoryOf(Context& context, FamilyState& family,
+Result<std::vector<KeyVersion>> HistoryOf(Timeline& timeline, FamilyState& family,
                                           std::string_view key, std::optional<Sequence> snapshot,
                                           bool fill_cache) {
   const std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return family.DetachedError();
-  const Sequence visible = context.SequenceAfterView(snapshot);
-  const uint64_t now = context.time.Now();
+  const Sequence visible = timeline.SequenceAfterView(snapshot);
+  const uint64_t now = timeline.time().Now();
 
   // Sources are in order of age, so sequences are compared only within one.
   std::vector<KeyVersion> history;

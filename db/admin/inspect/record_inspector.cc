@@ -1,4 +1,4 @@
-// InspectRecords.
+// InspectRecords shows the records of one log or manifest, outside any database.
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -18,11 +18,7 @@ namespace internal {
 namespace {
 
 StoredWrite WriteOf(const Operation& operation, Sequence sequence) {
-  if (operation.names_one_key()) {
-    const RowKind kind = operation.has_value() ? RowKind::kPut : RowKind::kDelete;
-    return ToStoredWrite(Row{operation.key, operation.value, sequence, operation.expiry, kind},
-                         operation.family);
-  }
+  if (operation.names_one_key()) return ToStoredWrite(RowOf(operation, sequence), operation.family);
   StoredWrite write =
       ToStoredWrite(RangeDelete{operation.key, operation.value, sequence}, operation.family);
   if (!operation.has_value()) write.range = KeyRange::From(operation.key);
@@ -74,6 +70,7 @@ Result<uint64_t> ShowEdit(const Record& record, const std::filesystem::path& pat
   TAMIS_ASSIGN_OR_RETURN(const Edit edit, Edit::Decode(record.payload, path, record.offset));
   const auto& show = options.on_change;
   if (!show) return record.number;
+  for (const std::string& feature : edit.features) show({"feature", {{"name", feature}}});
   ManifestChange counters{"counters",
                           {{"next_file", edit.next_file_number},
                            {"next_family", uint64_t{edit.next_family_id}},
@@ -104,14 +101,17 @@ Result<RecordReader> OpenLogByName(FileSystem& file_system, const std::filesyste
   uint64_t number = 0;
   const size_t digits = std::min(name.find_first_of("0123456789"), name.size());
   std::from_chars(name.data() + digits, name.data() + name.size(), number);
-  Result<RecordReader> reader = RecordReader::Open(file_system, path, LogId(number));
+  TAMIS_ASSIGN_OR_RETURN(auto file, file_system.OpenFile(path));
+  Result<RecordReader> reader = RecordReader::Open(std::move(file), path, LogId(number));
   if (reader.status().code() != StatusCode::kCorruption) return reader;
   return Error(StatusCode::kCorruption, reader.status().message(),
                ", or its name has lost the number that the log was written under");
 }
 
 Result<RecordReader> OpenRecords(FileSystem& files, const std::filesystem::path& path, bool log) {
-  return log ? OpenLogByName(files, path) : RecordReader::Open(files, path, ManifestId());
+  if (log) return OpenLogByName(files, path);
+  TAMIS_ASSIGN_OR_RETURN(auto file, files.OpenFile(path));
+  return RecordReader::Open(std::move(file), path, ManifestId());
 }
 
 // A live writer may fill a gap after it was read, and then write the marker that was read next.

@@ -1,19 +1,16 @@
-// The engine's rows, range deletes and times, in their public forms.
+// The engine's rows and range deletes, in their public forms.
 #pragma once
 
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
 
+#include "db/store/expiry_clock.h"
 #include "table/range_deletes.h"
 #include "table/row.h"
 #include "tamis/inspect.h"
 
 namespace tamis::internal {
-
-inline WallTime ToWallTime(uint64_t milliseconds) {
-  return WallTime(std::chrono::milliseconds(std::min<uint64_t>(milliseconds, INT64_MAX)));
-}
 
 inline StoredWrite ToStoredWrite(const Row& row, uint32_t family) {
   StoredWrite write;

@@ -1,4 +1,5 @@
-// InspectTable. It goes page by page and not through a cursor, so that it can pass over damage.
+// InspectTable shows one table, outside any database. It goes page by page and not through a
+// cursor, so that it can pass over damage.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -10,6 +11,7 @@
 #include "db/engine/report.h"
 #include "table/piece.h"
 #include "table/table.h"
+#include "util/descriptor_cache.h"
 #include "util/error.h"
 
 namespace tamis {
@@ -66,7 +68,7 @@ class TableInspector {
   }
 
   Status ReadPages(size_t chunk, ChunkReport& report) {
-    const Epochs::Guard guard(table_.context().epochs);
+    const Epochs::Guard guard(table_.memory().epochs);
     std::shared_ptr<const PageIndex> holder;
     TAMIS_ASSIGN_OR_RETURN(const PageIndex* index,
                            table_.Index(chunk, counters_, /*fill_cache=*/false, holder));
@@ -125,9 +127,8 @@ class TableInspector {
     const std::optional<Piece> piece = Piece::Check(stored.view(), table_.file_id(), offset);
     if (!piece || piece->compressed())
       return Corruption(table_.path(), offset, "a filter chunk is damaged");
-    const auto filter =
-        FilterChunk::Parse(piece->payload(), layout.filter, table_.context().budget);
-    if (filter == nullptr) return {};  // of a later release
+    const auto filter = FilterChunk::Parse(piece->payload(), layout.filter, table_.memory().budget);
+    if (filter == nullptr) return {};  // It is of a later release.
     report.filter =
         layout.filter.kind == ChunkKind::kRibbon ? FilterKind::kRibbon : FilterKind::kBloom;
     report.predicted_false_positive_rate =
@@ -171,10 +172,18 @@ Result<TableReport> InspectTable(const std::filesystem::path& path, const Inspec
     return internal::InvalidArgument("probes is ", options.probes, "; it must be from 0 to ",
                                      internal::kMostProbes);
   }
-  internal::TableContext context({.file_system = options.file_system});
-  TAMIS_ASSIGN_OR_RETURN(const uint64_t size, context.file_system->FileSize(path));
+  const std::shared_ptr<FileSystem> files = internal::FileSystemOf(options);
+  TAMIS_ASSIGN_OR_RETURN(const uint64_t size, files->FileSize(path));
+  TAMIS_ASSIGN_OR_RETURN(const auto opened, files->OpenFile(path));
+  TAMIS_ASSIGN_OR_RETURN(internal::TableMetadata metadata,
+                         internal::ReadMetadata(*opened, path, size));
+  internal::DescriptorCache descriptors(files, 1);
+  internal::Memory memory(Options().memory_budget);
+  const internal::Logger silent;
   internal::FileRef file;
-  TAMIS_ASSIGN_OR_RETURN(file.table, internal::Table::Open(context, path, size));
+  file.table = std::make_shared<internal::Table>(
+      memory, silent, std::make_unique<internal::CachedFile>(descriptors, path), size,
+      std::move(metadata));
   return internal::TableInspector(file, options).Inspect();
 }
 

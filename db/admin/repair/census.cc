@@ -10,9 +10,9 @@
 
 #include "db/admin/repair/table_remains.h"
 #include "db/admin/verify/log_salvage.h"
+#include "db/log/log_file.h"
 #include "db/store/limits.h"
-#include "db/store/record_file.h"
-#include "db/tree/catalog.h"
+#include "db/tree/table_records.h"
 #include "util/error.h"
 
 namespace tamis::internal {
@@ -29,8 +29,13 @@ FamilyRecord FamilyOf(const TableProperties& properties) {
 
 class Census {
  public:
-  Census(Context& context, const Diagnosis& found, std::vector<std::string>& actions)
-      : context_(context), found_(found), known_(found.manifest.state), actions_(actions) {
+  Census(FolderStore& store, const TableFiles& tables, const Diagnosis& found,
+         std::vector<std::string>& actions)
+      : store_(store),
+        tables_(tables),
+        found_(found),
+        known_(found.manifest.state),
+        actions_(actions) {
     state_.tables.clear();
   }
 
@@ -53,10 +58,10 @@ class Census {
   };
 
   Status CountTable(uint64_t number) {
-    const std::filesystem::path path = context_.PathOf(FileType::kTable, number);
+    const std::filesystem::path path = store_.PathOf({FileType::kTable, number});
     const auto listed = known_.tables.find(number);
     const TableRecord* known = listed != known_.tables.end() ? &listed->second : nullptr;
-    TAMIS_ASSIGN_OR_RETURN(TableRemains remains, TableRemains::Open(*context_.file_system, path));
+    TAMIS_ASSIGN_OR_RETURN(TableRemains remains, TableRemains::Open(store_, number));
     TAMIS_ASSIGN_OR_RETURN(std::optional<TableMetadata> metadata, remains.FindMetadata({}));
     if (metadata && known != nullptr && known->file_id != metadata->file_id) known = nullptr;
     if (known != nullptr) {
@@ -76,8 +81,7 @@ class Census {
         floors_[other] = std::max(floors_[other], floor);
       }
     }
-    const FileRef file{
-        number, std::make_shared<Table>(context_, path, remains.size(), std::move(*metadata)), {}};
+    const FileRef file{number, tables_.Open(number, remains.size(), std::move(*metadata)), {}};
     const TableProperties& properties = file.table->properties();
     state_.tables.try_emplace(number, RecordOf(properties.origin.family_id, number, file));
     facts_[number] = {file.table->begin_key(), file.table->end_key(), lineage.load};
@@ -98,8 +102,8 @@ class Census {
         state_.flushed[operation.family] = std::max(state_.flushed[operation.family], sequence);
       return Status();
     };
-    Problems problems(context_.directory);
-    TAMIS_RETURN_IF_ERROR(SalvageLogs(context_, known_, count, problems).status());
+    Problems problems(store_.directory());
+    TAMIS_RETURN_IF_ERROR(SalvageLogs(store_, known_, count, problems).status());
     return problems.Obstacle();
   }
 
@@ -148,7 +152,8 @@ class Census {
     });
   }
 
-  Context& context_;
+  FolderStore& store_;
+  const TableFiles& tables_;
   const Diagnosis& found_;
   const Edit& known_;
   std::vector<std::string>& actions_;
@@ -164,16 +169,14 @@ class Census {
 
 }  // namespace
 
-Result<bool> HoldsRemains(const Context& context, const Diagnosis& found) {
+Result<bool> HoldsRemains(FolderStore& store, const Diagnosis& found) {
   if (found.manifest.state.next_file_number != 0) return true;
   for (const auto& [type, number] : found.files) {
-    const std::filesystem::path path = context.PathOf(type, number);
     if (type == FileType::kTable) {
-      TAMIS_ASSIGN_OR_RETURN(TableRemains remains, TableRemains::Open(*context.file_system, path));
+      TAMIS_ASSIGN_OR_RETURN(TableRemains remains, TableRemains::Open(store, number));
       TAMIS_ASSIGN_OR_RETURN(const auto metadata, remains.FindMetadata({}));
       if (metadata) return true;
-    } else if (auto log = RecordReader::OpenToSalvage(*context.file_system, path, LogId(number));
-               log.ok()) {
+    } else if (auto log = OpenLogToSalvage(store, number); log.ok()) {
       TAMIS_ASSIGN_OR_RETURN(const bool has_record, log->SkipDamage());
       if (has_record || log->header_status().ok()) return true;
     }
@@ -181,9 +184,9 @@ Result<bool> HoldsRemains(const Context& context, const Diagnosis& found) {
   return false;
 }
 
-Result<Edit> TakeCensus(Context& context, const Diagnosis& found,
+Result<Edit> TakeCensus(FolderStore& store, const TableFiles& tables, const Diagnosis& found,
                         std::vector<std::string>& actions) {
-  return Census(context, found, actions).Run();
+  return Census(store, tables, found, actions).Run();
 }
 
 }  // namespace tamis::internal

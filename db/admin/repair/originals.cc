@@ -5,13 +5,13 @@
 #include <cstdint>
 #include <string_view>
 
-#include "db/admin/checkpoint.h"
+#include "db/store/folder/folder_copy.h"
 #include "util/error.h"
 
 namespace tamis::internal {
 namespace {
 
-// All but printable ASCII, and the backslash, as \xNN.
+// Writes all but printable ASCII, and the backslash, as \xNN.
 std::string AsLine(std::string_view text) {
   constexpr std::string_view kDigits = "0123456789ABCDEF";
   std::string line;
@@ -41,10 +41,10 @@ std::string AsText(const RepairReport& report) {
 
 }  // namespace
 
-Result<std::filesystem::path> NextOriginalsFolder(const Context& context) {
+Result<std::filesystem::path> NextOriginalsFolder(FolderStore& store) {
   constexpr std::string_view kStem = "originals-";
   TAMIS_ASSIGN_OR_RETURN(const std::vector<std::string> names,
-                         context.file_system->ListDirectory(context.directory));
+                         store.folder().ListDirectory(store.directory()));
   uint64_t next = 1;
   for (const std::string& name : names) {
     uint32_t number = 0;
@@ -53,20 +53,20 @@ Result<std::filesystem::path> NextOriginalsFolder(const Context& context) {
     next = std::max(next, uint64_t{number} + 1);
   }
   while (std::ranges::count(names, Concat(kStem, next)) > 0) ++next;
-  return context.directory / Concat(kStem, next);
+  return store.directory() / Concat(kStem, next);
 }
 
-Status KeepOriginals(Context& context, const std::vector<std::string>& names,
+Status KeepOriginals(FolderStore& store, const std::vector<std::string>& names,
                      const RepairReport& report) {
-  FileSystem& file_system = *context.file_system;
+  FileSystem& file_system = store.folder();
   const std::filesystem::path& folder = report.originals;
   TAMIS_RETURN_IF_ERROR(file_system.CreateDirectory(folder));
   for (const std::string& name : names) {
-    const std::filesystem::path path = context.directory / name;
+    const std::filesystem::path path = store.directory() / name;
     const Status present = file_system.FileSize(path).status();
     if (present.code() == StatusCode::kNotFound) continue;
     TAMIS_RETURN_IF_ERROR(present);
-    TAMIS_RETURN_IF_ERROR(LinkOrCopy(context, path, folder / name));
+    TAMIS_RETURN_IF_ERROR(LinkOrCopy(store, path, folder / name));
   }
   TAMIS_ASSIGN_OR_RETURN(const auto file,
                          file_system.CreateFile(folder / kReportName, WriteMode::kPlain));
@@ -74,7 +74,7 @@ Status KeepOriginals(Context& context, const std::vector<std::string>& names,
   TAMIS_RETURN_IF_ERROR(file->Sync());
   TAMIS_RETURN_IF_ERROR(file->Close());
   TAMIS_RETURN_IF_ERROR(file_system.SyncDirectory(folder));
-  return file_system.SyncDirectory(context.directory);
+  return file_system.SyncDirectory(store.directory());
 }
 
 }  // namespace tamis::internal

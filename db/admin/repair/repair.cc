@@ -13,21 +13,22 @@
 #include <utility>
 #include <vector>
 
-#include "db/admin/checkpoint.h"
 #include "db/admin/repair/census.h"
 #include "db/admin/repair/originals.h"
 #include "db/admin/repair/sequence_merge.h"
 #include "db/admin/repair/table_salvage.h"
 #include "db/admin/verify/diagnosis.h"
 #include "db/admin/verify/log_salvage.h"
-#include "db/engine/recovery.h"
-#include "db/jobs/cleaner.h"
-#include "db/store/folder.h"
+#include "db/engine/redo.h"
+#include "db/log/log_file.h"
+#include "db/store/folder/folder_copy.h"
+#include "db/store/folder/paths.h"
 #include "db/store/limits.h"
-#include "db/store/nameplate.h"
-#include "db/tree/catalog.h"
+#include "db/store/manifest.h"
 #include "db/tree/older_runs.h"
+#include "db/tree/table_records.h"
 #include "util/error.h"
+#include "util/posix/system.h"
 
 namespace tamis {
 namespace internal {
@@ -35,28 +36,33 @@ namespace {
 
 class Repair {
  public:
-  Repair(Context& context, const FileLock& lock, const Diagnosis& found,
+  Repair(FolderStore& store, const TableFiles& tables, Clock& clock, const Diagnosis& found,
          const ProgressCallback& progress)
-      : context_(context), lock_(lock), found_(found), progress_(progress) {
+      : store_(store),
+        tables_(tables),
+        timeline_(clock),
+        writer_(tables, timeline_, clock),
+        found_(found),
+        progress_(progress) {
     report_.problems = found.problems.list();
     if (!found.files.empty()) first_new_ = std::max(first_new_, found.files.back().number + 1);
-    context.next_file_number = first_new_;
-    context.time.Resume(state_.time, state_.clock_lead);
-    context.last_sequence = state_.durable;
+    store.SkipFileNumbersBelow(first_new_);
+    timeline_.time().Resume(state_.time, state_.clock_lead);
+    timeline_.Publish(state_.durable);
   }
 
   Result<RepairReport> Run() && {
     if (Status status = Prepare(); !status.ok()) return Undo(std::move(status));
-    Manifest manifest(context_, state_);
+    Manifest manifest(store_, timeline_.time(), state_);
     if (Status status = manifest.Commit({}); !status.ok()) {
       // Only the rename that makes it take effect can have removed this.
-      if (context_.file_system->FileSize(new_manifest_).ok()) return Undo(std::move(status));
+      if (store_.folder().FileSize(new_manifest_).ok()) return Undo(std::move(status));
       return Error(status.code(), status.message(),
                    "; the repair may have taken effect, as told in ",
                    report_.originals / kReportName);
     }
     if (const Status closed = manifest.Close(); !closed.ok())
-      context_.Log(LogLevel::kWarning, closed.message());
+      store_.logger().Log(LogLevel::kWarning, closed.message());
     RemoveFiles([this](uint64_t number) { return !IsListed(number); });
     return std::move(report_);
   }
@@ -70,12 +76,12 @@ class Repair {
 
   Status Prepare() {
     if (!found_.manifest.whole) {
-      TAMIS_ASSIGN_OR_RETURN(state_, TakeCensus(context_, found_, report_.actions));
+      TAMIS_ASSIGN_OR_RETURN(state_, TakeCensus(store_, tables_, found_, report_.actions));
     }
     TAMIS_RETURN_IF_ERROR(SalvageTables());
     // The counters have yet to catch up with the tables.
     const Sequence durable = std::exchange(state_.durable, kMaxSequence);
-    TAMIS_ASSIGN_OR_RETURN(runs_, OpenTables(context_, state_));
+    TAMIS_ASSIGN_OR_RETURN(runs_, OpenTables(tables_, state_));
     state_.durable = durable;
     NameLosses();
     if (!found_.logs_replay) CatchUpWithTables();
@@ -85,27 +91,27 @@ class Repair {
                                      ? "wrote the manifest afresh"
                                      : "rebuilt the manifest from the other files");
 
-    state_.next_file_number = context_.next_file_number;
+    state_.next_file_number = store_.next_file_number();
     if (const std::optional<std::string_view> flaw = state_.Flaw())
-      return Error(StatusCode::kCorruption, "the files of ", context_.directory,
+      return Error(StatusCode::kCorruption, "the files of ", store_.directory(),
                    " give no manifest that an open would accept: ", *flaw);
 
     std::vector<std::string> leaving{std::string(kManifestName)};
     for (const auto& [type, number] : found_.files) {
       if (!IsListed(number)) leaving.push_back(FileName(type, number));
     }
-    TAMIS_ASSIGN_OR_RETURN(report_.originals, NextOriginalsFolder(context_));
-    TAMIS_RETURN_IF_ERROR(KeepOriginals(context_, leaving, report_));
+    TAMIS_ASSIGN_OR_RETURN(report_.originals, NextOriginalsFolder(store_));
+    TAMIS_RETURN_IF_ERROR(KeepOriginals(store_, leaving, report_));
     TAMIS_ASSIGN_OR_RETURN(const auto file,
-                           context_.file_system->CreateFile(new_manifest_, WriteMode::kPlain));
+                           store_.folder().CreateFile(new_manifest_, WriteMode::kPlain));
     return file->Close();
   }
 
   // Gives back the room that it took, which may be what it lacked.
   Status Undo(Status cause) const {
     RemoveFiles([this](uint64_t number) { return number >= first_new_; });
-    RemoveUnlistedFile(context_, new_manifest_);
-    if (!report_.originals.empty()) RemoveFolder(context_, report_.originals);
+    store_.RemovePath(new_manifest_);
+    if (!report_.originals.empty()) RemoveFolder(store_, report_.originals);
     return cause;
   }
 
@@ -114,9 +120,9 @@ class Repair {
       const auto listed = state_.tables.extract(number);
       if (listed.empty()) continue;
       const TableRecord& record = listed.mapped();
-      TAMIS_ASSIGN_OR_RETURN(
-          SalvagedTable salvaged,
-          SalvageTable(context_, number, record, state_.families.at(record.family)));
+      TAMIS_ASSIGN_OR_RETURN(SalvagedTable salvaged,
+                             SalvageTable(tables_, timeline_.time().Now(), number, record,
+                                          state_.families.at(record.family)));
       for (SalvagedTable::Loss& loss : salvaged.losses)
         losses_.push_back({number, record, std::move(loss)});
       const std::string name = FileName(FileType::kTable, number);
@@ -152,12 +158,12 @@ class Repair {
     for (const auto& [family, flushed] : state_.flushed) last = std::max(last, flushed);
     for (const auto& [family, runs] : runs_) {
       for (const auto& run : runs) {
-        if (run->has_expiring_rows()) context_.time.AdvanceTo(1);
+        if (run->has_expiring_rows()) timeline_.time().AdvanceTo(1);
         for (const FileRef& file : run->files())
           last = std::max(last, file.table->newest_sequence());
       }
     }
-    context_.last_sequence = last;
+    timeline_.Publish(last);
   }
 
   Status RebuildRuns() {
@@ -167,11 +173,10 @@ class Repair {
       for (const auto& run : runs)
         files.insert(files.end(), run->files().begin(), run->files().end());
       TAMIS_ASSIGN_OR_RETURN(
-          files, MergeBySequence(context_, family, state_.families.at(family), std::move(files),
+          files, MergeBySequence(writer_, family, state_.families.at(family), std::move(files),
                                  [this](uint64_t bytes) { Advance(bytes); }));
       const TreeChange change = TreeChange::NewRun(files);
-      for (const auto& [run, file] : change.placed)
-        state_.tables[file.number] = RecordOf(family, run, file);
+      AddToEdit(family, change, state_);
       runs = ApplyChange({}, change);
     }
     return {};
@@ -180,21 +185,21 @@ class Repair {
   // The writes get new sequences, above those of every table.
   Status ReplaceDamagedLogs() {
     const Edit logged = state_;
-    Problems problems(context_.directory);
-    SalvagedLogs salvaged;
-    const Sequence before = context_.last_sequence;
-    const auto replay = [&](const ReplayOperation& apply) -> Status {
-      const auto renumber = [&](Sequence sequence, const Operation& operation) {
-        if (!logged.Awaits(operation.family, sequence) || operation.kind == Operation::Kind::kLoad)
-          return Status();
-        return apply(++context_.last_sequence, operation);
-      };
-      TAMIS_ASSIGN_OR_RETURN(salvaged, SalvageLogs(context_, logged, renumber, problems));
-      return problems.Obstacle();
+    Problems problems(store_.directory());
+    const Sequence before = timeline_.last_sequence();
+    TableRedo redo(writer_, timeline_.time(), state_, runs_);
+    const auto renumber = [&](Sequence sequence, const Operation& operation) {
+      if (!logged.Awaits(operation.family, sequence) || operation.kind == Operation::Kind::kLoad)
+        return Status();
+      timeline_.Publish(timeline_.last_sequence() + 1);
+      return redo.Apply(timeline_.last_sequence(), operation);
     };
-    TAMIS_RETURN_IF_ERROR(ReplayIntoTables(context_, state_, runs_, replay));
+    TAMIS_ASSIGN_OR_RETURN(const SalvagedLogs salvaged,
+                           SalvageLogs(store_, logged, renumber, problems));
+    TAMIS_RETURN_IF_ERROR(problems.Obstacle());
+    TAMIS_RETURN_IF_ERROR(redo.FlushAll());
     report_.actions.push_back(
-        Concat("moved the writes of the logs into tables: ", context_.last_sequence - before));
+        Concat("moved the writes of the logs into tables: ", timeline_.last_sequence() - before));
 
     // A lost write may have been to any key.
     std::set<std::pair<uint32_t, uint64_t>> named;
@@ -208,9 +213,9 @@ class Repair {
              gap.log == 0 ? std::string(kManifestName) : FileName(FileType::kLog, gap.log)});
       }
     }
-    TAMIS_ASSIGN_OR_RETURN(NewLog log, CreateLog(context_));
+    TAMIS_ASSIGN_OR_RETURN(NewLog log, CreateLog(store_));
     state_.logs = {{log.number, kMaxSequence}};
-    state_.durable = state_.log_base = std::max(context_.last_sequence.load(), salvaged.last);
+    state_.durable = state_.log_base = std::max(timeline_.last_sequence(), salvaged.last);
     return log.writer.Close();
   }
 
@@ -220,12 +225,12 @@ class Repair {
 
   // What stays, as a reader has it or the removal fails, goes at the next open.
   void RemoveFiles(const std::function<bool(uint64_t)>& unwanted) const {
-    const auto files = ListNumberedFiles(*context_.file_system, context_.directory);
+    const auto files = store_.List();
     if (!files.ok()) return;
     for (const auto& [type, number] : *files) {
       if (!unwanted(number)) continue;
-      if (const Result<bool> pinned = lock_.IsPinned(number); pinned.ok() && !*pinned)
-        RemoveUnlistedFile(context_, context_.PathOf(type, number));
+      if (const Result<bool> pinned = store_.IsNeededByReader(number); pinned.ok() && !*pinned)
+        store_.Remove({type, number});
     }
   }
 
@@ -234,58 +239,62 @@ class Repair {
     if (progress_) progress_({found_.totals.bytes + done_, 2 * found_.totals.bytes});
   }
 
-  Context& context_;
-  const FileLock& lock_;
+  FolderStore& store_;
+  const TableFiles& tables_;
+  Timeline timeline_;
+  const RunWriter writer_;
   const Diagnosis& found_;
   const ProgressCallback& progress_;
-  const std::filesystem::path new_manifest_ = context_.directory / kNewManifestName;
+  const std::filesystem::path new_manifest_ = store_.directory() / kNewManifestName;
   Edit state_ = found_.manifest.state;
   uint64_t first_new_ = std::max<uint64_t>(state_.next_file_number, 1);  // of its own files
-  std::map<uint32_t, Runs> runs_;
+  RunsByFamily runs_;
   std::vector<Loss> losses_;
   RepairReport report_;
   uint64_t done_ = 0;
 };
 
-// An error if what it finds is not for a repair to mend.
-Result<Diagnosis> DiagnoseForRepair(Context& context, const ProgressCallback& progress) {
-  TAMIS_ASSIGN_OR_RETURN(Diagnosis found, Diagnose(context, progress, {}));
+// It fails if what it finds is not for a repair to mend.
+Result<Diagnosis> DiagnoseForRepair(FolderStore& store, const TableFiles& tables,
+                                    const ProgressCallback& progress) {
+  TAMIS_ASSIGN_OR_RETURN(Diagnosis found,
+                         Diagnose(store, tables, /*beside_writer=*/false, progress, {}));
   TAMIS_RETURN_IF_ERROR(found.problems.Obstacle());
   if (found.problems.size() > 0) {
-    TAMIS_ASSIGN_OR_RETURN(const Nameplate nameplate,
-                           ReadNameplate(context.folder, context.directory));
+    TAMIS_ASSIGN_OR_RETURN(const Nameplate nameplate, store.ReadNameplate());
     if (nameplate == Nameplate::kTheirs) {
-      return InvalidArgument(context.directory,
+      return InvalidArgument(store.directory(),
                              " also holds a LevelDB or RocksDB database, whose files a repair "
                              "would take away; move those out first, with ",
                              kNameplateName);
     }
   }
-  TAMIS_ASSIGN_OR_RETURN(const bool ours, HoldsRemains(context, found));
+  TAMIS_ASSIGN_OR_RETURN(const bool ours, HoldsRemains(store, found));
   if (found.manifest.whole || ours) return found;
-  return Error(StatusCode::kCorruption, "nothing in ", context.directory,
+  return Error(StatusCode::kCorruption, "nothing in ", store.directory(),
                " can be read as a Tamis database, so there is nothing to salvage");
 }
 
 // The check is the first half of the progress.
-Result<RepairReport> RepairFolder(Context& context, const ProgressCallback& progress) {
-  const std::filesystem::path lock_path = context.directory / kLockName;
+Result<RepairReport> RepairFolder(FolderStore& store, const TableFiles& tables, Clock& clock,
+                                  const ProgressCallback& progress) {
+  const std::filesystem::path lock_path = store.directory() / kLockName;
   // Taking the lock would make its file, which is a change.
-  if (context.file_system->FileSize(lock_path).status().code() == StatusCode::kNotFound) {
-    TAMIS_ASSIGN_OR_RETURN(const Diagnosis unlocked, DiagnoseForRepair(context, nullptr));
+  if (store.folder().FileSize(lock_path).status().code() == StatusCode::kNotFound) {
+    TAMIS_ASSIGN_OR_RETURN(const Diagnosis unlocked, DiagnoseForRepair(store, tables, nullptr));
     if (unlocked.problems.size() == 0) {
       if (progress) progress({});
       return RepairReport();
     }
   }
-  TAMIS_RETURN_IF_ERROR(context.folder.Lock());
+  TAMIS_RETURN_IF_ERROR(store.folder().Lock());
   const auto first_half = [&](const Progress& check) {
     if (progress) progress({check.done, 2 * check.total});
   };
-  TAMIS_ASSIGN_OR_RETURN(const Diagnosis found, DiagnoseForRepair(context, first_half));
+  TAMIS_ASSIGN_OR_RETURN(const Diagnosis found, DiagnoseForRepair(store, tables, first_half));
   RepairReport report;
   if (found.problems.size() > 0) {
-    TAMIS_ASSIGN_OR_RETURN(report, Repair(context, context.folder.lock(), found, progress).Run());
+    TAMIS_ASSIGN_OR_RETURN(report, Repair(store, tables, clock, found, progress).Run());
   }
   if (progress) progress({2 * found.totals.bytes, 2 * found.totals.bytes});
   return report;
@@ -302,8 +311,11 @@ Result<RepairReport> RepairDatabase(const std::filesystem::path& path, const Opt
                          internal::AbsoluteFolder(path, "database"));
   Options plain = options;
   plain.map_log = false;
-  internal::Context context(std::move(directory), plain, internal::Executor::NewThreaded());
-  return internal::RepairFolder(context, progress);
+  const internal::Logger logger(options.logger);
+  internal::FolderStore store(std::move(directory), plain, logger, internal::RandomNumber);
+  internal::Memory memory(options.memory_budget);
+  const std::shared_ptr<Clock> clock = options.clock != nullptr ? options.clock : Clock::Default();
+  return internal::RepairFolder(store, {store, memory, logger}, *clock, progress);
 }
 
 }  // namespace tamis

@@ -8,15 +8,14 @@
 #include <tuple>
 #include <utility>
 
-#include "db/jobs/run_writer.h"
 #include "db/tree/run_cursor.h"
 #include "util/error.h"
 
 namespace tamis::internal {
 namespace {
 
-// Of each key, the row with the highest sequence. It goes forward from the start only, and reads a
-// table only while it is inside its keys.
+// Gives, of each key, the row with the highest sequence. It goes forward from the start only, and
+// reads a table only while it is inside its keys.
 class NewestCursor final : public Cursor {
  public:
   // `files` are sorted by their first keys.
@@ -86,7 +85,7 @@ class NewestCursor final : public Cursor {
 };
 
 // Rows keep their sequences, so what an interrupted repair leaves is only a copy to the next.
-Result<std::vector<FileRef>> MergeCluster(Context& context, OutputSpec spec,
+Result<std::vector<FileRef>> MergeCluster(const RunWriter& writer, OutputSpec spec,
                                           std::span<const FileRef> files,
                                           const std::function<void(uint64_t)>& on_bytes) {
   for (const FileRef& file : files) {
@@ -96,12 +95,12 @@ Result<std::vector<FileRef>> MergeCluster(Context& context, OutputSpec spec,
   Merger rows;
   rows.Add(std::make_unique<NewestCursor>(files, on_bytes));
   rows.Seek({});
-  return WriteTables(context, spec, rows);
+  return writer.Write(spec, rows);
 }
 
 }  // namespace
 
-Result<std::vector<FileRef>> MergeBySequence(Context& context, uint32_t family_id,
+Result<std::vector<FileRef>> MergeBySequence(const RunWriter& writer, uint32_t family_id,
                                              const FamilyRecord& family, std::vector<FileRef> files,
                                              const std::function<void(uint64_t)>& on_bytes) {
   std::ranges::sort(files, {}, &FileRef::smallest);
@@ -117,7 +116,7 @@ Result<std::vector<FileRef>> MergeBySequence(Context& context, uint32_t family_i
       on_bytes(first->table->size());
     } else {
       TAMIS_ASSIGN_OR_RETURN(const std::vector<FileRef> merged,
-                             MergeCluster(context, spec, {first, end}, on_bytes));
+                             MergeCluster(writer, spec, {first, end}, on_bytes));
       run.insert(run.end(), merged.begin(), merged.end());
     }
     first = end;

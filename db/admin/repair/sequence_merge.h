@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "db/engine/context.h"
+#include "db/jobs/run_writer.h"
 #include "db/store/edit.h"
 #include "db/tree/view.h"
 
@@ -14,7 +14,7 @@ namespace tamis::internal {
 
 // Makes one run of all a family's tables, which may overlap in any way. Those that overlap no other
 // are kept as they are. `on_bytes` is told the size of each table that it is done with.
-Result<std::vector<FileRef>> MergeBySequence(Context& context, uint32_t family_id,
+Result<std::vector<FileRef>> MergeBySequence(const RunWriter& writer, uint32_t family_id,
                                              const FamilyRecord& family, std::vector<FileRef> files,
                                              const std::function<void(uint64_t)>& on_bytes);
 

@@ -19,7 +19,7 @@ constexpr uint64_t kWindowSize = uint64_t{1} << 20;
 constexpr uint64_t kLongestPageHead = kMaxKeySize + kPageSize;
 constexpr uint64_t kLargestPage = kMaxValueSize + kLongestPageHead;
 
-// The most that a page of so many rows can take; zero if none has that many.
+// Returns the most bytes that a page of so many rows can take, or 0 if no page has that many.
 uint64_t PageLimit(uint64_t rows) {
   constexpr uint64_t kLeastRowSize = 8;  // as PageBuilder reckons it
   if (rows == 0 || rows > kPageSize / kLeastRowSize) return 0;
@@ -53,11 +53,10 @@ uint64_t SnappyPageLimit(std::string_view bytes) {
 
 }  // namespace
 
-Result<TableRemains> TableRemains::Open(FileSystem& file_system, const std::filesystem::path& path,
-                                        uint64_t most_bytes) {
+Result<TableRemains> TableRemains::Open(FileStore& store, uint64_t number, uint64_t most_bytes) {
   TableRemains remains;
-  remains.path_ = path;
-  Result<std::unique_ptr<ReadableFile>> file = file_system.OpenFile(path);
+  remains.path_ = store.PathOf({FileType::kTable, number});
+  Result<std::unique_ptr<ReadableFile>> file = store.Open({FileType::kTable, number});
   if (file.status().code() == StatusCode::kNotFound) return remains;
   TAMIS_ASSIGN_OR_RETURN(remains.file_, std::move(file));
   TAMIS_ASSIGN_OR_RETURN(const uint64_t size, remains.file_->Size());

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string_view>
 
+#include "db/store/file_store.h"
 #include "table/metadata.h"
 #include "tamis/file_system.h"
 #include "tamis/status.h"
@@ -23,22 +24,23 @@ struct Extent {
 
 class TableRemains {
  public:
-  // Bytes past `most_bytes` are ignored. A missing file counts as empty.
-  static Result<TableRemains> Open(FileSystem& file_system, const std::filesystem::path& path,
+  // Opens the table with that number. Bytes past `most_bytes` are ignored. A missing file counts as
+  // empty.
+  static Result<TableRemains> Open(FileStore& store, uint64_t number,
                                    uint64_t most_bytes = UINT64_MAX);
 
   uint64_t size() const { return size_; }
-  // Cut short at the end of the file. They last until the next call of any member.
+  // The result is cut short at the end of the file, and lasts until the next call of any member.
   Result<std::string_view> BytesAt(uint64_t offset, uint64_t size);
 
   // The footer may be damaged. Without a `file_id`, the one in the footer is tried.
   Result<std::optional<TableMetadata>> FindMetadata(std::optional<uint64_t> file_id);
-  // The first piece in [from, end) that begins as a page does.
+  // Returns the first piece in [from, end) that begins as a page does.
   Result<std::optional<Extent>> FindPage(uint64_t file_id, uint64_t from, uint64_t end);
 
  private:
   TableRemains() = default;
-  // Zero if no piece of up to `most_bytes` starts there.
+  // Returns 0 if no piece of up to `most_bytes` starts there.
   Result<uint64_t> PieceSize(uint64_t file_id, uint64_t offset, uint64_t most_bytes);
 
   std::unique_ptr<ReadableFile> file_;

@@ -18,9 +18,10 @@ namespace {
 
 class TableSalvage {
  public:
-  TableSalvage(Context& context, TableRemains remains, const TableRecord& record,
-               const FamilyRecord& family)
-      : context_(context),
+  TableSalvage(const TableFiles& tables, uint64_t now, TableRemains remains,
+               const TableRecord& record, const FamilyRecord& family)
+      : tables_(tables),
+        now_(now),
         remains_(std::move(remains)),
         record_(record),
         family_(family),
@@ -64,7 +65,8 @@ class TableSalvage {
                            remains_.BytesAt(chunk.index_offset(), chunk.index_size));
     const std::optional<Piece> piece = Piece::Check(stored, record_.file_id, chunk.index_offset());
     const std::shared_ptr<PageIndex> index =
-        piece ? PageIndex::Parse(piece->payload(), chunk.offset, chunk.data_size, context_.budget)
+        piece ? PageIndex::Parse(piece->payload(), chunk.offset, chunk.data_size,
+                                 tables_.memory().budget)
               : nullptr;
     if (index == nullptr) return SearchPages(chunk.offset, chunk.filter_offset());
     for (size_t page = 0; page < index->count(); ++page)
@@ -126,18 +128,18 @@ class TableSalvage {
     origin.family_id = record_.family;
     origin.family_name = family_.name;
     // Expiries are grouped by the time that they have left.
-    origin.created = std::max(origin.created, context_.time.Now());
-    result_.file.number = context_.next_file_number++;
-    TAMIS_ASSIGN_OR_RETURN(
-        writer_, TableWriter::Create(
-                     context_, context_.PathOf(FileType::kTable, result_.file.number),
-                     family_.options, PlanFilter(family_.options, 1, {}, /*from_flush=*/false),
-                     context_.executor->Random(), std::move(origin)));
+    origin.created = std::max(origin.created, now_);
+    result_.file.number = tables_.store().NewFileNumber();
+    TAMIS_ASSIGN_OR_RETURN(writer_,
+                           tables_.Create({FileType::kTable, result_.file.number}, family_.options,
+                                          PlanFilter(family_.options, 1, {}, /*from_flush=*/false),
+                                          std::move(origin)));
     if (metadata_) writer_->SetLineage({.superseded = metadata_->lineage.superseded});
     return {};
   }
 
-  Context& context_;
+  const TableFiles& tables_;
+  const uint64_t now_;
   TableRemains remains_;
   const TableRecord& record_;
   const FamilyRecord& family_;
@@ -156,12 +158,11 @@ class TableSalvage {
 
 }  // namespace
 
-Result<SalvagedTable> SalvageTable(Context& context, uint64_t number, const TableRecord& record,
-                                   const FamilyRecord& family) {
+Result<SalvagedTable> SalvageTable(const TableFiles& tables, uint64_t now, uint64_t number,
+                                   const TableRecord& record, const FamilyRecord& family) {
   TAMIS_ASSIGN_OR_RETURN(TableRemains remains,
-                         TableRemains::Open(*context.file_system,
-                                            context.PathOf(FileType::kTable, number), record.size));
-  return TableSalvage(context, std::move(remains), record, family).Run();
+                         TableRemains::Open(tables.store(), number, record.size));
+  return TableSalvage(tables, now, std::move(remains), record, family).Run();
 }
 
 }  // namespace tamis::internal

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "db/engine/context.h"
 #include "db/store/edit.h"
+#include "db/store/table_files.h"
 #include "db/tree/view.h"
 #include "tamis/key_range.h"
 
@@ -13,7 +13,7 @@ namespace tamis::internal {
 struct SalvagedTable {
   struct Loss {
     KeyRange keys;
-    bool exposes_rows;  // of this table, which what was lost may have hidden
+    bool exposes_rows;  // What was lost may have hidden some of the table's other rows.
   };
 
   FileRef file;  // its table is null if nothing could be saved
@@ -21,8 +21,8 @@ struct SalvagedTable {
 };
 
 // Copies what is live and readable in a table to a new one, with new filters and indexes, that can
-// take its place in its run. Rows keep their sequences.
-Result<SalvagedTable> SalvageTable(Context& context, uint64_t number, const TableRecord& record,
-                                   const FamilyRecord& family);
+// take its place in its run. Rows keep their sequences. `now` is the time of the ExpiryClock.
+Result<SalvagedTable> SalvageTable(const TableFiles& tables, uint64_t now, uint64_t number,
+                                   const TableRecord& record, const FamilyRecord& family);
 
 }  // namespace tamis::internal

@@ -11,10 +11,10 @@
 
 #include "db/admin/verify/log_salvage.h"
 #include "db/admin/verify/table_check.h"
-#include "db/engine/recovery.h"
-#include "db/store/folder.h"
-#include "db/tree/catalog.h"
+#include "db/store/folder/paths.h"
+#include "db/tree/table_records.h"
 #include "util/error.h"
+#include "util/posix/system.h"
 
 namespace tamis {
 namespace internal {
@@ -22,25 +22,25 @@ namespace {
 
 // A live writer may begin a log, cancel a failed write or make a family just after the manifest was
 // read. What then looks like damage is none.
-Result<bool> HasMovedOn(const Context& context, const Edit& state) {
-  Problems ignored(context.directory);
-  const Edit later = ReadManifestRemains(context, ignored).state;
+Result<bool> HasMovedOn(FolderStore& store, const Edit& state) {
+  Problems ignored(store.directory());
+  const Edit later = ReadManifestRemains(store, ignored).state;
   TAMIS_RETURN_IF_ERROR(ignored.Obstacle());
   return ignored.size() == 0 &&
          (later.logs != state.logs || later.next_family_id != state.next_family_id);
 }
 
-Status LostEnd(const Context& context, std::string_view evidence) {
-  const std::filesystem::path path = context.directory / kManifestName;
-  TAMIS_ASSIGN_OR_RETURN(const uint64_t size, context.file_system->FileSize(path));
+Status LostEnd(FolderStore& store, std::string_view evidence) {
+  const std::filesystem::path path = store.ManifestPath();
+  TAMIS_ASSIGN_OR_RETURN(const uint64_t size, store.ManifestSize());
   return Corruption(path, size, Concat("it may have lost its end: ", evidence));
 }
 
 // A manifest that is cut short reads well. It shows by a later log with writes, or by a listed file
 // that is gone while a later table is there.
-Status CheckManifestEnd(Context& context, const Diagnosis& found) {
+Status CheckManifestEnd(FolderStore& store, const Diagnosis& found) {
   const ManifestRemains& manifest = found.manifest;
-  TAMIS_RETURN_IF_ERROR(CheckNoLaterLog(context, manifest.state, found.files));
+  TAMIS_RETURN_IF_ERROR(CheckNoLaterLog(store, manifest.state, found.files));
   uint64_t unlisted = 0;
   for (const auto& [type, number] : found.files) {
     if (type == FileType::kTable && !manifest.ever_listed.contains(number)) unlisted = number;
@@ -50,7 +50,7 @@ Status CheckManifestEnd(Context& context, const Diagnosis& found) {
         std::ranges::binary_search(found.files, number, {}, &NumberedFile::number))
       continue;
     const FileType type = manifest.state.logs.contains(number) ? FileType::kLog : FileType::kTable;
-    return LostEnd(context,
+    return LostEnd(store,
                    Concat("it lists ", FileName(type, number), ", which is missing, but not ",
                           FileName(FileType::kTable, unlisted)));
   }
@@ -58,63 +58,64 @@ Status CheckManifestEnd(Context& context, const Diagnosis& found) {
 }
 
 // It also shows by a write to a family that it does not know of.
-Status CheckLoggedFamilies(const Context& context, const Edit& state) {
+Status CheckLoggedFamilies(FolderStore& store, const Edit& state) {
   const auto check = [&](Sequence /*sequence*/, const Operation& operation) {
     if (operation.family < state.next_family_id) return Status();
-    return LostEnd(context, Concat("it lacks family ", operation.family, ", which has writes"));
+    return LostEnd(store, Concat("it lacks family ", operation.family, ", which has writes"));
   };
-  Problems ignored(context.directory);
-  TAMIS_RETURN_IF_ERROR(SalvageLogs(context, state, check, ignored).status());
+  Problems ignored(store.directory());
+  TAMIS_RETURN_IF_ERROR(SalvageLogs(store, state, check, ignored).status());
   return ignored.Obstacle();
 }
 
-Result<Diagnosis> CheckManifestAndLogs(Context& context) {
-  const std::filesystem::path path = context.directory / kManifestName;
-  Diagnosis found{Problems(context.directory)};
+Result<Diagnosis> CheckManifestAndLogs(FolderStore& store, bool beside_writer) {
+  const std::filesystem::path path = store.ManifestPath();
+  Diagnosis found{Problems(store.directory())};
   ManifestRemains& manifest = found.manifest;
-  manifest = ReadManifestRemains(context, found.problems);
-  TAMIS_ASSIGN_OR_RETURN(found.files, ListNumberedFiles(*context.file_system, context.directory));
+  manifest = ReadManifestRemains(store, found.problems);
+  TAMIS_ASSIGN_OR_RETURN(found.files, store.List());
   std::ranges::sort(found.files, {}, &NumberedFile::number);
   const auto doubt_manifest = [&](const Status& end) -> Status {
     if (end.ok()) return {};
-    TAMIS_ASSIGN_OR_RETURN(const bool moved, HasMovedOn(context, manifest.state));
+    TAMIS_ASSIGN_OR_RETURN(const bool moved, HasMovedOn(store, manifest.state));
     if (!moved) manifest.whole = found.problems.Check(end, path);
     return {};
   };
-  if (manifest.whole) TAMIS_RETURN_IF_ERROR(doubt_manifest(CheckManifestEnd(context, found)));
+  if (manifest.whole) TAMIS_RETURN_IF_ERROR(doubt_manifest(CheckManifestEnd(store, found)));
 
   Status replayed;
   if (manifest.whole) {
-    replayed = ReplayLogs(context, manifest.state, nullptr).status();
+    replayed = ReplayLogs(store, manifest.state, nullptr, beside_writer).status();
     found.logs_replay = replayed.ok();
     if (replayed.ok()) return found;
     if (replayed.code() == StatusCode::kCorruption)
-      TAMIS_RETURN_IF_ERROR(doubt_manifest(CheckLoggedFamilies(context, manifest.state)));
+      TAMIS_RETURN_IF_ERROR(doubt_manifest(CheckLoggedFamilies(store, manifest.state)));
   }
-  if (!manifest.whole) DeduceLogs(context, found.files, manifest, found.problems);
+  if (!manifest.whole) DeduceLogs(store, found.files, manifest, found.problems);
   const size_t before = found.problems.size();
-  TAMIS_RETURN_IF_ERROR(SalvageLogs(context, manifest.state, nullptr, found.problems).status());
+  TAMIS_RETURN_IF_ERROR(SalvageLogs(store, manifest.state, nullptr, found.problems).status());
   if (manifest.whole &&
       (found.problems.size() == before || replayed.code() != StatusCode::kCorruption))
     found.problems.Check(replayed, path);
   return found;
 }
 
-Result<Diagnosis> CheckUntilSteady(Context& context) {
+Result<Diagnosis> CheckUntilSteady(FolderStore& store, bool beside_writer) {
   constexpr int kMostAttempts = 100;
   for (int attempt = 1;; ++attempt) {
-    TAMIS_ASSIGN_OR_RETURN(Diagnosis found, CheckManifestAndLogs(context));
+    TAMIS_ASSIGN_OR_RETURN(Diagnosis found, CheckManifestAndLogs(store, beside_writer));
     if (found.logs_replay || !found.manifest.whole || attempt == kMostAttempts) return found;
-    TAMIS_ASSIGN_OR_RETURN(const bool moved, HasMovedOn(context, found.manifest.state));
+    TAMIS_ASSIGN_OR_RETURN(const bool moved, HasMovedOn(store, found.manifest.state));
     if (!moved) return found;
   }
 }
 
 class TablesCheck {
  public:
-  TablesCheck(Context& context, Diagnosis& found, const ProgressCallback& progress,
+  TablesCheck(const TableFiles& tables, Diagnosis& found, const ProgressCallback& progress,
               const std::stop_token& stop)
-      : context_(context),
+      : tables_(tables),
+        store_(tables.store()),
         found_(found),
         state_(found.manifest.state),
         progress_(progress),
@@ -126,7 +127,7 @@ class TablesCheck {
     found_.totals.tables = sizes.size();
     for (const auto& [number, size] : sizes) {
       const size_t before = found_.problems.size();
-      found_.problems.Check(Check(number, size), context_.PathOf(FileType::kTable, number));
+      found_.problems.Check(Check(number, size), store_.PathOf({FileType::kTable, number}));
       if (stop_.stop_requested()) return Cancelled();
       if (found_.problems.size() != before) found_.damaged_tables.insert(number);
       done_ += size;
@@ -141,7 +142,7 @@ class TablesCheck {
   }
 
  private:
-  // Of the tables to check, by number.
+  // Returns the sizes of the tables to check, by number.
   std::map<uint64_t, uint64_t> Sizes() const {
     std::map<uint64_t, uint64_t> sizes;
     if (found_.manifest.whole) {
@@ -150,21 +151,21 @@ class TablesCheck {
     }
     for (const auto& [type, number] : found_.files) {
       if (type != FileType::kTable || found_.manifest.WasRemoved(number)) continue;
-      const Result<uint64_t> size = context_.file_system->FileSize(context_.PathOf(type, number));
+      const Result<uint64_t> size = store_.SizeOf({type, number});
       sizes[number] = size.ok() ? *size : 0;
     }
     return sizes;
   }
 
   Status Check(uint64_t number, uint64_t size) {
-    const std::filesystem::path path = context_.PathOf(FileType::kTable, number);
-    TAMIS_ASSIGN_OR_RETURN(const uint64_t real_size, context_.file_system->FileSize(path));
+    const std::filesystem::path path = store_.PathOf({FileType::kTable, number});
+    TAMIS_ASSIGN_OR_RETURN(const uint64_t real_size, store_.SizeOf({FileType::kTable, number}));
     if (real_size != size) {
       found_.problems.Add(path, std::min(size, real_size),
                           Concat("the file has ", real_size, " bytes, but should have ", size));
       if (real_size < size) return {};
     }
-    TAMIS_ASSIGN_OR_RETURN(const std::shared_ptr<Table> table, Table::Open(context_, path, size));
+    TAMIS_ASSIGN_OR_RETURN(const std::shared_ptr<Table> table, tables_.Open(number, size));
     if (found_.manifest.whole) CheckRecord({number, table, {}}, state_.tables.at(number));
     found_.totals.rows += CheckTable(*table, found_.problems, [this](uint64_t offset) {
       Report(offset);
@@ -199,7 +200,8 @@ class TablesCheck {
     if (progress_) progress_({done_ + offset, found_.totals.bytes});
   }
 
-  Context& context_;
+  const TableFiles& tables_;
+  FileStore& store_;
   Diagnosis& found_;
   const Edit& state_;
   const ProgressCallback& progress_;
@@ -211,23 +213,20 @@ class TablesCheck {
 
 }  // namespace
 
-Result<Diagnosis> Diagnose(Context& context, const ProgressCallback& progress,
-                           const std::stop_token& stop) {
+Result<Diagnosis> Diagnose(FolderStore& store, const TableFiles& tables, bool beside_writer,
+                           const ProgressCallback& progress, const std::stop_token& stop) {
   if (stop.stop_requested()) return Cancelled();
-  FileSystem& file_system = *context.file_system;
-  if (Status held = CheckHoldsDatabase(file_system, context.directory);
+  if (Status held = store.LookInside(/*create=*/false).status();
       !held.ok() && held.code() != StatusCode::kCorruption)
     return held;
   // A file that the manifest lists after it was pinned will stay.
-  if (context.read_only) TAMIS_RETURN_IF_ERROR(context.folder.Share());
-  FilePins* const pins = context.folder.pins();
-  if (pins != nullptr) TAMIS_RETURN_IF_ERROR(pins->Pin(1, FilePins::kEnd));
-  TAMIS_ASSIGN_OR_RETURN(Diagnosis found, CheckUntilSteady(context));
+  if (beside_writer) TAMIS_RETURN_IF_ERROR(store.folder().Share());
+  TAMIS_RETURN_IF_ERROR(store.PinAll());
+  TAMIS_ASSIGN_OR_RETURN(Diagnosis found, CheckUntilSteady(store, beside_writer));
   found.totals.logs = found.manifest.state.logs.size();
-  const uint64_t unmade = found.manifest.state.next_file_number;
-  if (pins != nullptr && found.manifest.whole && unmade > 0 && unmade < FilePins::kEnd)
-    TAMIS_RETURN_IF_ERROR(pins->Unpin(unmade, FilePins::kEnd));
-  TAMIS_RETURN_IF_ERROR(TablesCheck(context, found, progress, stop).Run());
+  if (found.manifest.whole)
+    TAMIS_RETURN_IF_ERROR(store.UnpinFrom(found.manifest.state.next_file_number));
+  TAMIS_RETURN_IF_ERROR(TablesCheck(tables, found, progress, stop).Run());
   return found;
 }
 
@@ -237,12 +236,14 @@ Result<VerifyReport> VerifyDatabase(const std::filesystem::path& path, const Opt
                                     const ProgressCallback& progress, const std::stop_token& stop) {
   TAMIS_ASSIGN_OR_RETURN(std::filesystem::path directory,
                          internal::AbsoluteFolder(path, "database"));
-  internal::Context context(std::move(directory),
-                            {.read_only = true, .file_system = options.file_system},
-                            internal::Executor::NewThreaded());
-  Result<internal::Diagnosis> diagnosis = Diagnose(context, progress, stop);
-  // Closing would not be enough if the program has forked meanwhile.
-  if (FilePins* pins = context.folder.pins()) std::ignore = pins->Unpin(1, FilePins::kEnd);
+  const Options defaults{.file_system = options.file_system};
+  const internal::Logger silent;
+  internal::FolderStore store(std::move(directory), defaults, silent, internal::RandomNumber);
+  internal::Memory memory(defaults.memory_budget);
+  Result<internal::Diagnosis> diagnosis =
+      Diagnose(store, {store, memory, silent}, /*beside_writer=*/true, progress, stop);
+  // Closing the lock file would not end the pins if the program has forked meanwhile.
+  std::ignore = store.UnpinFrom(1);
   TAMIS_ASSIGN_OR_RETURN(internal::Diagnosis found, std::move(diagnosis));
   found.totals.problems = found.problems.list();
   return std::move(found.totals);

@@ -8,7 +8,8 @@
 
 #include "db/admin/verify/manifest_remains.h"
 #include "db/admin/verify/problems.h"
-#include "db/engine/context.h"
+#include "db/store/folder/folder_store.h"
+#include "db/store/table_files.h"
 #include "tamis/verify.h"
 
 namespace tamis::internal {
@@ -23,8 +24,9 @@ struct Diagnosis {
   std::set<uint64_t> damaged_tables = {};
 };
 
-// Beside a writer, the context must be read-only.
-Result<Diagnosis> Diagnose(Context& context, const ProgressCallback& progress,
-                           const std::stop_token& stop);
+// With `beside_writer`, it pins the files that it checks, and allows for a writer that changes
+// them.
+Result<Diagnosis> Diagnose(FolderStore& store, const TableFiles& tables, bool beside_writer,
+                           const ProgressCallback& progress, const std::stop_token& stop);
 
 }  // namespace tamis::internal

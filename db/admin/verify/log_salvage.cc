@@ -7,16 +7,12 @@
 #include <ranges>
 #include <utility>
 
+#include "db/log/log_file.h"
 #include "db/store/record_file.h"
 #include "util/error.h"
 
 namespace tamis::internal {
 namespace {
-
-Result<RecordReader> OpenLog(const Context& context, uint64_t number) {
-  return RecordReader::OpenToSalvage(*context.file_system, context.PathOf(FileType::kLog, number),
-                                     LogId(number));
-}
 
 bool IsWellFormed(const Record& record) {
   Decoder in(record.payload);
@@ -30,9 +26,9 @@ bool IsWellFormed(const Record& record) {
 
 class LogSalvage {
  public:
-  LogSalvage(const Context& context, const Edit& state, const ReplayOperation& apply,
+  LogSalvage(FolderStore& store, const Edit& state, const ReplayOperation& apply,
              Problems& problems)
-      : context_(context),
+      : store_(store),
         state_(state),
         apply_(apply),
         problems_(problems),
@@ -42,7 +38,7 @@ class LogSalvage {
   Result<SalvagedLogs> Run() && {
     for (const auto& [number, limit] : state_.logs) {
       log_ = number;
-      path_ = context_.PathOf(FileType::kLog, number);
+      path_ = store_.PathOf({FileType::kLog, number});
       if (!problems_.Check(ReadLog(limit), path_)) NoteDamage();
       TAMIS_RETURN_IF_ERROR(applied_);
       if (result_.last >= limit) damaged_log_.reset();
@@ -54,7 +50,7 @@ class LogSalvage {
 
  private:
   Status ReadLog(Sequence limit) {
-    TAMIS_ASSIGN_OR_RETURN(RecordReader reader, OpenLog(context_, log_));
+    TAMIS_ASSIGN_OR_RETURN(RecordReader reader, OpenLogToSalvage(store_, log_));
     problems_.Check(reader.header_status(), path_);
     if (end_log_ == 0) EndAt(reader);
     for (bool more = true; more && applied_.ok();) {
@@ -100,11 +96,11 @@ class LogSalvage {
     result_.gaps.push_back({damaged_log_.value_or(end_log_), through});
     if (damaged_log_ || end_log_ == 0) return;
     problems_.Add(
-        context_.PathOf(FileType::kLog, end_log_), end_offset_,
+        store_.PathOf({FileType::kLog, end_log_}), end_offset_,
         Concat("the log is cut short: writes ", result_.last + 1, " to ", through, " are missing"));
   }
 
-  const Context& context_;
+  FolderStore& store_;
   const Edit& state_;
   const ReplayOperation& apply_;
   Problems& problems_;
@@ -120,9 +116,9 @@ class LogSalvage {
   uint64_t end_offset_ = 0;
 };
 
-// Of the first write that can be read; zero if there is none.
-Result<Sequence> FirstSequence(const Context& context, uint64_t number) {
-  TAMIS_ASSIGN_OR_RETURN(RecordReader reader, OpenLog(context, number));
+// Returns the sequence of the first write that can be read, or 0 if there is none.
+Result<Sequence> FirstSequence(FolderStore& store, uint64_t number) {
+  TAMIS_ASSIGN_OR_RETURN(RecordReader reader, OpenLogToSalvage(store, number));
   for (bool more = true; more;) {
     TAMIS_ASSIGN_OR_RETURN(const std::optional<Record> record, reader.Next());
     if (record && record->type == Record::Type::kData)
@@ -135,13 +131,13 @@ Result<Sequence> FirstSequence(const Context& context, uint64_t number) {
 
 }  // namespace
 
-Result<SalvagedLogs> SalvageLogs(const Context& context, const Edit& state,
+Result<SalvagedLogs> SalvageLogs(FolderStore& store, const Edit& state,
                                  const ReplayOperation& apply, Problems& problems) {
-  return LogSalvage(context, state, apply, problems).Run();
+  return LogSalvage(store, state, apply, problems).Run();
 }
 
-void DeduceLogs(const Context& context, std::span<const NumberedFile> files,
-                ManifestRemains& manifest, Problems& problems) {
+void DeduceLogs(FolderStore& store, std::span<const NumberedFile> files, ManifestRemains& manifest,
+                Problems& problems) {
   std::map<uint64_t, Sequence> logs;
   for (const auto& [type, number] : files) {
     if (type != FileType::kLog || manifest.WasRemoved(number)) continue;
@@ -152,11 +148,11 @@ void DeduceLogs(const Context& context, std::span<const NumberedFile> files,
   std::optional<Sequence> base;
   for (auto& [number, limit] : std::views::reverse(logs)) {
     limit = std::min(limit, base.value_or(limit));
-    const Result<Sequence> first = FirstSequence(context, number);
+    const Result<Sequence> first = FirstSequence(store, number);
     if (first.ok() && *first > 0) base = std::min(*first - 1, limit);
     // Damage is told of when the log is read.
     if (first.status().code() != StatusCode::kCorruption)
-      problems.Check(first.status(), context.PathOf(FileType::kLog, number));
+      problems.Check(first.status(), store.PathOf({FileType::kLog, number}));
   }
   manifest.state.logs = std::move(logs);
   manifest.state.log_base = base.value_or(manifest.state.durable);

@@ -7,8 +7,8 @@
 
 #include "db/admin/verify/manifest_remains.h"
 #include "db/admin/verify/problems.h"
-#include "db/engine/context.h"
 #include "db/log/log_replay.h"
+#include "db/store/folder/folder_store.h"
 
 namespace tamis::internal {
 
@@ -24,11 +24,12 @@ struct SalvagedLogs {
 
 // Gives `apply`, unless it is null, the operations of every whole batch in the logs of `state`. An
 // error is that of `apply`.
-Result<SalvagedLogs> SalvageLogs(const Context& context, const Edit& state,
+Result<SalvagedLogs> SalvageLogs(FolderStore& store, const Edit& state,
                                  const ReplayOperation& apply, Problems& problems);
 
-// For a manifest that is not whole: works out its logs, their limits and their base from `files`.
-void DeduceLogs(const Context& context, std::span<const NumberedFile> files,
-                ManifestRemains& manifest, Problems& problems);
+// Completes a manifest that is not whole. It works out the logs, their limits and their base from
+// `files`.
+void DeduceLogs(FolderStore& store, std::span<const NumberedFile> files, ManifestRemains& manifest,
+                Problems& problems);
 
 }  // namespace tamis::internal

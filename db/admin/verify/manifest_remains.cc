@@ -5,7 +5,6 @@
 #include <string>
 #include <utility>
 
-#include "db/store/manifest.h"
 #include "db/store/record_file.h"
 #include "util/error.h"
 
@@ -20,10 +19,11 @@ void Absorb(const Edit& edit, ManifestRemains& remains) {
   remains.dropped.insert(edit.dropped_families.begin(), edit.dropped_families.end());
 }
 
-Status SalvageEdits(const Context& context, const std::filesystem::path& path,
-                    ManifestRemains& remains, Problems& problems) {
+Status SalvageEdits(FolderStore& store, const std::filesystem::path& path, ManifestRemains& remains,
+                    Problems& problems) {
+  TAMIS_ASSIGN_OR_RETURN(auto file, store.OpenManifest());
   TAMIS_ASSIGN_OR_RETURN(RecordReader reader,
-                         RecordReader::OpenToSalvage(*context.file_system, path, ManifestId()));
+                         RecordReader::OpenToSalvage(std::move(file), path, ManifestId()));
   problems.Check(reader.header_status(), path);
   uint64_t edits = 0;
   bool unbroken = true;
@@ -57,9 +57,9 @@ Status SalvageEdits(const Context& context, const std::filesystem::path& path,
 
 }  // namespace
 
-ManifestRemains ReadManifestRemains(const Context& context, Problems& problems) {
+ManifestRemains ReadManifestRemains(FolderStore& store, Problems& problems) {
   ManifestRemains remains;
-  Result<ManifestContents> contents = ReadManifest(*context.file_system, context.directory);
+  Result<ManifestContents> contents = store.ReadManifest();
   if (contents.ok()) {
     remains.state = std::move(contents->state);
     remains.whole = true;
@@ -67,10 +67,10 @@ ManifestRemains ReadManifestRemains(const Context& context, Problems& problems) 
     remains.families_known = remains.state.next_family_id;
     return remains;
   }
-  const std::filesystem::path path = context.directory / kManifestName;
+  const std::filesystem::path path = store.ManifestPath();
   const size_t before = problems.size();
   if (contents.status().code() == StatusCode::kCorruption)
-    problems.Check(SalvageEdits(context, path, remains, problems), path);
+    problems.Check(SalvageEdits(store, path, remains, problems), path);
   if (problems.size() == before) problems.Check(contents.status(), path);
   return remains;
 }

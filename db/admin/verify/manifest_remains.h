@@ -6,8 +6,8 @@
 #include <set>
 
 #include "db/admin/verify/problems.h"
-#include "db/engine/context.h"
 #include "db/store/edit.h"
+#include "db/store/folder/folder_store.h"
 
 namespace tamis::internal {
 
@@ -27,6 +27,6 @@ struct ManifestRemains {
   uint32_t families_known = 0;  // the ids below this were given out before the first lost edit
 };
 
-ManifestRemains ReadManifestRemains(const Context& context, Problems& problems);
+ManifestRemains ReadManifestRemains(FolderStore& store, Problems& problems);
 
 }  // namespace tamis::internal

@@ -38,7 +38,7 @@ class TableCheck {
 
   void CheckPages(size_t chunk) {
     const ChunkLayout& layout = table_.layout(chunk);
-    const Epochs::Guard guard(table_.context().epochs);
+    const Epochs::Guard guard(table_.memory().epochs);
     std::shared_ptr<const PageIndex> index;
     if (!Passes(table_.Index(chunk, counters_, /*fill_cache=*/false, index).status(),
                 layout.index_offset())) {
@@ -123,9 +123,8 @@ class TableCheck {
         Piece::Check({stored.data(), stored.size()}, table_.file_id(), offset);
     if (!piece || piece->compressed())
       return Corruption(table_.path(), offset, "a filter chunk is damaged");
-    if (layout.filter.kind > ChunkKind::kRibbon) return {};  // of a later release: never asked
-    const auto filter =
-        FilterChunk::Parse(piece->payload(), layout.filter, table_.context().budget);
+    if (layout.filter.kind > ChunkKind::kRibbon) return {};  // No read asks an unknown kind.
+    const auto filter = FilterChunk::Parse(piece->payload(), layout.filter, table_.memory().budget);
     if (filter == nullptr) return Corruption(table_.path(), offset, "a filter chunk is malformed");
     for (const auto& [hash, prefix] : hashes_) {
       if (filter->MayContain(hash)) continue;

@@ -12,8 +12,8 @@ namespace {
 // Rewriting a row costs about as much as an iterator stepping over this many.
 constexpr uint64_t kStepsForEachRewrite = 8;
 
-bool Outweighs(uint64_t crawled_rows, uint64_t rewritten_rows) {
-  return crawled_rows >= std::max(CrawlMeter::kLeastCost, rewritten_rows * kStepsForEachRewrite);
+bool Outweighs(uint64_t stepped_rows, uint64_t rewritten_rows) {
+  return stepped_rows >= std::max(SlowScanMeter::kLeastCost, rewritten_rows * kStepsForEachRewrite);
 }
 
 bool AwaitsExpiry(const View& view) {
@@ -23,7 +23,7 @@ bool AwaitsExpiry(const View& view) {
 
 }  // namespace
 
-// Their merges hold their files.
+// The merges of a dropped family would keep its files alive.
 void Compactor::ForgetDroppedFamilies(const Catalog::Families& families) {
   std::erase_if(work_, [&](const auto& entry) {
     return !std::ranges::binary_search(families, entry.first, {}, &FamilyState::id);
@@ -31,6 +31,7 @@ void Compactor::ForgetDroppedFamilies(const Catalog::Families& families) {
 }
 
 Status Compactor::DropDeadFiles() {
+  const MutexLock lock(work_mutex_);
   const auto families = catalog_.families();
   ForgetDroppedFamilies(*families);
   for (const std::shared_ptr<FamilyState>& family : *families)
@@ -39,6 +40,7 @@ Status Compactor::DropDeadFiles() {
 }
 
 Status Compactor::Step() {
+  const MutexLock lock(work_mutex_);
   const auto families = catalog_.families();
   ForgetDroppedFamilies(*families);
   PublishDamage();
@@ -58,9 +60,9 @@ Status Compactor::Step() {
       continue;
     }
     const Status status = busy ? dropped.status() : Advance(family, work);
-    context_.cleanup.Wake();
+    tasks_.cleanup.Wake();
     if (status.ok()) {
-      context_.compaction.Wake();
+      tasks_.compaction.Wake();
       return {};
     }
     failure = status;
@@ -69,22 +71,23 @@ Status Compactor::Step() {
 }
 
 Survey Compactor::SurveyOf(const FamilyState& family, const View& view) const {
-  return {view.runs, family.options(), context_.snapshots.Sequences(), context_.time.Now()};
+  return {view.runs, family.options(), timeline_.Snapshots(), timeline_.time().Now()};
 }
 
-// This goes before every step of a merge, so that none reads them. It says whether there were any.
+// Drops the files that range deletes or expiry have left nothing of, and says whether there were
+// any. It goes before every step of a merge, so that no merge reads them.
 Result<bool> Compactor::DropDeadFiles(FamilyState& family, Work& work) {
   const std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return false;
   // A synced write is not visible at once. A snapshot that the survey misses must see the deletes.
   Edit edit;
-  edit.durable = std::min(logs_.SyncedThrough(), context_.last_sequence.load());
+  edit.durable = std::min(logs_.SyncedThrough(), timeline_.last_sequence());
   const TreeChange change{{}, SurveyOf(family, *view).DeadFiles(view->memstores, edit.durable)};
   if (change.removed.empty()) return false;
-  if (Status status = catalog_.Commit(family, change, {}, std::move(edit)); !status.ok()) {
+  if (Status status = installer_.Install({family, change}, std::move(edit)); !status.ok()) {
     if (status.code() == StatusCode::kClosed) return false;
-    context_.Log(LogLevel::kError, "dropping dead files of family ", Quoted(family.name()),
-                 " failed: ", status.ToString());
+    logger_.Log(LogLevel::kError, "dropping dead files of family ", Quoted(family.name()),
+                " failed: ", status.ToString());
     // No merge gets past this, so whoever has asked for one must be told.
     if (work.request == nullptr) TakeRequest(family, view->runs, work);
     if (work.request != nullptr) {
@@ -116,8 +119,8 @@ Status Compactor::Damage() {
   return damage_;
 }
 
-// The flush comes before a merge, or its run would call for the same merge again; unless writers
-// are waiting.
+// The flush comes before a merge, or else its run would call for the same merge again. But if
+// writers are waiting for the count of runs to fall, the merge comes first.
 bool Compactor::FlushIfWorthIt(FamilyState& family, const View& view, const Survey& survey,
                                Pace pace, Work& work) {
   if (view.runs.size() >= kSlowRuns || view.memstores.size() > 1 || work.flushed_in_round == round_)
@@ -129,14 +132,14 @@ bool Compactor::FlushIfWorthIt(FamilyState& family, const View& view, const Surv
   return true;
 }
 
-// Whether the family has a merge to go on with, old or new.
+// Says whether the family has a merge to go on with, old or new.
 bool Compactor::Choose(FamilyState& family, Work& work) {
   const std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return false;
   if (work.request != nullptr && work.request->cancelled) {
     work.merges.clear();
     work.request.reset();
-    context_.cleanup.Wake();
+    tasks_.cleanup.Wake();
   }
   if (work.request == nullptr) TakeRequest(family, view->runs, work);
   if (!family.options().auto_compaction) return !work.merges.empty();
@@ -144,9 +147,9 @@ bool Compactor::Choose(FamilyState& family, Work& work) {
   const Survey survey = SurveyOf(family, *view);
   const Pace pace = !work.merges.empty() ? Pace::kBusy
                     : settlers_ > 0      ? Pace::kQuiet
-                                         : work.gauge.pace(Sum(family.counters()));
+                                         : work.gauge.pace(family.traffic().Read());
   if (work.merges.empty() && FlushIfWorthIt(family, *view, survey, pace, work)) return false;
-  ClearCrawledDeletes(family, *view, work);
+  SpeedUpScans(family, *view, work);
 
   const uint64_t taken =
       std::max(work.damaged_run, work.merges.empty() ? 0 : work.merges.back().newest_run());
@@ -162,33 +165,34 @@ bool Compactor::Choose(FamilyState& family, Work& work) {
   return !work.merges.empty();
 }
 
-// A flush drops the deletes whose puts never left the memstore, and a merge of the range the rest.
-void Compactor::ClearCrawledDeletes(FamilyState& family, const View& view, Work& work) {
-  CrawlMeter& meter = family.crawl_meter();
-  const CrawlMeter::Reading crawled = meter.Read();
+// Clears away the deletes that scans keep stepping over. A flush drops those whose puts never left
+// the memstore, and a merge of the range drops the rest.
+void Compactor::SpeedUpScans(FamilyState& family, const View& view, Work& work) {
+  SlowScanMeter& meter = family.slow_scans();
+  const SlowScanMeter::Reading stepped = meter.Read();
   const Memstore& memstore = *view.memstores.front();
-  const uint64_t now = context_.time.Now();
-  const bool has_dead_rows = memstore.deletes() >= CrawlMeter::kLongStretch ||
+  const uint64_t now = timeline_.time().Now();
+  const bool has_dead_rows = memstore.deletes() >= SlowScanMeter::kLongStretch ||
                              !memstore.range_deletes().empty() || memstore.first_expiry() <= now;
   if (view.memstores.size() == 1 && has_dead_rows &&
-      Outweighs(crawled.since_flush, memstore.keys())) {
-    meter.Reset(&CrawlMeter::Reading::since_flush);
+      Outweighs(stepped.since_flush, memstore.keys())) {
+    meter.Reset(&SlowScanMeter::Reading::since_flush);
     FlushEarly(family);
   }
-  if (!work.merges.empty() || !work.damage.ok() || !Outweighs(crawled.since_merge, 0)) return;
-  std::optional<Merge> merge = Merge::OfRange(view.runs, crawled.latest, MergeReason::kSlowScans);
+  if (!work.merges.empty() || !work.damage.ok() || !Outweighs(stepped.since_merge, 0)) return;
+  std::optional<Merge> merge = Merge::OfRange(view.runs, stepped.latest, MergeReason::kSlowScans);
   if (merge &&
       (merge->Total(&TableProperties::deletes) + merge->Total(&TableProperties::range_deletes) >
            0 ||
        std::ranges::any_of(view.runs, &Run::has_expiring_rows)) &&
-      Outweighs(crawled.since_merge, merge->Total(&TableProperties::rows))) {
-    meter.Reset(&CrawlMeter::Reading::since_merge);
+      Outweighs(stepped.since_merge, merge->Total(&TableProperties::rows))) {
+    meter.Reset(&SlowScanMeter::Reading::since_merge);
     work.merges.push_back(std::move(*merge));
   }
 }
 
 void Compactor::FlushEarly(FamilyState& family) {
-  if (writer_.Seal(family).ok()) ++early_flushes_;
+  if (sealer_.Seal(family).ok()) ++early_flushes_;
 }
 
 // A request takes the place of the merges under way, which may stop after any step.
@@ -210,31 +214,47 @@ void Compactor::TakeRequest(const FamilyState& family, const Runs& runs, Work& w
   }
 }
 
+// Plans, runs and installs one step. `request`, unless null, is told of the progress.
+Status Compactor::TakeStep(Merge& merge, FamilyState& family, Request* request) {
+  if (merge.done()) return {};
+  std::shared_ptr<const View> view = family.PinView();
+  if (view == nullptr) return Closed();
+  Merge::Step step = merge.PlanStep(SurveyOf(family, *view), family);
+  view.reset();  // It would keep memstores alive.
+  step.output.stopping = &executor_.stopping();
+  if (request != nullptr) {
+    step.output.on_rows = [this, request](uint64_t rows) {
+      request->rows_read += rows;
+      executor_.Notify();
+    };
+  }
+  TAMIS_ASSIGN_OR_RETURN(const Merge::Written written, merge.RunStep(step, writer_));
+  return merge.InstallStep(step, written, family, installer_);
+}
+
 // An error that goes to a request, or is kept as damage, is not the task's, which would try again.
 Status Compactor::Advance(FamilyState& family, Work& work) {
   // The newest merge goes first, but the oldest has some of the steps, so that it surely ends.
   const auto merge = ++work.steps % 4 == 0 ? work.merges.begin() : work.merges.end() - 1;
-  const auto on_rows = [&](uint64_t rows) {
-    if (work.request == nullptr || merge != work.merges.begin()) return;
-    work.request->rows_read += rows;
-    context_.executor->Notify();
-  };
-  Status status = merge->Step(context_, catalog_, family, on_rows);
+  const auto start = clock_.SteadyNow();
+  Status status =
+      TakeStep(*merge, family, merge == work.merges.begin() ? work.request.get() : nullptr);
+  merge->AddWorkingTime(clock_.SteadyNow() - start);
   if (status.ok() && !merge->done()) return {};
   const uint64_t target = merge->target();
   const bool closed = status.code() == StatusCode::kClosed;
   const bool damaged = status.code() == StatusCode::kCorruption;
   const bool requested = work.request != nullptr && (merge == work.merges.begin() || !status.ok());
   if (status.ok()) {
-    context_.Log(LogLevel::kInfo, "finished a compaction of family ", Quoted(family.name()), ", ",
-                 merge->Summary());
+    logger_.Log(LogLevel::kInfo, "finished a compaction of family ", Quoted(family.name()), ", ",
+                merge->Summary());
     work.merges.erase(merge);
     family.counters().Local().Add(Metric::kCompactions);
   } else {
     work.merges.clear();
     if (!closed)
-      context_.Log(LogLevel::kError, "a compaction of family ", Quoted(family.name()),
-                   " failed: ", status.ToString());
+      logger_.Log(LogLevel::kError, "a compaction of family ", Quoted(family.name()),
+                  " failed: ", status.ToString());
   }
   if (damaged) {
     work.damaged_run = std::max(work.damaged_run, target);
@@ -252,16 +272,17 @@ Status Compactor::Advance(FamilyState& family, Work& work) {
 }
 
 Status Compactor::CheckPace() {
+  const MutexLock lock(work_mutex_);
   ++round_;
   const auto families = catalog_.families();
   for (const std::shared_ptr<FamilyState>& family : *families) {
     // The Clock may be replaced, or jump, so no timer can be set for an expiry.
     const std::shared_ptr<const View> view = family->PinView();
-    if (work_[family->id()].gauge.Sample(Sum(family->counters())) ||
+    if (work_[family->id()].gauge.Sample(family->traffic().Read()) ||
         (view != nullptr && AwaitsExpiry(*view)))
-      context_.WatchPace();
+      tasks_.WatchPace();
   }
-  context_.compaction.Wake();
+  tasks_.compaction.Wake();
   return {};
 }
 
@@ -276,16 +297,16 @@ Status Compactor::Compact(FamilyState& family, const KeyRange& range,
   }
   // The task fails when another family's merge does, which is no reason to give up.
   const auto ended = [&] {
-    return request->done || !family.live() || context_.closing || stop.stop_requested();
+    return request->done || !family.live() || executor_.stopping() || stop.stop_requested();
   };
   uint64_t reported = 0;
   const auto has_news = [&] { return progress && request->rows_read != reported; };
   while (!ended()) {
-    static_cast<void>(context_.compaction.RunUntil([&] { return ended() || has_news(); }, stop));
+    static_cast<void>(tasks_.compaction.RunUntil([&] { return ended() || has_news(); }, stop));
     if (!has_news()) continue;
     reported = request->rows_read;
     progress({reported, request->rows});
-    if (context_.forks > 0) return context_.folder.ForkError();
+    TAMIS_RETURN_IF_ERROR(writer_.store().CheckOwner());
   }
   {
     const MutexLock lock(mutex_);
@@ -293,7 +314,7 @@ Status Compactor::Compact(FamilyState& family, const KeyRange& range,
   }
   if (!request->done) {
     request->cancelled = true;
-    return family.live() && !context_.closing ? Cancelled() : Closed();
+    return family.live() && !executor_.stopping() ? Cancelled() : Closed();
   }
   if (progress && request->status.ok()) progress({request->rows, request->rows});
   return request->status;
@@ -305,8 +326,8 @@ Status Compactor::Settle() {
   Status status;
   for (bool again = true; again && status.ok();) {
     const uint64_t before = early_flushes_;
-    status = context_.flush.RunUntilIdle();
-    if (status.ok()) status = context_.compaction.RunUntilIdle();
+    status = tasks_.flush.RunUntilIdle();
+    if (status.ok()) status = tasks_.compaction.RunUntilIdle();
     again = early_flushes_ != before;
   }
   --settlers_;

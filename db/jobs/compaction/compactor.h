@@ -8,15 +8,17 @@
 #include <stop_token>
 #include <vector>
 
-#include "db/commit/writer.h"
-#include "db/engine/context.h"
+#include "db/commit/sealer.h"
 #include "db/jobs/compaction/merge.h"
 #include "db/jobs/compaction/pace_gauge.h"
 #include "db/jobs/compaction/survey.h"
+#include "db/jobs/job_tasks.h"
 #include "db/log/log_set.h"
 #include "db/tree/catalog.h"
+#include "db/tree/installer.h"
 #include "tamis/key_range.h"
 #include "tamis/progress.h"
+#include "util/logger.h"
 #include "util/mutex.h"
 
 namespace tamis::internal {
@@ -26,27 +28,42 @@ namespace tamis::internal {
 // one thread is enough to keep the count of runs down.
 class Compactor {
  public:
-  Compactor(Context& context, Catalog& catalog, const LogSet& logs, Writer& writer)
-      : context_(context), catalog_(catalog), logs_(logs), writer_(writer) {}
+  Compactor(const Catalog& catalog, Installer& installer, const LogSet& logs, Sealer& sealer,
+            Timeline& timeline, const RunWriter& writer, JobTasks& tasks, Executor& executor,
+            Clock& clock, const Logger& logger)
+      : catalog_(catalog),
+        installer_(installer),
+        logs_(logs),
+        sealer_(sealer),
+        timeline_(timeline),
+        writer_(writer),
+        tasks_(tasks),
+        executor_(executor),
+        clock_(clock),
+        logger_(logger) {}
 
-  // The bodies of Context::compaction and Context::pace_check, which share a lane.
-  Status Step();
-  Status CheckPace();
-  // While those cannot run: does only the steps that free tables without writing any.
-  Status DropDeadFiles();
+  // These are the bodies of the tasks `compaction` and `pace_check`.
+  Status Step() TAMIS_EXCLUDES(work_mutex_);
+  Status CheckPace() TAMIS_EXCLUDES(work_mutex_);
+  // Does only the steps that free tables without writing any. The caller has paused those tasks.
+  Status DropDeadFiles() TAMIS_EXCLUDES(work_mutex_);
 
   // Any thread may call these. They wait for the work.
   Status Compact(FamilyState& family, const KeyRange& range, const ProgressCallback& progress,
                  const std::stop_token& stop) TAMIS_EXCLUDES(mutex_);
   // Flushes and merges as if every family were quiet, until nothing is due.
   Status Settle();
-  // What keeps some runs from being merged, if anything does. It does not wait.
+  // Returns the damage that keeps some runs from being merged, if there is any. It does not wait.
   Status Damage() TAMIS_EXCLUDES(mutex_);
 
-  // After the executor has stopped.
-  void Close() { work_.clear(); }
+  // Lets go of the files of unfinished merges, once the executor has stopped.
+  void Close() TAMIS_EXCLUDES(work_mutex_) {
+    const MutexLock lock(work_mutex_);
+    work_.clear();
+  }
 
  private:
+  // A call of Compact.
   struct Request {
     uint32_t family;
     KeyRange range;
@@ -57,44 +74,54 @@ class Compactor {
     std::atomic<uint64_t> rows_read = 0;
   };
 
+  // What is under way in one family.
   struct Work {
     // Each merge is of newer runs than the one before it, which waits.
     std::vector<Merge> merges;
-    std::shared_ptr<Request> request;  // served by the first merge
+    std::shared_ptr<Request> request;  // The first merge serves it.
     PaceGauge gauge;
     uint64_t steps = 0;
     uint64_t flushed_in_round = 0;
-    uint64_t weighed_in_round = 0;  // the memstore's range deletes, while busy
+    // While the family is busy, its memstore's range deletes are weighed only once in a round.
+    uint64_t weighed_in_round = 0;
     // A merge into this run met damage. It and the older runs are left alone until a Compact
     // succeeds.
     uint64_t damaged_run = 0;
     Status damage;
   };
 
-  void ForgetDroppedFamilies(const Catalog::Families& families);
+  void ForgetDroppedFamilies(const Catalog::Families& families) TAMIS_REQUIRES(work_mutex_);
   Survey SurveyOf(const FamilyState& family, const View& view) const;
   Result<bool> DropDeadFiles(FamilyState& family, Work& work);
-  void PublishDamage() TAMIS_EXCLUDES(mutex_);
+  void PublishDamage() TAMIS_REQUIRES(work_mutex_) TAMIS_EXCLUDES(mutex_);
   bool FlushIfWorthIt(FamilyState& family, const View& view, const Survey& survey, Pace pace,
                       Work& work);
   bool Choose(FamilyState& family, Work& work);
   void TakeRequest(const FamilyState& family, const Runs& runs, Work& work) TAMIS_EXCLUDES(mutex_);
-  void ClearCrawledDeletes(FamilyState& family, const View& view, Work& work);
+  void SpeedUpScans(FamilyState& family, const View& view, Work& work);
   void FlushEarly(FamilyState& family);
-  Status Advance(FamilyState& family, Work& work);
+  Status Advance(FamilyState& family, Work& work) TAMIS_REQUIRES(work_mutex_);
+  Status TakeStep(Merge& merge, FamilyState& family, Request* request);
 
-  Context& context_;
-  Catalog& catalog_;
+  const Catalog& catalog_;
+  Installer& installer_;
   const LogSet& logs_;
-  Writer& writer_;
-  std::atomic<uint32_t> settlers_ = 0;
+  Sealer& sealer_;
+  Timeline& timeline_;
+  const RunWriter& writer_;
+  JobTasks& tasks_;
+  Executor& executor_;
+  Clock& clock_;
+  const Logger& logger_;
+  std::atomic<uint32_t> settlers_ = 0;  // the calls of Settle that are waiting
   std::atomic<uint64_t> early_flushes_ = 0;
-  // A quiet family is flushed once a round at most, so that flushes cannot crowd out merges.
+  // Each pace check, and each Settle, begins a round. A quiet family is flushed once in a round at
+  // most, so that flushes cannot crowd out merges.
   std::atomic<uint64_t> round_ = 1;
 
-  // Of the lane's thread.
-  std::map<uint32_t, Work> work_;
-  size_t turn_ = 0;
+  Mutex work_mutex_;  // It is held for a whole step, and only the tasks contend for it.
+  std::map<uint32_t, Work> work_ TAMIS_GUARDED_BY(work_mutex_);
+  size_t turn_ TAMIS_GUARDED_BY(work_mutex_) = 0;
 
   Mutex mutex_;
   std::deque<std::shared_ptr<Request>> requests_ TAMIS_GUARDED_BY(mutex_);

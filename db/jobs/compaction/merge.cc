@@ -79,8 +79,8 @@ void Merge::Forget(const std::set<uint64_t>& numbers) {
     std::erase_if(input.files, [&](const FileRef& file) { return numbers.contains(file.number); });
 }
 
-// Extends `counts` by the next file in key order and all that overlap it, directly or through
-// others. Returns that first file, or null at the end, and says how many files it took.
+// Extends `counts` by a *cluster*: the next file in key order, and all that overlap it, directly or
+// through others. Returns that first file, or null at the end, and says how many files it took.
 const FileRef* Merge::TakeCluster(std::vector<size_t>& counts, size_t& files) const {
   const FileRef* first = nullptr;
   std::string_view end;
@@ -102,9 +102,9 @@ const FileRef* Merge::TakeCluster(std::vector<size_t>& counts, size_t& files) co
   }
 }
 
-// As many clusters as can be moved, or else as many as must be rewritten.
-Merge::Plan Merge::PlanStep(const Survey& survey) const {
-  Plan plan{std::vector<size_t>(inputs_.size())};
+// Takes as many clusters as can be moved, or else as many as must be rewritten.
+Merge::Step Merge::ChooseFiles(const Survey& survey) const {
+  Step plan{std::vector<size_t>(inputs_.size())};
   std::vector<size_t> counts = plan.counts;
   size_t clusters = 0;
   bool only_tiny = false;
@@ -121,7 +121,8 @@ Merge::Plan Merge::PlanStep(const Survey& survey) const {
   return plan;
 }
 
-OutputSpec Merge::PlanOutput(const Plan& plan, const Runs& runs, const FamilyState& family) const {
+OutputSpec Merge::PlanOutput(const std::vector<size_t>& counts, const Runs& runs,
+                             const FamilyState& family) const {
   const FamilyOptions options = family.options();
   uint64_t own_keys = 0;
   std::vector<RunFilter> others;
@@ -142,7 +143,7 @@ OutputSpec Merge::PlanOutput(const Plan& plan, const Runs& runs, const FamilySta
   size_t file_count = 0;
   spec.newest_sequence = 0;
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    const auto files = std::span(inputs_[i].files).first(plan.counts[i]);
+    const auto files = std::span(inputs_[i].files).first(counts[i]);
     hull.Add(files);
     bytes += TotalBytes(files);
     file_count += files.size();
@@ -166,14 +167,14 @@ OutputSpec Merge::PlanOutput(const Plan& plan, const Runs& runs, const FamilySta
       if (!file.floor.empty()) floors.superseded[file.floor].push_back(file.number);
     }
   }
-  spec.lineage = std::bind_front(&Merge::LineageOf, this, plan, std::move(floors));
+  spec.lineage = std::bind_front(&Merge::LineageOf, this, counts, std::move(floors));
   return spec;
 }
 
-TableLineage Merge::LineageOf(const Plan& plan, TableLineage floors,
+TableLineage Merge::LineageOf(const std::vector<size_t>& counts, TableLineage floors,
                               std::optional<std::string_view> end) const {
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    for (const FileRef& file : std::span(inputs_[i].files).first(plan.counts[i])) {
+    for (const FileRef& file : std::span(inputs_[i].files).first(counts[i])) {
       if (end && file.smallest() >= *end) break;
       floors.superseded[std::string(end && file.limit() > *end ? *end : "")].push_back(file.number);
     }
@@ -181,73 +182,67 @@ TableLineage Merge::LineageOf(const Plan& plan, TableLineage floors,
   return floors;
 }
 
-Status Merge::Step(Context& context, Catalog& catalog, FamilyState& family,
-                   std::function<void(uint64_t)> on_rows) {
-  const auto start = context.clock->SteadyNow();
-  Status status = DoStep(context, catalog, family, std::move(on_rows));
-  working_time_ += context.clock->SteadyNow() - start;
-  return status;
+Merge::Step Merge::PlanStep(const Survey& survey, const FamilyState& family) const {
+  Step step = ChooseFiles(survey);
+  if (!step.move) step.output = PlanOutput(step.counts, survey.runs(), family);
+  step.output.now = survey.now();
+  return step;
 }
 
-Status Merge::DoStep(Context& context, Catalog& catalog, FamilyState& family,
-                     std::function<void(uint64_t)> on_rows) {
-  if (done()) return {};
-  std::shared_ptr<const View> view = family.PinView();
-  if (view == nullptr) return Closed();
-  const uint64_t now = context.time.Now();
-  const Plan plan =
-      PlanStep(Survey(view->runs, family.options(), context.snapshots.Sequences(), now));
-  if (plan.move) return Move(plan, catalog, family);
-  // The view would keep memstores alive.
-  OutputSpec spec = PlanOutput(plan, std::exchange(view, nullptr)->runs, family);
-  spec.now = now;
-  spec.on_rows = std::move(on_rows);
-  return Rewrite(plan, spec, context, catalog, family);
+Result<Merge::Written> Merge::RunStep(const Step& step, const RunWriter& writer) const {
+  Written written;
+  if (step.move) return written;
+  PerThread<Counters> reads;
+  Merger rows(/*all_versions=*/true);
+  Charge buffers(writer.memory().budget, MemoryUse::kBuffers);
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const auto files = std::span(inputs_[i].files).first(step.counts[i]);
+    if (files.empty()) continue;
+    rows.Add(NewRunCursor(files, kAllVersions, {reads, /*fill_cache=*/false, /*sequential=*/true}));
+    buffers.Resize(buffers.bytes() +
+                   std::min(step.output.family.options.block_size, files.front().table->size()));
+  }
+  rows.Seek({});
+  TAMIS_ASSIGN_OR_RETURN(written.files, writer.Write(step.output, rows));
+  if (rows.row() != nullptr) written.reached = rows.row()->key;
+  written.bytes_read = reads.Local().Get(Metric::kBytesRead);
+  return written;
 }
 
-Status Merge::Move(const Plan& plan, Catalog& catalog, FamilyState& family) {
+Status Merge::InstallStep(const Step& step, const Written& written, FamilyState& family,
+                          Installer& installer) {
+  if (step.move) {
+    TreeChange change = TakeMoved(step.counts);
+    return change.placed.empty() ? Status() : installer.Install({family, std::move(change)});
+  }
+  family.counters().Local().Add(Metric::kCompactionBytesRead, written.bytes_read);
+  family.counters().Local().Add(Metric::kBytesCompacted, TotalBytes(written.files));
+  bytes_read_ += written.bytes_read;
+  bytes_written_ += TotalBytes(written.files);
+  return installer.Install({family, TakeRewritten(step.counts, written), written.files});
+}
+
+// These two take a step's files out of the inputs, and return what that does to the tree.
+TreeChange Merge::TakeMoved(const std::vector<size_t>& counts) {
   TreeChange change;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     std::vector<FileRef>& files = inputs_[i].files;
-    for (size_t j = 0; j < plan.counts[i] && inputs_[i].run != target(); ++j) {
+    for (size_t j = 0; j < counts[i] && inputs_[i].run != target(); ++j) {
       change.placed.push_back({target(), files[j]});
       bytes_moved_ += files[j].table->size();
     }
-    files.erase(files.begin(), files.begin() + static_cast<ptrdiff_t>(plan.counts[i]));
+    files.erase(files.begin(), files.begin() + static_cast<ptrdiff_t>(counts[i]));
   }
-  return change.placed.empty() ? Status() : catalog.Commit(family, change, {});
+  return change;
 }
 
-Status Merge::Rewrite(const Plan& plan, const OutputSpec& spec, Context& context, Catalog& catalog,
-                      FamilyState& family) {
-  std::vector<FileRef> written;
-  std::optional<std::string> reached;
-  {
-    PerThread<Counters> reads;
-    Merger rows(/*all_versions=*/true);
-    Charge buffers(context.budget, MemoryUse::kBuffers);
-    for (size_t i = 0; i < inputs_.size(); ++i) {
-      if (plan.counts[i] == 0) continue;
-      rows.Add(NewRunCursor(std::span(inputs_[i].files).first(plan.counts[i]), kAllVersions,
-                            {reads, /*fill_cache=*/false, /*sequential=*/true}));
-      buffers.Resize(buffers.bytes() + std::min(spec.family.options.block_size,
-                                                inputs_[i].files.front().table->size()));
-    }
-    rows.Seek({});
-    TAMIS_ASSIGN_OR_RETURN(written, WriteTables(context, spec, rows));
-    if (rows.row() != nullptr) reached = rows.row()->key;
-    family.counters().Local().Add(Metric::kCompactionBytesRead,
-                                  reads.Local().Get(Metric::kBytesRead));
-    family.counters().Local().Add(Metric::kBytesCompacted, TotalBytes(written));
-    bytes_read_ += reads.Local().Get(Metric::kBytesRead);
-    bytes_written_ += TotalBytes(written);
-  }
-
+TreeChange Merge::TakeRewritten(const std::vector<size_t>& counts, const Written& written) {
+  const std::optional<std::string>& reached = written.reached;
   TreeChange change;
-  for (const FileRef& file : written) change.placed.push_back({target(), file});
+  for (const FileRef& file : written.files) change.placed.push_back({target(), file});
   for (size_t i = 0; i < inputs_.size(); ++i) {
     std::vector<FileRef>& files = inputs_[i].files;
-    const auto planned = files.begin() + static_cast<ptrdiff_t>(plan.counts[i]);
+    const auto planned = files.begin() + static_cast<ptrdiff_t>(counts[i]);
     const auto passed =
         reached ? std::ranges::upper_bound(files.begin(), planned, *reached, {}, &FileRef::limit)
                 : planned;
@@ -258,7 +253,7 @@ Status Merge::Rewrite(const Plan& plan, const OutputSpec& spec, Context& context
     change.removed.insert(change.removed.end(), files.begin(), passed);
     files.erase(files.begin(), passed);
   }
-  return catalog.Commit(family, change, written);
+  return change;
 }
 
 }  // namespace tamis::internal

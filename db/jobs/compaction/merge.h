@@ -1,10 +1,11 @@
-// One compaction: files of several runs become part of the oldest of those runs.
+// One compaction, or *merge*: files of several runs become part of the oldest of those runs.
 //
-// It goes from the lowest key to the highest in steps, and commits each. A step writes one table,
-// or a few small ones, or moves files that overlap no other input. An input that a step ends inside
-// of gets a floor there, and is deleted once the merge has passed it. So the tree is whole after
-// every step, a merge can be left off at any of them, and it needs room for a file for each run,
-// not for a second copy of all.
+// A merge goes from the lowest key to the highest in steps. Each step is planned from metadata, run
+// without a lock, and installed. It writes one table or a few small ones, or it moves files that
+// overlap no other input. If a step ends inside an input, that input gets a floor there (see
+// FileRef), and it is deleted once the merge has passed it. So the tree is whole after every step,
+// and a merge can be left off at any of them. It needs room for one file for each run, and not for
+// a second copy of all.
 #pragma once
 
 #include <chrono>
@@ -17,10 +18,9 @@
 #include <string>
 #include <vector>
 
-#include "db/engine/context.h"
 #include "db/jobs/compaction/survey.h"
 #include "db/jobs/run_writer.h"
-#include "db/tree/catalog.h"
+#include "db/tree/installer.h"
 #include "db/tree/view.h"
 #include "tamis/key_range.h"
 #include "tamis/status.h"
@@ -29,50 +29,59 @@ namespace tamis::internal {
 
 class Merge {
  public:
-  // Of whole runs that are neighbours, newest first.
+  // The plan of a step. It takes so many files from the front of each input.
+  struct Step {
+    std::vector<size_t> counts;
+    bool move = false;       // The files join the target run as they are.
+    OutputSpec output = {};  // what to write, unless they are moved
+  };
+  // What running a step gave.
+  struct Written {
+    std::vector<FileRef> files;
+    std::optional<std::string> reached;  // the first key that it did not write, if any is left
+    uint64_t bytes_read = 0;
+  };
+
+  // Merges whole runs that are neighbours, given newest first.
   static Merge OfRuns(std::span<const std::shared_ptr<const Run>> runs, MergeReason reason);
-  // Rewrites every file that overlaps `range`, and whatever lies beneath those. Nullopt if none
-  // does.
+  // Rewrites every file that overlaps `range`, and whatever lies beneath those. Returns nullopt if
+  // no file does.
   static std::optional<Merge> OfRange(const Runs& runs, const KeyRange& range, MergeReason reason);
 
   // No other merge may touch this run or an older one until this merge has ended.
   uint64_t newest_run() const { return inputs_.front().run; }
   uint64_t target() const { return inputs_.back().run; }
   bool done() const;
-  // Of the inputs that are left: Total(&TableProperties::rows).
+  // Adds up one property of the input files that are left, as in Total(&TableProperties::rows).
   uint64_t Total(uint64_t TableProperties::* count) const;
-
-  // Why it was made and what it has done, for the logger.
-  std::string Summary() const;
-
-  // Those files have left the tree.
+  // Tells the merge that those files have left the tree.
   void Forget(const std::set<uint64_t>& numbers);
 
-  // After an error the merge must be dropped. `on_rows` is as in OutputSpec.
-  Status Step(Context& context, Catalog& catalog, FamilyState& family,
-              std::function<void(uint64_t)> on_rows);
+  // These are the three parts of a step, for a merge that is not done. The merge must not change or
+  // move between them, and must be dropped after an error.
+  Step PlanStep(const Survey& survey, const FamilyState& family) const;
+  Result<Written> RunStep(const Step& step, const RunWriter& writer) const;
+  Status InstallStep(const Step& step, const Written& written, FamilyState& family,
+                     Installer& installer);
+
+  void AddWorkingTime(std::chrono::steady_clock::duration time) { working_time_ += time; }
+  // Tells the logger why the merge was made, and what it has done.
+  std::string Summary() const;
 
  private:
   struct Input {
     uint64_t run;
-    std::vector<FileRef> files;  // those not yet passed
-  };
-  // So many files from the front of each input.
-  struct Plan {
-    std::vector<size_t> counts;
-    bool move = false;
+    std::vector<FileRef> files;  // those that the merge has not yet passed
   };
 
-  Status DoStep(Context& context, Catalog& catalog, FamilyState& family,
-                std::function<void(uint64_t)> on_rows);
   const FileRef* TakeCluster(std::vector<size_t>& counts, size_t& files) const;
-  Plan PlanStep(const Survey& survey) const;
-  OutputSpec PlanOutput(const Plan& plan, const Runs& runs, const FamilyState& family) const;
-  TableLineage LineageOf(const Plan& plan, TableLineage floors,
+  Step ChooseFiles(const Survey& survey) const;
+  OutputSpec PlanOutput(const std::vector<size_t>& counts, const Runs& runs,
+                        const FamilyState& family) const;
+  TableLineage LineageOf(const std::vector<size_t>& counts, TableLineage floors,
                          std::optional<std::string_view> end) const;
-  Status Move(const Plan& plan, Catalog& catalog, FamilyState& family);
-  Status Rewrite(const Plan& plan, const OutputSpec& spec, Context& context, Catalog& catalog,
-                 FamilyState& family);
+  TreeChange TakeMoved(const std::vector<size_t>& counts);
+  TreeChange TakeRewritten(const std::vector<size_t>& counts, const Written& written);
 
   std::vector<Input> inputs_;  // newest first
   bool rewrite_all_ = false;

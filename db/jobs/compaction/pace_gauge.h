@@ -4,42 +4,33 @@
 #include <optional>
 
 #include "db/jobs/compaction/picker.h"
-#include "tamis/statistics.h"
+#include "db/tree/traffic.h"
 
 namespace tamis::internal {
 
-// Tells from a family's counts whether its writes have paused, or its reads dominate.
+// Tells from a family's traffic whether its writes have paused, or its reads dominate.
 class PaceGauge {
  public:
-  // Once a period. Says whether it needs another, though no write may come to ask for it.
-  bool Sample(const Statistics& counts) {
+  // This is called once in each kTrafficPeriod. It says whether it needs to be called again, even
+  // if no write comes to ask for that.
+  bool Sample(TrafficMeter::Counts now) {
     before_last_ = last_;
-    last_ = ActivityOf(counts);
-    return !before_last_ || before_last_->writes != last_->writes;
+    last_ = now;
+    return !before_last_ || before_last_->writes != now.writes;
   }
 
-  // Since the sample before last, so over a whole period at least.
-  Pace pace(const Statistics& counts) const {
+  // Judges the traffic since the sample before last, and so over a whole period at least.
+  Pace pace(TrafficMeter::Counts now) const {
+    constexpr uint64_t kQuietReadsForEachWrite = 8;
     if (!before_last_) return Pace::kBusy;
-    const Activity now = ActivityOf(counts);
     const bool quiet = (now.writes - before_last_->writes) * kQuietReadsForEachWrite <=
                        now.reads - before_last_->reads;
     return quiet ? Pace::kQuiet : Pace::kBusy;
   }
 
  private:
-  static constexpr uint64_t kQuietReadsForEachWrite = 8;
-
-  struct Activity {
-    uint64_t writes;
-    uint64_t reads;
-  };
-  static Activity ActivityOf(const Statistics& counts) {
-    return {counts[Metric::kKeysWritten], counts[Metric::kLookups] + counts[Metric::kSeeks]};
-  }
-
-  std::optional<Activity> last_;
-  std::optional<Activity> before_last_;
+  std::optional<TrafficMeter::Counts> last_;
+  std::optional<TrafficMeter::Counts> before_last_;
 };
 
 }  // namespace tamis::internal

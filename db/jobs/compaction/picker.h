@@ -12,11 +12,9 @@
 #include <span>
 #include <string_view>
 
-namespace tamis::internal {
+#include "db/commit/throttle.h"
 
-// Writes are slowed above the first count of runs, and stop at the second.
-inline constexpr size_t kSlowRuns = 28;
-inline constexpr size_t kMostRuns = 36;
+namespace tamis::internal {
 
 struct RunShape {
   uint64_t bytes = 0;
@@ -39,7 +37,7 @@ enum class MergeReason : uint8_t {
   kSlowScans,
   kRequest,
 };
-// For the logger.
+// Returns words for the logger.
 std::string_view Describe(MergeReason reason);
 
 // Neighbouring runs that become one. A single run is rewritten where it needs to be.

@@ -34,6 +34,7 @@ std::vector<RunShape> Survey::Shapes() const {
   return shapes;
 }
 
+// Estimates the stored bytes in older runs that the file supersedes.
 uint64_t Survey::Hidden(const FileRef& file, size_t run_index) const {
   const uint64_t estimate = file.table->properties().hidden_bytes;
   // What a file hides, a snapshot from before it still sees.
@@ -45,8 +46,8 @@ uint64_t Survey::Hidden(const FileRef& file, size_t run_index) const {
   return std::min(estimate, beneath);
 }
 
-// The file's expired values; and its old versions and deletes, once no snapshot and nothing beneath
-// needs any of them.
+// Estimates the stored bytes that a rewrite would free. Expired values count. So do old versions
+// and deletes, once no snapshot and nothing beneath needs any of them.
 uint64_t Survey::Reclaimable(const FileRef& file, uint64_t run) const {
   const TableProperties& properties = file.table->properties();
   uint64_t bytes = properties.ExpiredAt(now_).raw_bytes;
@@ -79,12 +80,12 @@ std::vector<FileRef> Survey::DeadFiles(Memstores memstores, Sequence synced) con
   return dead;
 }
 
-// From end to end, by range deletes of memstores and newer runs, for every reader that can see any
-// of the file.
+// Says whether range deletes of memstores and newer runs cover the file from end to end, for every
+// reader that can see any of it.
 bool Survey::IsCovered(const FileRef& file, size_t run_index, Memstores memstores,
                        Sequence synced) const {
-  const size_t stripe = StripeOf(file.table->oldest_sequence(), snapshots_);
-  const Sequence visible = stripe < snapshots_.size() ? snapshots_[stripe] : kMaxSequence;
+  const size_t reader = FirstSnapshotToSee(file.table->oldest_sequence(), snapshots_);
+  const Sequence visible = reader < snapshots_.size() ? snapshots_[reader] : kMaxSequence;
   for (std::string_view key = file.smallest(); key < file.limit();) {
     Coverage coverage;
     const auto covers = [&](const auto& run) {
@@ -101,14 +102,14 @@ bool Survey::IsCovered(const FileRef& file, size_t run_index, Memstores memstore
   return true;
 }
 
-// It holds no value that lives, and hides nothing.
+// Says whether the file holds no live value, and hides nothing.
 bool Survey::HasExpired(const FileRef& file, uint64_t run) const {
   const TableProperties& properties = file.table->properties();
   return properties.deletes + properties.ExpiredAt(now_).rows == properties.rows &&
          !OlderRuns(runs_, run).Overlap(file.smallest(), file.limit());
 }
 
-// It wastes more reads than a Ribbon of the family's bits would.
+// Says whether the file's filter wastes more reads than a Ribbon of the family's bits would.
 bool Survey::HasWeakFilter(const FileRef& file) const {
   const TableProperties& properties = file.table->properties();
   return properties.provisional_filter && options_.filter == FilterKind::kAuto &&

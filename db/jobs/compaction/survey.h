@@ -17,25 +17,27 @@ class Survey {
  public:
   using Memstores = std::span<const std::shared_ptr<const Memstore>>;
 
-  // `snapshots` rise.
+  // `snapshots` are in rising order.
   Survey(Runs runs, const FamilyOptions& options, std::vector<Sequence> snapshots, uint64_t now);
 
   const Runs& runs() const { return runs_; }
-  // Newest first.
+  uint64_t now() const { return now_; }
+  // Describes each run, from the newest, for the picker.
   std::vector<RunShape> Shapes() const;
 
-  // The files that range deletes or expiry have left nothing of, so that they can go unread. Of the
-  // range deletes in `memstores`, those up to `synced` count: power loss could take back the
-  // others.
+  // Returns the files that range deletes or expiry have left nothing of, so that they can go
+  // unread. Of the range deletes in `memstores`, those up to `synced` count: power loss could take
+  // back the others.
   std::vector<FileRef> DeadFiles(Memstores memstores, Sequence synced) const;
-  // Whether `file` gains by a rewrite into `run`, though nothing is merged with it.
+  // Says whether `file` gains by a rewrite into `run`, though nothing is merged with it.
   bool NeedsRewrite(const FileRef& file, uint64_t run) const {
     return Reclaimable(file, run) > 0 || HasWeakFilter(file);
   }
-  // Far smaller than a flush gives, so worth joining to a neighbour.
+  // Says whether the file is far smaller than a flush gives, and so is worth joining to a
+  // neighbour.
   bool IsTiny(const FileRef& file) const;
-  // Whether the memstore's log and deletes hold enough space for a flush before it is full. While
-  // writes come in, only its range deletes can.
+  // Says whether the memstore's log and deletes hold enough space for a flush before it is full.
+  // While writes come in, only its range deletes can.
   bool IsWorthFlushing(const Memstore& memstore, Pace pace) const;
 
  private:

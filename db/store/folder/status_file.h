@@ -14,7 +14,12 @@ namespace tamis::internal {
 
 inline constexpr std::string_view kStatusMagic = "TamisSta";
 
-// Of at most WriterStatus::kMostFamilies families. `holder` is that of the writer's lock.
+// `status` has at most WriterStatus::kMostFamilies families. `holder` is that of the writer's lock.
 std::string EncodeWriterStatus(const WriterStatus& status, LockHolder holder);
+// `path` is the file, or the folder that it is in.
+Result<WriterStatus> ReadStatusFile(FileSystem& file_system, const std::filesystem::path& path);
+// Returns who has the writer's lock of a folder, if anyone has.
+Result<std::optional<LockHolder>> FindLockHolder(FileSystem& file_system,
+                                                 const std::filesystem::path& directory);
 
 }  // namespace tamis::internal

@@ -1,24 +1,22 @@
-#include "db/store/status_file.h"
+#include "db/store/folder/status_file.h"
 
 #include <algorithm>
 #include <optional>
 #include <vector>
 
-#include "db/admin/inspect/files.h"
-#include "db/admin/inspect/stored_write.h"
+#include "db/store/expiry_clock.h"
 #include "db/store/file_names.h"
 #include "util/coding.h"
 #include "util/descriptor_cache.h"
 #include "util/error.h"
 #include "util/hash.h"
 
-namespace tamis {
-namespace internal {
+namespace tamis::internal {
 namespace {
 
 constexpr uint32_t kStatusVersion = 1;
 constexpr size_t kLongestHealth = 1024;
-// Several times what this release writes.
+// This is several times what this release writes.
 constexpr uint64_t kLargestStatus = uint64_t{64} << 10;
 
 enum class StatusSection : uint8_t { kWriter = 1, kNames = 3, kDatabase = 5, kFamily = 7 };
@@ -109,14 +107,6 @@ Result<WriterStatus> DecodeWriterStatus(std::string_view bytes, const std::files
   return status;
 }
 
-Result<std::optional<LockHolder>> FindLockHolder(FileSystem& file_system,
-                                                 const std::filesystem::path& directory) {
-  const auto pins = file_system.OpenPins(directory / kLockName);
-  if (pins.status().code() == StatusCode::kNotFound) return std::optional<LockHolder>();
-  TAMIS_RETURN_IF_ERROR(pins.status());
-  return (*pins)->FindHolder();
-}
-
 }  // namespace
 
 std::string EncodeWriterStatus(const WriterStatus& status, LockHolder holder) {
@@ -144,29 +134,25 @@ std::string EncodeWriterStatus(const WriterStatus& status, LockHolder holder) {
   return bytes + body;
 }
 
-}  // namespace internal
+Result<std::optional<LockHolder>> FindLockHolder(FileSystem& file_system,
+                                                 const std::filesystem::path& directory) {
+  const auto pins = file_system.OpenPins(directory / kLockName);
+  if (pins.status().code() == StatusCode::kNotFound) return std::optional<LockHolder>();
+  TAMIS_RETURN_IF_ERROR(pins.status());
+  return (*pins)->FindHolder();
+}
 
-Result<WriterStatus> ReadWriterStatus(const std::filesystem::path& path,
-                                      const InspectOptions& options) {
-  const std::shared_ptr<FileSystem> file_system = internal::FileSystemOf(options);
+Result<WriterStatus> ReadStatusFile(FileSystem& file_system, const std::filesystem::path& path) {
   const std::filesystem::path name =
-      file_system->ListDirectory(path).ok() ? path / internal::kStatusName : path;
+      file_system.ListDirectory(path).ok() ? path / kStatusName : path;
   // A writer says that it has closed before it unlocks, so in this order none seems to have died.
-  const auto holder = internal::FindLockHolder(*file_system, name.parent_path());
-  TAMIS_ASSIGN_OR_RETURN(const auto file, file_system->OpenFile(name));
+  const auto holder = FindLockHolder(file_system, name.parent_path());
+  TAMIS_ASSIGN_OR_RETURN(const auto file, file_system.OpenFile(name));
   TAMIS_ASSIGN_OR_RETURN(const uint64_t size, file->Size());
-  if (size > internal::kLargestStatus)
-    return internal::Corruption(name, 0, "a status file has at most 64 KiB");
+  if (size > kLargestStatus) return Corruption(name, 0, "a status file has at most 64 KiB");
   std::string bytes(size, '\0');
-  TAMIS_RETURN_IF_ERROR(internal::ReadExactly(*file, name, 0, bytes));
-  return internal::DecodeWriterStatus(bytes, name, holder.ok() ? *holder : std::nullopt);
+  TAMIS_RETURN_IF_ERROR(ReadExactly(*file, name, 0, bytes));
+  return DecodeWriterStatus(bytes, name, holder.ok() ? *holder : std::nullopt);
 }
 
-Result<std::optional<uint32_t>> FindWriter(const std::filesystem::path& path,
-                                           const InspectOptions& options) {
-  TAMIS_ASSIGN_OR_RETURN(const std::optional<LockHolder> holder,
-                         internal::FindLockHolder(*internal::FileSystemOf(options), path));
-  return holder ? std::optional(holder->process) : std::nullopt;
-}
-
-}  // namespace tamis
+}  // namespace tamis::internal

@@ -1,4 +1,4 @@
-#include "db/store/own_folder.h"
+#include "db/store/folder/own_folder.h"
 
 #include <thread>
 #include <utility>
@@ -31,9 +31,9 @@ OwnFolder::OwnFolder(std::shared_ptr<FileSystem> base, fs::path directory)
 // A sync that has failed must never be repeated, but one that found no descriptor has not begun.
 template <class Call>
 auto OwnFolder::Forward(const fs::path& path, const Call& call) {
-  using Outcome = decltype(call(*base_));
+  using Answer = decltype(call(*base_));
   if (IsWithin(path, directory_)) {
-    if (Status status = Check(); !status.ok()) return Outcome(std::move(status));
+    if (Status status = Check(); !status.ok()) return Answer(std::move(status));
   }
   std::shared_ptr<FileSystem> files;
   {
@@ -42,7 +42,7 @@ auto OwnFolder::Forward(const fs::path& path, const Call& call) {
   }
   for (;;) {
     const uint64_t shrinks = DescriptorCache::shrinks();
-    Outcome outcome = call(*files);
+    Answer outcome = call(*files);
     if (!IsOutOfDescriptors(OutcomeOfCall(outcome)) || !DescriptorCache::ShrinkAll(shrinks))
       return outcome;
   }

@@ -30,18 +30,20 @@ class OwnFolder final : public FileSystem {
   // One of these comes first. Lock takes the folder for a writer, and Share for a reader.
   Status Lock() TAMIS_EXCLUDES(mutex_);
   Status Share() TAMIS_EXCLUDES(mutex_);
-  // What those have taken, until Release. The pins are null if the folder has no lock file.
+  // These return what was taken, which lasts until Release. The pins are null if the folder has no
+  // lock file.
   const FileLock& lock() const TAMIS_EXCLUDES(mutex_);
   FilePins* pins() const TAMIS_EXCLUDES(mutex_);
   void Release() TAMIS_EXCLUDES(mutex_);
 
   // Looks whether the folder is lost.
   Status Check() TAMIS_EXCLUDES(mutex_);
-  // What the last look found.
+  // Returns what the last Check found.
   Status status() const { return lost_ ? LostError() : Status(); }
 
-  // For a child of fork() whose parent goes on writing here. Every change is refused from now on.
+  // A child of fork() calls this if its parent goes on writing here. Every later change is refused.
   void LeaveToParent() { left_to_parent_ = true; }
+  Status CheckOwner() const { return left_to_parent_ ? ForkError() : Status(); }
   [[gnu::cold]] Status ForkError() const;
 
   Result<std::unique_ptr<ReadableFile>> OpenFile(const std::filesystem::path& path) override;
@@ -64,7 +66,7 @@ class OwnFolder final : public FileSystem {
   // Gives `call` the file system to act on, unless `path` lies in a folder that is lost.
   template <class Call>
   auto Forward(const std::filesystem::path& path, const Call& call);
-  // The same for a call that changes something.
+  // Does the same for a call that changes something.
   template <class Call>
   auto ForwardChange(const std::filesystem::path& path, const Call& call);
   [[gnu::cold]] Status LostError() const;

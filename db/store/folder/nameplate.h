@@ -17,8 +17,8 @@ enum class Nameplate : uint8_t { kMissing, kOurs, kTheirs, kUnknown };
 
 Result<Nameplate> ReadNameplate(FileSystem& file_system, const std::filesystem::path& directory);
 
-// For a locked folder that has none. The file appears whole or not at all, and survives power loss
-// once the directory has been synced.
+// The folder must be locked, and have no nameplate. The file appears whole or not at all, and
+// survives power loss once the directory has been synced.
 Status WriteNameplate(FileSystem& file_system, const std::filesystem::path& directory);
 
 }  // namespace tamis::internal

@@ -1,4 +1,4 @@
-#include "db/store/nameplate.h"
+#include "db/store/folder/nameplate.h"
 
 #include <string>
 #include <string_view>

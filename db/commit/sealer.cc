@@ -1,0 +1,93 @@
+#include "db/commit/sealer.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "util/error.h"
+
+namespace tamis::internal {
+namespace {
+
+// The logs may hold this many times what the unsealed memstores do, before the oldest writes are
+// flushed.
+constexpr size_t kLogAllowance = 4;
+
+}  // namespace
+
+Sealer::Sealer(const Catalog& catalog, LogSet& logs, const Timeline& timeline,
+               CommitLock& commit_lock, Memory& memory, Task& flush, Task& space_check)
+    : catalog_(catalog),
+      logs_(logs),
+      timeline_(timeline),
+      commit_lock_(commit_lock),
+      memory_(memory),
+      flush_(flush),
+      space_check_(space_check),
+      review_step_(std::min(memory.budget.limit() / 1024, size_t{256} << 10)) {}
+
+void Sealer::Review(FamilyState& family) {
+  const size_t bytes = family.memstore().bytes();
+  const size_t threshold = family.options().memstore_size;
+  // The reserve grows with the logs, so it is looked at each time that the memstore has doubled.
+  if (std::bit_floor(bytes) > family.review_at - std::min(family.review_at, review_step_) &&
+      bytes > review_step_)
+    space_check_.Wake();
+  family.unthrottled_bytes += std::min(review_step_, threshold) + bytes - family.review_at;
+  family.review_at = std::min(bytes + review_step_, threshold - 1);
+  if (bytes >= threshold || family.wants_seal) SealLocked(family);
+
+  // Sealed memstores are on their way out, so only the others can be made to give more room.
+  const size_t limit = memory_.budget.limit();
+  if (memory_.budget.used(MemoryUse::kMemstores) >= limit / 2) {
+    const auto families = catalog_.families();
+    const auto reserved = [](const auto& other) TAMIS_REQUIRES(kCommitter) {
+      return other->memstore().reserved_bytes();
+    };
+    size_t unsealed = 0;
+    for (const auto& other : *families) unsealed += reserved(other);
+    if (unsealed >= limit / 4) SealLocked(**std::ranges::max_element(*families, {}, reserved));
+  }
+  memory_.cache.Trim();
+}
+
+void Sealer::SealLocked(FamilyState& family) {
+  if (family.memstore().empty()) return;
+  family.SealMemstore(catalog_.families()->size());
+  logs_.Rotate();
+  SealOverdueLocked();
+  flush_.Wake();
+}
+
+// A family that is seldom written would keep every later log alive.
+Sequence Sealer::SealOverdueLocked() {
+  const auto families = catalog_.families();
+  size_t bytes = 0;
+  for (const auto& family : *families) bytes += family->memstore().bytes();
+  const Sequence overdue = logs_.Overdue(kLogAllowance * bytes + review_step_);
+  for (const auto& family : *families) {
+    if (family->memstore().first_sequence() <= overdue) family->SealMemstore(families->size());
+  }
+  return overdue;
+}
+
+Sequence Sealer::SealOverdue() {
+  const CommitLock::Guard lock(commit_lock_);
+  return SealOverdueLocked();
+}
+
+Result<Sequence> Sealer::Seal(FamilyState& family) {
+  const CommitLock::Guard lock(commit_lock_);
+  if (!family.live()) return Closed();
+  SealLocked(family);
+  return timeline_.last_sequence();
+}
+
+void Sealer::SealAll() {
+  const CommitLock::Guard lock(commit_lock_);
+  const auto families = catalog_.families();
+  for (const std::shared_ptr<FamilyState>& family : *families) {
+    if (!family->memstore().empty()) family->SealMemstore(families->size());
+  }
+}
+
+}  // namespace tamis::internal

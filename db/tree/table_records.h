@@ -1,0 +1,21 @@
+// Converts between the tree in memory and the manifest's records of it.
+#pragma once
+
+#include <cstdint>
+
+#include "db/store/edit.h"
+#include "db/store/table_files.h"
+#include "db/tree/view.h"
+#include "tamis/status.h"
+
+namespace tamis::internal {
+
+// Returns what the manifest keeps of a table.
+TableRecord RecordOf(uint32_t family, uint64_t run, const FileRef& file);
+// Enters into `edit` the files that `change` places and removes.
+void AddToEdit(uint32_t family, const TreeChange& change, Edit& edit);
+
+// Opens every table that `state` lists, checks it against its record, and sorts them into runs.
+Result<RunsByFamily> OpenTables(const TableFiles& tables, const Edit& state);
+
+}  // namespace tamis::internal
