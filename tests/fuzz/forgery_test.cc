@@ -112,7 +112,7 @@ TEST(ForgeryTest, AFilterThatContradictsItselfIsRefused) {
     return BloomFilter::Load(path);
   };
   enum Offset : size_t {
-    kGrows = 12,
+    kFlags = 12,
     kStages = 14,
     kRate = 16,
     kLines = 28,
@@ -120,8 +120,9 @@ TEST(ForgeryTest, AFilterThatContradictsItselfIsRefused) {
     kKeys = 36
   };
   ASSERT_OK(load_with(kHashes, kMaxBloomHashes));
+  EXPECT_TRUE(Must(load_with(kFlags, uint16_t{2})).lowercase());
   for (const Result<BloomFilter>& forged :
-       {load_with(kGrows, uint16_t{2}), load_with(kStages, uint16_t{0}),
+       {load_with(kFlags, uint16_t{4}), load_with(kStages, uint16_t{0}),
         load_with(kStages, uint16_t{2}), load_with(kRate, 0.0), load_with(kRate, 1.0),
         load_with(kRate, std::nan("")), load_with(kLines, 0U), load_with(kLines, UINT32_MAX),
         load_with(kHashes, 0U), load_with(kHashes, kMaxBloomHashes + 1),
