@@ -83,6 +83,8 @@ void AddInput(Syntax& syntax, std::string& file, InputOptions& options) {
   syntax.Switch("--header", options.header, "The first row names the columns");
   syntax.Text("--delimiter", "CHAR", options.delimiter,
               "What separates columns, such as ';', tab or blanks");
+  syntax.Integer("--columns", options.columns,
+                 "How many columns a row may have, if the first has fewer");
   syntax.Switch("--no-quotes", options.no_quotes, "In CSV and TSV, a quote is plain text");
   syntax.Switch("--joined", options.joined, "Drop repeated byte order marks and headers");
   syntax.Switch("--trim", options.trim, "Drop spaces and tabs around keys and values");

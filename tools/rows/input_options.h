@@ -30,6 +30,7 @@ struct InputOptions {
   bool by_name = false;
   bool header = false;
   std::optional<std::string> delimiter;
+  std::optional<uint64_t> columns;  // when absent, the first row tells their number
   bool no_quotes = false;
 
   bool split_on_blanks() const { return delimiter == "blanks"; }

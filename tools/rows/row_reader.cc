@@ -37,6 +37,7 @@ std::unique_ptr<RowParser> NewParser(Format format, LineReader& lines,
   if (options.header || options.delimiter) {
     throw Failure("--header and --delimiter need --format csv or tsv");
   }
+  if (options.columns) throw Failure("--columns needs --format csv or tsv");
   if (format == Format::kJsonLines || format == Format::kJson)
     return NewJsonParser(lines, options, format);
   if (options.key_column || options.value_column) {

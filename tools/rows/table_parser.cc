@@ -13,6 +13,8 @@ namespace tamis::tools {
 namespace {
 
 constexpr int kMaxRowsAboveHeader = 100;
+constexpr std::string_view kNarrowRowAdvice =
+    "; pass over a title with --skip, or give the number of columns with --columns";
 
 char DelimiterOf(const InputOptions& options, Format format) {
   if (!options.delimiter) return format == Format::kTsv ? '\t' : ',';
@@ -31,7 +33,10 @@ class TableParser final : public RowParser {
       : lines_(lines), options_(options), records_(lines, options, DelimiterOf(options, format)) {
     for (const auto& column : {options.key_column, options.value_column}) {
       if (column && !options.by_name && WholeNumber(*column) == 0)
-        throw Failure("columns are numbered from 1");
+        throw Failure("columns are numbered from 1; for one that is headed \"0\", add --by-name");
+    }
+    if (options.columns == 0 || options.columns > RecordReader::kMaxFields) {
+      throw Failure(fmt::format("--columns must be from 1 to {}", RecordReader::kMaxFields));
     }
     lines_.OnLongLine([this](std::string_view beginning) {
       const bool key_first = first_line_ == 0 ? !options_.key_column : key_ == 0;
@@ -55,6 +60,9 @@ class TableParser final : public RowParser {
   }
 
  private:
+  // The number of columns, while the record that gives the layout is at hand.
+  size_t width() const { return options_.columns.value_or(records_.size()); }
+
   std::string_view Value() const {
     return value_ && *value_ < records_.size() ? records_.field(*value_) : "";
   }
@@ -64,11 +72,19 @@ class TableParser final : public RowParser {
       return fmt::format("the row has {}, but line {} has {}{}", Count(size, "column"), first_line_,
                          expected, advice);
     };
-    if (records_.filled_size() > max_size_) {
+    if (options_.columns && records_.filled_size() > *options_.columns) {
       lines_.RejectRow(records_.line(),
-                       compare(records_.filled_size(), max_size_,
-                               max_size_ == 1 ? "; pass over a title with --skip"
-                                              : "; --skip-bad-rows passes over such rows"));
+                       fmt::format("the row has {}, but --columns is {}",
+                                   Count(records_.filled_size(), "column"), *options_.columns));
+    }
+    if (options_.columns) return;
+    if (records_.filled_size() > max_size_) {
+      lines_.RejectRow(
+          records_.line(),
+          compare(records_.filled_size(), max_size_,
+                  max_size_ == 1
+                      ? kNarrowRowAdvice
+                      : "; --skip-bad-rows passes over such rows, and --columns allows more"));
     }
     if (records_.size() < min_size_ && key_ < records_.size() &&
         !std::exchange(warned_of_short_row_, true)) {
@@ -80,15 +96,35 @@ class TableParser final : public RowParser {
 
   // True if the record is to be passed over for that reason.
   bool IsRepeatedHeader() {
-    if (!header_ || key_ >= records_.size() || records_.field(key_) != header_->first ||
-        Value() != header_->second)
-      return false;
+    if (!header_) return false;
+    const bool same = key_ < records_.size() && records_.field(key_) == header_->first &&
+                      Value() == header_->second;
+    if (!same && !IsReorderedHeader()) return false;
     if (!options_.joined && !std::exchange(warned_of_header_, true)) {
       lines_.WarnAt(
           records_.line(),
           "the header comes again, and is taken as a row; if files were joined, add --joined");
     }
+    if (options_.joined && !same) {
+      key_ = PlaceOf(header_->first);
+      if (value_) value_ = PlaceOf(header_->second);
+    }
     return options_.joined;
+  }
+
+  // Two exports of one table need not have their columns in one order.
+  bool IsReorderedHeader() const {
+    return records_.filled_size() == header_names_.size() &&
+           std::ranges::all_of(header_names_, [this](const std::string& name) {
+             return PlaceOf(name) < records_.size();
+           });
+  }
+
+  // The record's size if no field has just that text.
+  size_t PlaceOf(std::string_view name) const {
+    size_t place = 0;
+    while (place < records_.size() && records_.field(place) != name) ++place;
+    return place;
   }
 
   // A number is a name on request, or if the record has no such column but one with that name.
@@ -128,7 +164,11 @@ class TableParser final : public RowParser {
     if (has_header || key_ > 0) WarnIfAlsoAName(options_.key_column, key_);
     if (value_) WarnIfAlsoAName(options_.value_column, *value_);
     if (!has_header) return false;
+    if (std::max(key_, value_.value_or(0)) >= records_.size())
+      Refuse(fmt::format("the header has only {}", Count(records_.size(), "column")));
     header_.emplace(records_.field(key_), Value());
+    for (size_t i = 0; i < records_.filled_size(); ++i)
+      header_names_.emplace_back(records_.field(i));
     CheckPadding(key_, options_.key_column);
     if (value_) CheckPadding(*value_, options_.value_column);
     return true;
@@ -165,7 +205,7 @@ class TableParser final : public RowParser {
   }
 
   void ChooseColumns() {
-    const size_t filled = records_.filled_size();
+    const size_t filled = options_.columns.value_or(records_.filled_size());
     const bool all_chosen = options_.value_column || options_.keys_only;
     if (!all_chosen && filled > 2) {
       Refuse(
@@ -176,7 +216,7 @@ class TableParser final : public RowParser {
     if (options_.key_column) key_ = IndexOf(*options_.key_column);
     if (options_.value_column) {
       value_ = IndexOf(*options_.value_column);
-    } else if (!options_.keys_only && records_.size() > 1) {
+    } else if (!options_.keys_only && width() > 1) {
       value_ = key_ == 0 ? 1 : 0;
     }
     if (!options_.key_column && value_ == 0)
@@ -204,9 +244,11 @@ class TableParser final : public RowParser {
   size_t IndexOf(const std::string& column) const {
     if (!IsColumnName(column)) {
       const std::optional<size_t> number = WholeNumber(column);
-      if (*number <= records_.size()) return *number - 1;
-      Refuse(fmt::format("there is no column {}: the row has {}{}", *number, records_.size(),
-                         records_.size() == 1 ? "; pass over a title with --skip" : ""));
+      if (*number <= width()) return *number - 1;
+      if (options_.columns)
+        Refuse(fmt::format("there is no column {}: --columns is {}", *number, width()));
+      Refuse(fmt::format("there is no column {}: the row has {}{}", *number, width(),
+                         kNarrowRowAdvice));
     }
     const std::vector<size_t> found = FieldsNamed(column);
     if (found.size() > 1) {
@@ -238,6 +280,7 @@ class TableParser final : public RowParser {
   size_t min_size_ = 0;                                        // of a record's fields
   size_t max_size_ = 0;                                        // of those up to its last filled one
   std::optional<std::pair<std::string, std::string>> header_;  // the names of the two columns
+  std::vector<std::string> header_names_;                      // of all columns
   bool warned_of_short_row_ = false;
   bool warned_of_header_ = false;
 };
