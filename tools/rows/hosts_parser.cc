@@ -58,7 +58,10 @@ class HostsParser final : public RowParser {
   }
 
   [[noreturn]] void Reject(std::string_view text, std::string_view why) const {
-    lines_.RejectRow(lines_.number(), fmt::format("{} {}", Excerpt(text), why));
+    lines_.RejectRow(
+        lines_.number(),
+        fmt::format("{} {}{}", Excerpt(text), why,
+                    options_.skip_bad_rows ? "" : "; --skip-bad-rows passes over such rows"));
   }
 
   LineReader& lines_;

@@ -57,8 +57,13 @@ bool IsHostsLine(const Row& row) {
 }
 
 bool IsJsonLine(std::string_view line) {
-  return line == "[" || line == "{" || line.starts_with("{\"") || line.starts_with("[\"") ||
-         line.starts_with("[{");
+  if (!line.starts_with('[') && !line.starts_with('{')) return false;
+  const std::string_view rest = Trim(line.substr(1));
+  if (rest.empty() || rest.starts_with('"')) return true;
+  // A number in brackets alone is more often a footnote or an address.
+  const bool numbers =
+      rest.front() >= '0' && rest.front() <= '9' && Has(rest, ",") && rest.ends_with(']');
+  return line.starts_with('[') && (numbers || rest.starts_with('{') || rest.starts_with('['));
 }
 
 // Prose puts a space after its commas, and programs do not.
@@ -66,6 +71,11 @@ bool IsCsvLine(const Row& row) {
   const size_t comma = row.key.find(',');
   return row.value.empty() && comma != std::string_view::npos &&
          !row.key.substr(comma).starts_with(", ");
+}
+
+// As in an export of one column.
+bool IsQuoted(std::string_view key) {
+  return key.size() > 2 && key.starts_with('"') && key.ends_with('"');
 }
 
 // The mark of a comment that the key seems to be or to end in; empty if there is none. Only the
@@ -81,8 +91,7 @@ std::string_view CommentMarkOf(std::string_view key) {
 
 KeyWatch::KeyWatch(const LineReader& lines, const InputOptions& options, Format format)
     : lines_(lines) {
-  if (options.no_warnings || options.hex || options.escaped || format == Format::kLdb ||
-      format == Format::kHosts)
+  if (options.no_warnings || options.hex || format == Format::kLdb || format == Format::kHosts)
     return;
   open_ = ~0U;
   if (format == Format::kJson || format == Format::kJsonLines) {
@@ -91,7 +100,7 @@ KeyWatch::KeyWatch(const LineReader& lines, const InputOptions& options, Format 
     Close(kPadding);
   }
   if (format != Format::kLines || options.format) {
-    for (const Doubt doubt : {kHosts, kJson, kLdb, kCsv}) Close(doubt);
+    for (const Doubt doubt : {kHosts, kJson, kLdb, kCsv, kQuoted}) Close(doubt);
   }
   if (options.comment) Close(kComment);
 }
@@ -100,6 +109,7 @@ void KeyWatch::Look(const Row& row) {
   if (open_ == 0) return;
   if (first_line_ == 0) first_line_ = row.line;
   if (IsOpen(kCsv) && !IsCsvLine(row)) Close(kCsv);
+  if (IsOpen(kQuoted) && !IsQuoted(row.key)) Close(kQuoted);
   if (!HasTellingByte(row.key) && !IsBlockedHost(row)) return;
   LookForRules(row);
   if (IsOpen(kComment)) LookForComment(row);
@@ -110,11 +120,18 @@ void KeyWatch::Look(const Row& row) {
 }
 
 void KeyWatch::Finish() {
-  if (!IsOpen(kCsv) || first_line_ == 0) return;
+  if (first_line_ == 0) return;
+  if (IsOpen(kCsv)) {
+    lines_.WarnAt(
+        first_line_,
+        "every line has a comma, and is taken whole as a key; if this is CSV, add --format csv");
+  } else if (IsOpen(kQuoted)) {
+    lines_.WarnAt(
+        first_line_,
+        "every key is in quotes, which are kept; if this is CSV or TSV, add --format csv or tsv");
+  }
   Close(kCsv);
-  lines_.WarnAt(
-      first_line_,
-      "every line has a comma, and is taken whole as a key; if this is CSV, add --format csv");
+  Close(kQuoted);
 }
 
 void KeyWatch::LookForRules(const Row& row) {

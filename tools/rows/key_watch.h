@@ -31,7 +31,8 @@ class KeyWatch {
     kHosts,
     kJson,
     kLdb,
-    kCsv
+    kCsv,
+    kQuoted
   };
 
   void LookForRules(const Row& row);
