@@ -82,8 +82,13 @@ class FilterBuildCommand final : public Command {
       return true;
     });
     const auto hash = [](BloomKey key) { return key.hash(); };
+    const size_t rows = all.size();
     std::ranges::sort(all, {}, hash);
     all.erase(std::ranges::unique(all, {}, hash).begin(), all.end());
+    if (all.size() < rows && !source_.input().no_warnings) {
+      Warn(fmt::format("{} gave {}, since some are equal; --dry-run shows what is taken as the key",
+                       Count(rows, "row"), Count(all.size(), "key")));
+    }
     return all;
   }
 
