@@ -7,6 +7,19 @@
 #include "tools/common/program.h"
 
 namespace tamis::tools {
+namespace {
+
+// Whether the pattern has a character beyond ASCII, or names some with \p, \P or \x{...}.
+bool SpeaksOfCharacters(std::string_view text) {
+  if (!IsUtf8(text)) return false;
+  for (size_t at = text.find('\\'); at != std::string_view::npos; at = text.find('\\', at + 2)) {
+    const std::string_view rest = text.substr(at + 1);
+    if (rest.starts_with('p') || rest.starts_with('P') || rest.starts_with("x{")) return true;
+  }
+  return CountCharacters(text) < text.size();
+}
+
+}  // namespace
 
 Pattern::Pattern(const std::string& text, bool hex) {
   RE2::Options options;
@@ -15,8 +28,7 @@ Pattern::Pattern(const std::string& text, bool hex) {
   options.set_dot_nl(true);
   options.set_literal(hex);
   // Latin-1 is RE2's name for matching bytes, without which a dot would not match binary data.
-  const bool has_wide_characters = IsUtf8(text) && CountCharacters(text) < text.size();
-  if (!has_wide_characters) options.set_encoding(RE2::Options::EncodingLatin1);
+  if (!SpeaksOfCharacters(text)) options.set_encoding(RE2::Options::EncodingLatin1);
   expression_ = std::make_unique<RE2>(Notation{.hex = hex}.Parse(text), options);
   if (!expression_->ok()) {
     throw Failure(fmt::format("{} is not a regular expression that RE2 takes: {}", Excerpt(text),
