@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -56,8 +57,11 @@ class ProfileCommand final : public Command {
 
   void PrintText(const Profile& profile, const std::vector<Advice>& advice, Output& out) const {
     PrintProfile(profile, notation_, out);
+    const std::string family =
+        profile.family == kDefaultFamilyName ? "" : " --family " + Escape(profile.family);
     for (const auto& [flags, reason] : advice) {
-      out.Print("\n  consider tamis compact{}{}: {}\n", flags.empty() ? "" : " ", flags, reason);
+      out.Print("\n  consider tamis compact{}{}{}: {}\n", family, flags.empty() ? "" : " ", flags,
+                reason);
     }
   }
 

@@ -77,10 +77,12 @@ uint64_t RowsOf(const ScanExplanation& scan) {
   return rows;
 }
 
-// Tables know their rows, but only a second scan counts those of a memstore or of a part of a
-// table. That is done where it is quick, or where the range cuts a table.
-uint64_t LeastStoredRows(const Family& family, const KeyRange& range, uint64_t keys) {
-  constexpr uint64_t kQuickRows = 500'000;
+struct TableRows {
+  uint64_t in_tables = 0;  // of those that lie wholly in the range
+  bool cuts_table = false;
+};
+
+TableRows CountTableRows(const Family& family, const KeyRange& range) {
   uint64_t in_tables = 0;
   bool cuts_table = false;
   for (const FileInfo& file : Unwrap(family.ListFiles())) {
@@ -92,6 +94,14 @@ uint64_t LeastStoredRows(const Family& family, const KeyRange& range, uint64_t k
       cuts_table = true;
     }
   }
+  return {in_tables, cuts_table};
+}
+
+// Tables know their rows, but only a second scan counts those of a memstore or of a part of a
+// table. That is done where it is quick, or where the range cuts a table.
+uint64_t LeastStoredRows(const Family& family, const KeyRange& range, uint64_t keys) {
+  constexpr uint64_t kQuickRows = 500'000;
+  const auto [in_tables, cuts_table] = CountTableRows(family, range);
   if (!cuts_table && std::max(in_tables, keys) > kQuickRows) return in_tables;
   return std::max(in_tables, RowsOf(Unwrap(family.ExplainScan(range, kPastCache))));
 }
@@ -174,6 +184,10 @@ Profile SampleProfile(const Family& family, const KeyRange& range, ProgressBar& 
     stored += scale * static_cast<double>(RowsOf(scan));
     deleted += scale * static_cast<double>(scan.deletes_skipped);
   }
+  // A scan jumps over the rows under a range delete, so the sample never meets them. The tables'
+  // own count has them, and is taken where the gap is too wide to be the sample's error.
+  const auto in_tables = static_cast<double>(CountTableRows(family, range).in_tables);
+  if (in_tables > 1.25 * stored) stored = in_tables;
   return profiler.Finish(Rounded(stored), Rounded(deleted));
 }
 
