@@ -28,16 +28,16 @@ PageRing::Space PageRing::TryAllocate(size_t size) {
   return {start + kHeaderSize, position};
 }
 
-const Block& PageRing::AddBlock(size_t spare_blocks) {
+const Block& PageRing::AddBlock(size_t free_blocks) {
   assert(blocks_.size() < places_.size());
   const uint64_t number = oldest_.load() + blocks_.size();
   blocks_.push_back(std::make_shared<Block>(budget_, MemoryUse::kPages));
   places_[number & (places_.size() - 1)].store(blocks_.back()->data());
   next_.store(number << shift_);
-  full_.store(spare_blocks == 0);
+  full_.store(free_blocks == 0);
   // A page is aging if it will be evicted before another quarter of the ring has been filled.
-  const size_t quarter = (blocks_.size() + spare_blocks) / 4;
-  aging_before_.store(oldest_.load() + quarter - std::min(quarter, spare_blocks));
+  const size_t quarter = (blocks_.size() + free_blocks) / 4;
+  aging_before_.store(oldest_.load() + quarter - std::min(quarter, free_blocks));
   return *blocks_.back();
 }
 

@@ -61,8 +61,8 @@ class PageRing {
   Space TryAllocate(size_t size);
 
   bool HasRoom(size_t size) const { return Fits(next_.load(), size); }
-  // Adds a block at the new end. `spare_blocks` is how many more would fit without an eviction.
-  const Block& AddBlock(size_t spare_blocks);
+  // Adds a block at the new end. `free_blocks` is how many more would fit without an eviction.
+  const Block& AddBlock(size_t free_blocks);
   // Evicts the oldest block and returns it for the caller to retire. Returns null if there is none.
   std::shared_ptr<Block> EvictBlock();
 
