@@ -32,6 +32,11 @@ Engine::Engine(std::filesystem::path directory, const Options& options,
       timeline_(*clock_),
       paging_notice_(*executor_, Lane::kChores) {}
 
+// An open that has failed or thrown is never closed, and its tasks must not outlive the parts.
+Engine::~Engine() {
+  if (executor_->BeginStop()) executor_->Shutdown();
+}
+
 Status Engine::StartWriting(const Options& options) {
   // The threads start now, so that no later call can find that it needs one and cannot have it.
   TAMIS_RETURN_IF_ERROR(executor_->Start());
@@ -41,8 +46,10 @@ Status Engine::StartWriting(const Options& options) {
   catalog_ = std::make_unique<Catalog>(memory_, tree.state, std::move(tree.runs),
                                        std::move(tree.memstores));
   WatchPaging();
+
   write_side_ = std::make_unique<WriteSide>(std::move(recovered.files), *catalog_, tables_,
                                             timeline_, *executor_, *clock_, logger_);
+  write_side_->Start(recovered.obsolete);
   writable_ = true;
   status_keeper_ = std::make_unique<StatusKeeper>(store_, *executor_, *clock_,
                                                   [this] { return DescribeWriter(); });

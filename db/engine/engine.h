@@ -47,6 +47,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
   // It touches no file. Only Open makes an engine that can be used.
   Engine(std::filesystem::path directory, const Options& options,
          std::shared_ptr<Executor> executor);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
 
   const Logger& logger() const { return logger_; }
   Clock& clock() const { return *clock_; }

@@ -61,8 +61,8 @@ class Recovery {
           !state_.logs.contains(file.number))
         Remove(file);
     }
-    return Recovered{std::move(tree_),
-                     {std::move(manifest), std::move(logs), std::move(obsolete_)}};
+    return Recovered{
+        std::move(tree_), {std::move(manifest), std::move(logs)}, std::move(obsolete_)};
   }
 
  private:

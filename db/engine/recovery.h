@@ -38,13 +38,14 @@ struct OpenedTree {
 struct RecoveredFiles {
   std::unique_ptr<Manifest> manifest;
   OpenedLogs logs;
-  std::vector<NumberedFile> obsolete;  // They could not be removed yet, because a reader has them.
+
   std::unique_ptr<Reserve> reserve = nullptr;
 };
 
 struct Recovered {
   OpenedTree tree;
   RecoveredFiles files;
+  std::vector<NumberedFile> obsolete;  // They could not be removed yet, because a reader has them.
 };
 
 // Locks the folder, creates the database if the options allow, and brings `timeline` up to date.

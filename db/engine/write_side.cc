@@ -12,6 +12,7 @@ namespace tamis::internal {
 WriteSide::WriteSide(RecoveredFiles files, Catalog& catalog, const TableFiles& tables,
                      Timeline& timeline, Executor& executor, Clock& clock, const Logger& logger)
     : store_(tables.store()),
+      catalog_(catalog),
       timeline_(timeline),
       executor_(executor),
       logger_(logger),
@@ -37,13 +38,16 @@ WriteSide::WriteSide(RecoveredFiles files, Catalog& catalog, const TableFiles& t
              flusher_, compactor_, cleaner_, tasks_, executor, tables.memory().epochs) {
   BindTasks();
   timeline.on_oldest_snapshot_released = [this] { tasks_.WatchPace(); };
+}
+
+void WriteSide::Start(std::span<const NumberedFile> obsolete) {
   std::ignore = space_.Admit();  // It writes the reserve, or logs why it cannot.
-  for (const NumberedFile& file : files.obsolete) obsolete_.Add({file});
+  for (const NumberedFile& file : obsolete) obsolete_.Add({file});
   const auto has_data = [](const std::shared_ptr<FamilyState>& family) {
     const std::shared_ptr<const View> view = family->PinView();
     return !view->runs.empty() || !view->memstores.front()->empty();
   };
-  if (std::ranges::any_of(*catalog.families(), has_data)) tasks_.pace_check.Wake();
+  if (std::ranges::any_of(*catalog_.families(), has_data)) tasks_.pace_check.Wake();
 }
 
 void WriteSide::BindTasks() {
@@ -139,6 +143,7 @@ std::unique_ptr<LoadSorter> WriteSide::NewLoadSorter(FamilyState& family) {
 Status WriteSide::CommitLoad(FamilyState& family, const std::vector<FileRef>& files) {
   if (files.empty()) return Write({{}, 0, std::array{&family}}, /*sync=*/true);
   TAMIS_RETURN_IF_ERROR(Flush(family));
+  TAMIS_RETURN_IF_ERROR(store_.CheckOwner());
   TAMIS_RETURN_IF_ERROR(space_.Admit());
   ++family.pauses;
   Result<bool> committed = false;

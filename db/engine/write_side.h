@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string_view>
 #include <vector>
@@ -30,9 +31,11 @@ namespace tamis::internal {
 // Any thread may call, once Engine::CheckWritable has allowed it.
 class WriteSide {
  public:
-  // It writes the reserve for a full disk, and starts the background work that is due.
   WriteSide(RecoveredFiles files, Catalog& catalog, const TableFiles& tables, Timeline& timeline,
             Executor& executor, Clock& clock, const Logger& logger);
+
+  // Writes the reserve for a full disk, and starts the background work that is due.
+  void Start(std::span<const NumberedFile> obsolete);
 
   Status Write(const Batch& batch, bool sync) { return space_.Write(batch, sync); }
   // Returns the time from which the TTLs of a write count.
@@ -69,6 +72,7 @@ class WriteSide {
   Status StoreTimeIfNeeded();
 
   FileStore& store_;
+  const Catalog& catalog_;
   Timeline& timeline_;
   Executor& executor_;
   const Logger& logger_;

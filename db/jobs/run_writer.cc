@@ -21,20 +21,33 @@ namespace {
 // A merge steps back only where one of its inputs does, so the row names the damaged one.
 constexpr std::string_view kOutOfOrder = "a row is out of order";
 
+// The files that a write has begun. They are removed unless it takes them out, even if it throws.
+struct NewFiles {
+  NewFiles(FileStore& owner, FileType file_type) : store(owner), type(file_type) {}
+  NewFiles(const NewFiles&) = delete;
+  NewFiles& operator=(const NewFiles&) = delete;
+  ~NewFiles() {
+    for (const FileRef& file : files) store.Remove({type, file.number});
+  }
+
+  FileStore& store;
+  const FileType type;
+  std::vector<FileRef> files;  // The last may have no table yet.
+};
+
 // The state of one RunWriter::Write.
 class Output {
  public:
-  Output(const TableFiles& tables, const Timeline& timeline, Clock& clock, const OutputSpec& spec)
+  Output(const TableFiles& tables, const Timeline& timeline, Clock& clock, const OutputSpec& spec,
+         std::vector<FileRef>& files)
       : tables_(tables),
         timeline_(timeline),
         clock_(clock),
         spec_(spec),
         snapshots_(timeline.Snapshots()),
         range_deletes_(spec.range_deletes, snapshots_),
-        cutter_(spec.family.options.file_size, [this] { return BeginTable(); }) {}
-
-  // After an error these are the files to remove, and the last may have no table.
-  std::vector<FileRef>& files() { return files_; }
+        cutter_(spec.family.options.file_size, [this] { return BeginTable(); }),
+        files_(files) {}
 
   Status Write(Merger& rows) {
     constexpr uint64_t kRowsForEachReport = 16384;
@@ -140,23 +153,16 @@ class Output {
   std::string begin_;  // of the keys that the next file answers for
   TableCutter cutter_;
   uint64_t unsampled_ = 0;
-  std::vector<FileRef> files_;
+  std::vector<FileRef>& files_;
 };
 
 }  // namespace
 
 Result<std::vector<FileRef>> RunWriter::Write(const OutputSpec& spec, Merger& rows) const {
-  std::vector<FileRef> files;
-  Status status;
-  {
-    // The output closes an unfinished file as it goes, before that file is removed.
-    Output output(tables_, timeline_, clock_, spec);
-    status = output.Write(rows);
-    files = std::move(output.files());
-  }
-  if (status.ok()) return files;
-  for (const FileRef& file : files) store().Remove({spec.type, file.number});
-  return status;
+  NewFiles written(store(), spec.type);
+  // The output closes an unfinished file as it goes, before that file is removed.
+  TAMIS_RETURN_IF_ERROR(Output(tables_, timeline_, clock_, spec, written.files).Write(rows));
+  return std::exchange(written.files, {});
 }
 
 void RunWriter::Abandon(std::span<const FileRef> files) const {

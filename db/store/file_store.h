@@ -85,8 +85,10 @@ class FileStore {
   virtual Result<uint64_t> ManifestSize() = 0;
   virtual std::unique_ptr<ManifestWriter> NewManifestWriter() = 0;
 
-  // Fails in a child of fork() whose parent goes on writing to the store. Work that has run one of
-  // the program's callbacks asks this before it goes on, since the callback may have forked.
+  // Fails if this process may no longer change the store: the store has been lost, or this is a
+  // child
+  // of fork() whose parent goes on writing. Work that has run one of the program's callbacks asks
+  // this before it goes on, since the callback may have forked.
   virtual Status CheckOwner() const = 0;
 
  private:

@@ -42,6 +42,10 @@ class Catalog {
   // Returns the sum of the statistics of the families that were dropped.
   Statistics DroppedCounts() const TAMIS_EXCLUDES(mutex_);
 
+  uint32_t next_family_id() const TAMIS_EXCLUDES(mutex_) {
+    const MutexLock lock(mutex_);
+    return next_family_id_;
+  }
   // Returns an id that no family has ever had.
   Result<uint32_t> NewFamilyId() TAMIS_EXCLUDES(mutex_);
   std::shared_ptr<FamilyState> Add(uint32_t id, const FamilyRecord& record) TAMIS_EXCLUDES(mutex_);

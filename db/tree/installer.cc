@@ -44,7 +44,7 @@ Result<std::shared_ptr<FamilyState>> Installer::OpenFamily(
                          family != nullptr ? family->id() : catalog_.NewFamilyId());
   const FamilyRecord record{std::string(name), options.value_or(FamilyOptions{})};
   Edit edit;
-  edit.next_family_id = id + 1;
+  edit.next_family_id = catalog_.next_family_id();
   edit.families[id] = record;
   TAMIS_RETURN_IF_ERROR(Commit(edit));
   if (family == nullptr) return catalog_.Add(id, record);

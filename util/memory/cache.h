@@ -19,9 +19,6 @@
 
 namespace tamis::internal {
 
-// The holder of a Cache's mutex has this role.
-inline constexpr Role kCacheHolder;
-
 // The base of a filter chunk or a page index. The object is immutable once it is shared.
 class Cached : public std::enable_shared_from_this<Cached> {
  protected:

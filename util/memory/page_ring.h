@@ -18,11 +18,15 @@
 #include "util/coding.h"
 #include "util/cpu.h"
 #include "util/memory/budget.h"
+#include "util/mutex.h"
 
 namespace tamis::internal {
 
+// The holder of the mutex of the Cache, which owns the ring, has this role.
+inline constexpr Role kCacheHolder;
+
 // Find, IsAging and TryAllocate need an epoch guard (util/epoch.h), and the memory that they return
-// stays valid as long as the guard lives. The owner runs the other calls one at a time.
+// stays valid as long as the guard lives.
 class PageRing {
  public:
   static constexpr uint64_t kNowhere = 0;
@@ -62,9 +66,9 @@ class PageRing {
 
   bool HasRoom(size_t size) const { return Fits(next_.load(), size); }
   // Adds a block at the new end. `free_blocks` is how many more would fit without an eviction.
-  const Block& AddBlock(size_t free_blocks);
+  const Block& AddBlock(size_t free_blocks) TAMIS_REQUIRES(kCacheHolder);
   // Evicts the oldest block and returns it for the caller to retire. Returns null if there is none.
-  std::shared_ptr<Block> EvictBlock();
+  std::shared_ptr<Block> EvictBlock() TAMIS_REQUIRES(kCacheHolder);
 
  private:
   static constexpr size_t kHeaderSize = sizeof(uint32_t);
@@ -88,7 +92,7 @@ class PageRing {
   std::atomic<uint64_t> oldest_ = 1;        // block 0 never exists, so kNowhere is never found
   std::atomic<uint64_t> aging_before_ = 0;
   std::atomic<bool> full_ = false;
-  std::deque<std::shared_ptr<Block>> blocks_;
+  std::deque<std::shared_ptr<Block>> blocks_ TAMIS_GUARDED_BY(kCacheHolder);
   alignas(kCacheLineSize) std::atomic<uint64_t> next_ = kNowhere;
 };
 

@@ -18,7 +18,7 @@
 namespace tamis::internal {
 namespace {
 
-// What a table tells of the options that it was written under.
+// Works out from a table the options that it was written under.
 FamilyRecord FamilyOf(const TableProperties& properties) {
   FamilyRecord family{properties.origin.family_name, {}};
   family.options.prefix_length = std::min<uint64_t>(properties.prefix_length, kMaxKeySize);
@@ -93,8 +93,8 @@ class Census {
     return {};
   }
 
-  // It is not known which writes were flushed, and to do the latest again does no harm. But a bulk
-  // load is not in the log, so those before one, which it had flushed, must not be.
+  // It is not known which writes were flushed, and replaying the latest again does no harm. But a
+  // bulk load is not in the log, so the writes before one must not be replayed over it.
   Status CountLogs() {
     const auto count = [this](Sequence sequence, const Operation& operation) {
       seen_.try_emplace(operation.family);
@@ -161,8 +161,8 @@ class Census {
 
   std::map<uint32_t, FamilyRecord> seen_;  // the name is empty if it is unknown
   std::map<uint64_t, Sequence> loads_;     // by the id in their lineage
-  // By file number.
-  std::map<uint64_t, Facts> facts_;  // of those whose metadata can be read
+  // The tables whose metadata can be read, by file number.
+  std::map<uint64_t, Facts> facts_;
   std::map<uint64_t, std::string> floors_;
   std::set<uint64_t> dead_;
 };

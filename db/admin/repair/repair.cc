@@ -107,7 +107,7 @@ class Repair {
     return file->Close();
   }
 
-  // Gives back the room that it took, which may be what it lacked.
+  // Removes the files that the repair has written, since it may have failed for lack of room.
   Status Undo(Status cause) const {
     RemoveFiles([this](uint64_t number) { return number >= first_new_; });
     store_.RemovePath(new_manifest_);
@@ -223,7 +223,7 @@ class Repair {
     return state_.tables.contains(number) || state_.logs.contains(number);
   }
 
-  // What stays, as a reader has it or the removal fails, goes at the next open.
+  // If a reader has a file, or its removal fails, the next open removes it.
   void RemoveFiles(const std::function<bool(uint64_t)>& unwanted) const {
     const auto files = store_.List();
     if (!files.ok()) return;
@@ -254,7 +254,7 @@ class Repair {
   uint64_t done_ = 0;
 };
 
-// It fails if what it finds is not for a repair to mend.
+// Checks the folder, and fails if it finds trouble of a kind that a repair cannot mend.
 Result<Diagnosis> DiagnoseForRepair(FolderStore& store, const TableFiles& tables,
                                     const ProgressCallback& progress) {
   TAMIS_ASSIGN_OR_RETURN(Diagnosis found,

@@ -48,7 +48,7 @@ class NewestCursor final : public Cursor {
            std::tie(b.row->key, a.row->sequence, a.file->number);
   }
 
-  // The last source has moved.
+  // Puts the last source, which has just moved, back in its place.
   void Requeue() {
     if (heap_.back().row != nullptr) {
       std::ranges::push_heap(heap_, Later);
@@ -110,7 +110,7 @@ Result<std::vector<FileRef>> MergeBySequence(const RunWriter& writer, uint32_t f
     auto end = first + 1;
     for (std::string_view limit = first->limit(); end != files.end() && end->smallest() < limit;)
       limit = std::max(limit, (end++)->limit());
-    // The table that tells of a floor may be about to go.
+    // A table with a floor is rewritten, because the table that records that floor may be removed.
     if (end == first + 1 && first->floor.empty()) {
       run.push_back(*first);
       on_bytes(first->table->size());

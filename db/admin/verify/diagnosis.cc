@@ -21,7 +21,7 @@ namespace internal {
 namespace {
 
 // A live writer may begin a log, cancel a failed write or make a family just after the manifest was
-// read. What then looks like damage is none.
+// read. That can look like damage, but is not.
 Result<bool> HasMovedOn(FolderStore& store, const Edit& state) {
   Problems ignored(store.directory());
   const Edit later = ReadManifestRemains(store, ignored).state;
@@ -57,7 +57,7 @@ Status CheckManifestEnd(FolderStore& store, const Diagnosis& found) {
   return {};
 }
 
-// It also shows by a write to a family that it does not know of.
+// A manifest that is cut short also shows by a write to a family that it does not list.
 Status CheckLoggedFamilies(FolderStore& store, const Edit& state) {
   const auto check = [&](Sequence /*sequence*/, const Operation& operation) {
     if (operation.family < state.next_family_id) return Status();

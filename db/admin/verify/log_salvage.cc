@@ -111,7 +111,7 @@ class LogSalvage {
   uint64_t log_ = 0;  // being read
   std::filesystem::path path_;
   std::optional<uint64_t> damaged_log_;  // the first since the last good write
-  // Where that write ends.
+  // The end of the last good write.
   uint64_t end_log_ = 0;
   uint64_t end_offset_ = 0;
 };
@@ -150,7 +150,7 @@ void DeduceLogs(FolderStore& store, std::span<const NumberedFile> files, Manifes
     limit = std::min(limit, base.value_or(limit));
     const Result<Sequence> first = FirstSequence(store, number);
     if (first.ok() && *first > 0) base = std::min(*first - 1, limit);
-    // Damage is told of when the log is read.
+    // Any damage is reported later, when the log is read.
     if (first.status().code() != StatusCode::kCorruption)
       problems.Check(first.status(), store.PathOf({FileType::kLog, number}));
   }

@@ -83,7 +83,7 @@ class TableCheck {
     const std::span<const Row> rows = page_.rows();
     if (last_ ? !MayFollow(*last_, rows.front()) : page == 0 && rows.front().older)
       return Corruption(table_.path(), offset, "a data page is out of order");
-    // The rows between these two are found if they are.
+    // If a search finds the first and the last row of the page, it finds those between them too.
     for (const Row& row : {rows.front(), rows.back()}) {
       const PageIndex::Span pages = index.PagesOf(row.key);
       if (table_.ChunkOf(row.key) != chunk || page < pages.first || page > pages.last)
@@ -177,7 +177,7 @@ class TableCheck {
   std::vector<Hash> hashes_;  // of the present chunk
 
   bool complete_ = true;     // every page so far was counted
-  std::optional<Row> last_;  // of the page before, if that was
+  std::optional<Row> last_;  // the last row of the page before, if that page was sound
   TableProperties seen_;
   uint64_t expiring_rows_ = 0;
   uint64_t last_expiry_ = 0;

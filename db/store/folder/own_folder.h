@@ -43,7 +43,7 @@ class OwnFolder final : public FileSystem {
 
   // A child of fork() calls this if its parent goes on writing here. Every later change is refused.
   void LeaveToParent() { left_to_parent_ = true; }
-  Status CheckOwner() const { return left_to_parent_ ? ForkError() : Status(); }
+  Status CheckOwner() const { return left_to_parent_ ? ForkError() : status(); }
   [[gnu::cold]] Status ForkError() const;
 
   Result<std::unique_ptr<ReadableFile>> OpenFile(const std::filesystem::path& path) override;
