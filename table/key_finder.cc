@@ -11,6 +11,7 @@ Result<FoundRow> KeyFinder::Find(const Table& table, size_t chunk, std::string_v
   if (&table != table_ || chunk != chunk_) {
     table_ = nullptr;
     page_number_ = kNoPage;
+    // An index is small and serves many pages, so it is cached whatever the read asks for.
     TAMIS_ASSIGN_OR_RETURN(index_, table.Index(chunk, counters_, /*fill_cache=*/true, holder_));
     table_ = &table;
     chunk_ = chunk;
@@ -38,7 +39,8 @@ Status KeyFinder::Fetch(size_t page) {
 // Returns false if the page is damaged.
 bool KeyFinder::SearchPage(std::string_view key, Sequence sequence, FoundRow& found) const {
   const std::optional<Page::Place> place = page_.Search(key);
-  if (!place || !place->equal) return place.has_value();
+  if (!place) return false;
+  if (!place->equal) return true;
   found.has_key = true;
   for (size_t i = place->index; i < page_.count() && !found.row; ++i) {
     Page::Suffix suffix;
@@ -46,6 +48,7 @@ bool KeyFinder::SearchPage(std::string_view key, Sequence sequence, FoundRow& fo
     if (!page_.Decode(i, suffix, row)) return false;
     if (i > place->index && !row.older) break;
     row.key = key;
+    // The rows of a bulk load are stored with 0, and all take the sequence of the load.
     row.sequence += table_->load_sequence();
     if (row.sequence <= sequence) found.row = row;
   }

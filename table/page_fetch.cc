@@ -11,7 +11,7 @@
 namespace tamis::internal {
 namespace {
 
-// A read that goes to the disk takes about as long as this many more bytes in the same read.
+// Starting one read from a disk takes about as long as transferring this many bytes.
 constexpr uint64_t kBytesForEachRead = uint64_t{128} << 10;
 // Asking for more would hold up the read that asks. Only very large rows or blocks come to this.
 constexpr uint64_t kLongestReadAhead = uint64_t{16} << 20;
@@ -63,8 +63,9 @@ Result<std::string_view> Table::ReadPage(const PageIndex& index, size_t page, Co
   return std::string_view(bytes, piece->size());
 }
 
-// Once the single reads of a chunk have cost as much as reading all of it would, the rest is asked
-// for. If they were its last, that at most doubles their cost.
+// Once the single pages read from a chunk have cost as much as reading all of it would, the kernel
+// is asked to read the whole chunk ahead. Even if no more of it is needed, that only doubles the
+// cost.
 void Table::ReadAheadIfBusy(const PageIndex& index) const {
   if (index.data_size() <= kLongestReadAhead &&
       index.CountRead(std::max<uint64_t>(index.data_size() / kBytesForEachRead + 1, 2)))

@@ -26,7 +26,7 @@ struct Row {
   Sequence sequence = 0;
   uint64_t expiry = 0;  // milliseconds since 1970, or 0 for never
   RowKind kind = RowKind::kPut;
-  bool older = false;  // the row before it has the same key
+  bool older = false;  // It is an older version of the key of the row before it.
 };
 
 // What a search for one key found in one memstore or table.

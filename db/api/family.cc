@@ -41,14 +41,19 @@ Status WriteOne(Engine* engine, FamilyState* family, Result<Operation> operation
     TAMIS_ASSIGN_OR_RETURN(const uint64_t now, engine->write_side().StartTtl());
     operation->expiry += now;
   }
+  // A condition is kept as the write that would make it true, so "is absent" is a delete.
   const Operation absent{
       .kind = Operation::Kind::kDelete, .key = operation->key, .family = family->id()};
   internal::Scratch scratch;
   char* const start =
       scratch.Reset(MaxEncodedSize(*operation) + (if_absent ? MaxEncodedSize(absent) : 0)).data();
   char* const end = Encode(*operation, start);
-  return engine->write_side().Write(
-      {{start, end}, 1, {&family, 1}, {end, if_absent ? Encode(absent, end) : end}}, options.sync);
+  char* const conditions_end = if_absent ? Encode(absent, end) : end;
+  return engine->write_side().Write({.operations = {start, end},
+                                     .count = 1,
+                                     .families = {&family, 1},
+                                     .conditions = {end, conditions_end}},
+                                    options.sync);
 }
 
 // Reads one key. `steps` is nothing, or the vector for an explanation.

@@ -24,7 +24,7 @@ Status FamilyCommitter::Drop(FamilyState& family) {
 }
 
 Result<bool> FamilyCommitter::Load(FamilyState& family, const std::vector<FileRef>& files) {
-  TAMIS_RETURN_IF_ERROR(logs_.AwaitSound());
+  TAMIS_RETURN_IF_ERROR(logs_.AwaitReplacementIfFailed());
   const CommitLock::Guard lock(commit_lock_, CommitLock::Hold::kLong);
   if (!family.live()) return Closed();
   if (family.PinView()->memstores.size() > 1 || !family.memstore().empty()) return false;

@@ -28,11 +28,12 @@ Sealer::Sealer(const Catalog& catalog, LogSet& logs, const Timeline& timeline,
 void Sealer::Review(FamilyState& family) {
   const size_t bytes = family.memstore().bytes();
   const size_t threshold = family.options().memstore_size;
+  const size_t at_last_review = family.review_at - std::min(family.review_at, review_step_);
   // The reserve grows with the logs, so it is looked at each time that the memstore has doubled.
-  if (std::bit_floor(bytes) > family.review_at - std::min(family.review_at, review_step_) &&
-      bytes > review_step_)
-    space_check_.Wake();
-  family.unthrottled_bytes += std::min(review_step_, threshold) + bytes - family.review_at;
+  const bool has_doubled = bytes > review_step_ && std::bit_floor(bytes) > at_last_review;
+  if (has_doubled) space_check_.Wake();
+  const size_t growth = std::min(review_step_, threshold) + (bytes - family.review_at);
+  family.unthrottled_bytes += growth;
   family.review_at = std::min(bytes + review_step_, threshold - 1);
   if (bytes >= threshold || family.wants_seal) SealLocked(family);
 

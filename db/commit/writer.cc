@@ -11,7 +11,7 @@
 namespace tamis::internal {
 namespace {
 
-// A write is large above this fraction of the memory budget.
+// A write is large if fewer than this many of its size would fill the memory budget.
 constexpr size_t kLargeWritesInBudget = 64;
 
 // A scan would take a millisecond to step over this many rows of a memstore. In a sealed memstore
@@ -67,7 +67,7 @@ Status Writer::Write(const Batch& batch, bool sync) {
 
 inline Status Writer::AdmitAndCommit(const Batch& batch, bool sync) {
   if (executor_.stopping()) return Closed();
-  TAMIS_RETURN_IF_ERROR(logs_.AwaitSound());
+  TAMIS_RETURN_IF_ERROR(logs_.AwaitReplacementIfFailed());
   for (FamilyState* family : batch.families) TAMIS_RETURN_IF_ERROR(throttle_.Admit(*family));
   const Sequence judged_at = batch.conditions.empty() ? 0 : timeline_.last_sequence();
   if (!batch.conditions.empty()) TAMIS_RETURN_IF_ERROR(JudgeConditions(timeline_, batch));

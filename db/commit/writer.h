@@ -30,7 +30,8 @@ namespace tamis::internal {
 // Any thread may call.
 class Writer {
  public:
-  // `pace_check` is woken a while after each write, to see whether the writes have paused.
+  // `pace_check` is the compactor's task that sees whether writes have paused, which is the time to
+  // merge more eagerly. It is woken a while after each write.
   Writer(LogSet& logs, Timeline& timeline, CommitLock& commit_lock, Throttle& throttle,
          Sealer& sealer, const Executor& executor, Task& pace_check, size_t memory_budget);
 

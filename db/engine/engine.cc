@@ -126,7 +126,8 @@ Status Engine::Close() {
   const MutexLock lock(close_mutex_);
   if (close_status_) return *close_status_;
   // After a failed sync of the log, the memstores may have the only sound copy of some writes.
-  const Status log_replaced = read_only() ? Status() : write_side_->logs().AwaitSound();
+  const Status log_replaced =
+      read_only() ? Status() : write_side_->logs().AwaitReplacementIfFailed();
   executor_->BeginStop();
   const std::unique_lock no_file_work(*file_work_);
   executor_->Shutdown();

@@ -41,7 +41,7 @@ WriteSide::WriteSide(RecoveredFiles files, Catalog& catalog, const TableFiles& t
 }
 
 void WriteSide::Start(std::span<const NumberedFile> obsolete) {
-  std::ignore = space_.Admit();  // It writes the reserve, or logs why it cannot.
+  std::ignore = space_.CheckReserve();  // It writes the reserve, or logs why it cannot.
   for (const NumberedFile& file : obsolete) obsolete_.Add({file});
   const auto has_data = [](const std::shared_ptr<FamilyState>& family) {
     const std::shared_ptr<const View> view = family->PinView();
@@ -144,7 +144,7 @@ Status WriteSide::CommitLoad(FamilyState& family, const std::vector<FileRef>& fi
   if (files.empty()) return Write({{}, 0, std::array{&family}}, /*sync=*/true);
   TAMIS_RETURN_IF_ERROR(Flush(family));
   TAMIS_RETURN_IF_ERROR(store_.CheckOwner());
-  TAMIS_RETURN_IF_ERROR(space_.Admit());
+  TAMIS_RETURN_IF_ERROR(space_.CheckReserve());
   ++family.pauses;
   Result<bool> committed = false;
   while (committed.ok() && !*committed) {

@@ -69,7 +69,7 @@ std::shared_ptr<FamilyState> Flusher::NextToFlush() const {
 
 // Says whether there was anything to do.
 Result<bool> Flusher::DoStep() {
-  if (logs_.failed()) {
+  if (logs_.sync_failed()) {
     TAMIS_RETURN_IF_ERROR(FlushAll());
     logger_.Log(LogLevel::kInfo, "started a new log in place of the one whose sync failed");
     return true;

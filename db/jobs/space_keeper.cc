@@ -109,7 +109,7 @@ Status SpaceKeeper::WriteOnFullDisk(const Batch& batch, bool sync, uint64_t remo
     return Delete(kept, [&] { return writer_.WriteAtOnce(batch, sync); });
   MakeRoom();
   if (cleaner_.removals() == removals) return failure;
-  TAMIS_RETURN_IF_ERROR(Admit());
+  TAMIS_RETURN_IF_ERROR(CheckReserve());
   return writer_.Write(batch, sync);
 }
 
@@ -132,8 +132,8 @@ Status SpaceKeeper::DropFamily(FamilyState& family) {
     flush_tried_at_ = kNever;
     return dropped;
   };
-  Status status = Admit();
-  if (status.ok()) status = logs_.AwaitSound();
+  Status status = CheckReserve();
+  if (status.ok()) status = logs_.AwaitReplacementIfFailed();
   if (status.ok()) status = drop();
   if (status.code() == StatusCode::kNoSpace) return Delete(Parts::kNone, drop);
   if (status.ok() && was_full_at_ != kNever) MakeRoom();
@@ -146,7 +146,7 @@ Status SpaceKeeper::Delete(Parts kept, const std::function<Status()>& work) {
   const Pause pause(*this);
   TAMIS_RETURN_IF_ERROR(reserve_->Refill(kept));
   Status status = reserve_->Draw(kept, [&] {
-    if (logs_.failed()) TAMIS_RETURN_IF_ERROR(flusher_.FlushAll());
+    if (logs_.sync_failed()) TAMIS_RETURN_IF_ERROR(flusher_.FlushAll());
     return work();
   });
   if (status.ok() && kept == Parts::kNone) {

@@ -1,4 +1,5 @@
-// Gets a database out of a full disk.
+// Gets a database out of a full disk, with the help of the *reserve*: two files that only hold
+// room, and are given up when a delete needs it.
 //
 // Left to itself, a range delete frees its tables only once its memstore has been flushed, and that
 // flush is what a full disk refuses. So when a call finds no room, this class takes the short way:
@@ -39,7 +40,7 @@ class SpaceKeeper {
   // Calls Writer::Write, and tries a second time if the disk was full.
   Status Write(const Batch& batch, bool sync) TAMIS_EXCLUDES(mutex_) {
     const uint64_t removals = cleaner_.removals();
-    Status status = Admit();
+    Status status = CheckReserve();
     if (status.ok()) [[likely]]
       status = writer_.Write(batch, sync);
     if (status.code() == StatusCode::kNoSpace) [[unlikely]]
@@ -51,7 +52,7 @@ class SpaceKeeper {
   Status DropFamily(FamilyState& family) TAMIS_EXCLUDES(mutex_);
 
   // Fails unless the reserve is whole or can be refilled. It is called before anything adds data.
-  Status Admit() TAMIS_EXCLUDES(mutex_) {
+  Status CheckReserve() TAMIS_EXCLUDES(mutex_) {
     return shared_reserve_.whole() ? Status() : RefillReserve();
   }
   // Runs `work`. If that lacks room, and some can be freed, it runs it once more.

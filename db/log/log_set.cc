@@ -42,9 +42,9 @@ inline void LogSet::CountAppended(uint64_t size_before) {
 }
 
 Status LogSet::Append(Sequence first, std::string_view batch) {
-  if (failed_) [[unlikely]]
+  if (sync_failed_) [[unlikely]]
     return Failure();
-  if (broken_) [[unlikely]]
+  if (append_failed_) [[unlikely]]
     TAMIS_RETURN_IF_ERROR(ForceRotate());
   if (manifest_in_doubt_) [[unlikely]] {
     TAMIS_RETURN_IF_ERROR(manifest_.Confirm());
@@ -52,7 +52,7 @@ Status LogSet::Append(Sequence first, std::string_view batch) {
   }
   const uint64_t before = current_.writer.size();
   if (Status status = current_.writer.Append(first, batch); !status.ok()) [[unlikely]] {
-    broken_ = true;
+    append_failed_ = true;
     return MayHaveLanded(status);
   }
   CountAppended(before);
@@ -64,34 +64,34 @@ Status LogSet::Append(Sequence first, std::string_view batch) {
 }
 
 void LogSet::CancelFailedWrites(Edit& edit) const {
-  if (broken_) edit.logs[current_.number] = timeline_.last_sequence();
+  if (append_failed_) edit.logs[current_.number] = timeline_.last_sequence();
 }
 
 Status LogSet::ForceRotate() {
-  if (failed_) return Failure();
+  if (sync_failed_) return Failure();
   TAMIS_RETURN_IF_ERROR(PrepareNextLog());
-  if (broken_) {
+  if (append_failed_) {
     // The sequences of the failed writes are about to be used again.
     Edit edit;
     CancelFailedWrites(edit);
     TAMIS_RETURN_IF_ERROR(manifest_.Commit(std::move(edit)));
-    broken_ = false;
+    append_failed_ = false;
   }
   Rotate();
   return Health();
 }
 
 Status LogSet::Sync(Sequence last) {
-  if (failed_) return Failure();
+  if (sync_failed_) return Failure();
   if (last == synced_) return {};
   for (const std::shared_ptr<Sealed>& log : SealedLogs()) TAMIS_RETURN_IF_ERROR(SyncSealed(*log));
   TAMIS_RETURN_IF_ERROR(NoteSync(current_.writer.Sync()));
   synced_ = last;
   // The writes are safe whether or not their marker can be written.
-  if (broken_) return {};
+  if (append_failed_) return {};
   const uint64_t before = current_.writer.size();
   if (const Status marked = current_.writer.AppendMarker(last); !marked.ok()) {
-    broken_ = true;
+    append_failed_ = true;
     logger_.Log(LogLevel::kWarning, marked.message());
   }
   CountAppended(before);
@@ -99,10 +99,10 @@ Status LogSet::Sync(Sequence last) {
 }
 
 void LogSet::Rotate() {
-  if (failed_) return;
+  if (sync_failed_) return;
   {
     const MutexLock lock(mutex_);
-    if (next_ && !broken_) {
+    if (next_ && !append_failed_) {
       const Sequence last = timeline_.last_sequence();
       sealed_.push_back(std::make_shared<Sealed>(std::exchange(current_, std::move(*next_)),
                                                  current_base_, last));
@@ -149,8 +149,8 @@ Status LogSet::Replace(const std::function<Status(const Edit&)>& flush_all) {
   current_ = *std::exchange(next_, std::nullopt);
   current_bytes_ = current_.writer.size();
   current_base_ = synced_ = edit.durable;
-  broken_ = next_requested_ = false;
-  failed_ = false;
+  append_failed_ = next_requested_ = false;
+  sync_failed_ = false;
   return {};
 }
 
@@ -160,7 +160,7 @@ Status LogSet::Finish() {
   edit.durable = timeline_.last_sequence();
   const bool written = edit.durable != current_base_ || !SealedLogs().empty();
   TAMIS_RETURN_IF_ERROR(Sync(edit.durable));
-  if (!written && !broken_ && timeline_.time().latest() == 0) return {};
+  if (!written && !append_failed_ && timeline_.time().latest() == 0) return {};
   edit.logs[current_.number] = edit.durable;
   return manifest_.Commit(std::move(edit));
 }
@@ -198,7 +198,7 @@ std::vector<std::shared_ptr<LogSet::Sealed>> LogSet::SealedLogs() const {
 }
 
 Status LogSet::PrepareFlush(Sequence flushed, Sequence unneeded, Edit& edit) {
-  if (failed_) return Failure();
+  if (sync_failed_) return Failure();
   for (const std::shared_ptr<Sealed>& log : SealedLogs()) {
     if (log->last <= unneeded) {
       // It never has to reach the disk, which saves a load half of its writing.
@@ -247,7 +247,7 @@ Sequence LogSet::Overdue(uint64_t most_bytes) const {
 
 Status LogSet::SyncSealed(Sealed& log) {
   const MutexLock lock(log.mutex);
-  if (failed_) return Failure();
+  if (sync_failed_) return Failure();
   if (!log.writer) return {};
   TAMIS_RETURN_IF_ERROR(NoteSync(log.writer->Sync()));
   if (const Status closed = log.writer->Close(); !closed.ok())
@@ -264,7 +264,7 @@ Status LogSet::NoteSync(Status status) {
   {
     const MutexLock lock(mutex_);
     failure_ = status;
-    failed_ = true;
+    sync_failed_ = true;
   }
   flush_.Wake();
   return status;

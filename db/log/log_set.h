@@ -52,8 +52,8 @@ class LogSet {
          OpenedLogs logs);
 
   // Appends a batch whose first operation has the sequence `first`. It counts only once the
-  // Timeline has published it. After a failure the others are cancelled, and their sequences used
-  // again.
+  // Timeline has published it. If an append fails, every batch that is not yet published is
+  // cancelled, and later writes use its sequences again.
   Status Append(Sequence first, std::string_view batch) TAMIS_REQUIRES(kCommitter);
   // Makes everything up to `last`, which was appended last, survive power loss.
   Status Sync(Sequence last) TAMIS_REQUIRES(kCommitter);
@@ -89,14 +89,14 @@ class LogSet {
   // write can follow, as is so after a failed sync and during a close.
   Status Replace(const std::function<Status(const Edit&)>& flush_all) TAMIS_EXCLUDES(kCommitter);
   // After a failed sync, waits until the logs have been replaced, or gives the flush's error.
-  Status AwaitSound() TAMIS_EXCLUDES(kCommitter) {
-    if (!failed_) [[likely]]
+  Status AwaitReplacementIfFailed() TAMIS_EXCLUDES(kCommitter) {
+    if (!sync_failed_) [[likely]]
       return {};
-    return flush_.RunUntil([this] { return !failed_; });
+    return flush_.RunUntil([this] { return !sync_failed_; });
   }
   // Says whether a sync has failed since the logs were last replaced. Health gives that error.
-  bool failed() const { return failed_; }
-  Status Health() const { return failed_ ? Failure() : Status(); }
+  bool sync_failed() const { return sync_failed_; }
+  Status Health() const { return sync_failed_ ? Failure() : Status(); }
 
   // Syncs, and records in the manifest the last write and the time. It may be called again.
   Status Finish() TAMIS_EXCLUDES(kCommitter);
@@ -148,7 +148,7 @@ class LogSet {
 
   NewLog current_ TAMIS_GUARDED_BY(kCommitter);
   // An append has failed, so the current log may end in anything.
-  bool broken_ TAMIS_GUARDED_BY(kCommitter) = false;
+  bool append_failed_ TAMIS_GUARDED_BY(kCommitter) = false;
   bool next_requested_ TAMIS_GUARDED_BY(kCommitter) = false;
   bool manifest_in_doubt_ TAMIS_GUARDED_BY(kCommitter) = false;
   // These change under the commit lock, and any thread may read them.
@@ -159,7 +159,7 @@ class LogSet {
 
   std::atomic<uint64_t> sealed_bytes_ = 0;
   std::atomic<uint64_t> syncs_ = 0;
-  std::atomic<bool> failed_ = false;
+  std::atomic<bool> sync_failed_ = false;
 
   Mutex making_mutex_;  // It is held while the next log is made.
   mutable Mutex mutex_;

@@ -24,23 +24,25 @@ struct Candidate {
     uint64_t hash;
   };
 
-  // Fills in `candidates`, where `ask(i)` gives the run, key and hash of each, and starts to fetch
-  // the parts of the filters that they need. Each step may miss the cache, so all candidates take
-  // one before any takes the next. Those from `likely` on probably have their keys, so the way to
-  // their pages is fetched beside their filters.
-  template <class Ask>
-  [[gnu::always_inline]] static void Locate(std::span<Candidate> candidates, Ask ask,
-                                            size_t likely = SIZE_MAX) {
-    for (size_t i = 0; i < candidates.size(); ++i) candidates[i] = In(ask(i).run, ask(i).key);
+  // Fills in `candidates`, and prefetches the parts of the filters that they need. `input_of(i)`
+  // gives the run, key and hash for candidate i. Each step may miss the processor's cache, so all
+  // candidates take one step before any takes the next, and the misses overlap. Those from
+  // `first_likely_hit` on probably hold their keys, so their page indexes are prefetched too.
+  template <class InputOf>
+  [[gnu::always_inline]] static void Locate(std::span<Candidate> candidates, InputOf input_of,
+                                            size_t first_likely_hit = SIZE_MAX) {
+    for (size_t i = 0; i < candidates.size(); ++i)
+      candidates[i] = ForKey(input_of(i).run, input_of(i).key);
     for (size_t i = 0; i < candidates.size(); ++i) {
       Candidate& candidate = candidates[i];
       if (!candidate.has_rows()) continue;
-      candidate.filter = candidate.file->table->PrefetchFilter(candidate.chunk, ask(i).hash);
-      if (i >= likely) candidate.index = candidate.file->table->PrefetchIndex(candidate.chunk);
+      candidate.filter = candidate.file->table->PrefetchFilter(candidate.chunk, input_of(i).hash);
+      if (i >= first_likely_hit)
+        candidate.index = candidate.file->table->PrefetchIndex(candidate.chunk);
     }
-    for (size_t i = likely; i < candidates.size(); ++i) {
-      if (candidates[i].filter != nullptr) candidates[i].filter->PrefetchRest(ask(i).hash);
-      if (candidates[i].index != nullptr) candidates[i].index->PrefetchPagesOf(ask(i).key);
+    for (size_t i = first_likely_hit; i < candidates.size(); ++i) {
+      if (candidates[i].filter != nullptr) candidates[i].filter->PrefetchRest(input_of(i).hash);
+      if (candidates[i].index != nullptr) candidates[i].index->PrefetchPagesOf(input_of(i).key);
     }
   }
 
@@ -60,7 +62,7 @@ struct Candidate {
     }
   }
 
-  [[gnu::always_inline]] static Candidate In(const Run& run, std::string_view key) {
+  [[gnu::always_inline]] static Candidate ForKey(const Run& run, std::string_view key) {
     Candidate candidate{run.FileOf(key), 0, nullptr, nullptr};
     if (candidate.has_rows()) {
       candidate.chunk = candidate.file->table->ChunkOf(key);
@@ -77,15 +79,15 @@ struct Candidate {
   }
 
   // Says whether a resident filter rules the key out. That is the usual end, and it cannot fail.
-  bool RejectedAtOnce(uint64_t hash, Counters& counters) const {
+  bool RejectedByResidentFilter(uint64_t hash, Counters& counters) const {
     if (filter == nullptr || filter->MayContain(hash)) return false;
     CountRejection(counters);
     return true;
   }
 
-  // Gives the filter's verdict on a key that was not rejected at once. It may read the filter
-  // chunk.
-  Result<Table::Verdict> Decide(uint64_t hash, Counters& counters) const {
+  // Gives the filter's verdict on a key that no resident filter has rejected. It may read the
+  // filter chunk.
+  Result<Table::Verdict> ProbeFilter(uint64_t hash, Counters& counters) const {
     if (file->table->chunk_count() == 0) return Table::Verdict::kNo;
     Table::Verdict verdict = Table::Verdict::kMaybe;
     if (filter == nullptr) {

@@ -15,13 +15,22 @@ namespace {
 // The filters of this many runs are fetched from memory at once.
 constexpr size_t kRunsAtOnce = 8;
 
-// This has a bit for each of the thread's last four lookups, set if it went past the filter of the
-// oldest run, which has most keys. It only decides what is prefetched.
-constinit thread_local uint8_t recent_finds = 0;
+// Remembers whether any of a thread's last four lookups had to search the oldest run, which has
+// most of the keys. If so the next one probably will too. This only decides what is prefetched.
+class RecentHits {
+ public:
+  bool any() const { return bits_ != 0; }
+  void StartLookup() { bits_ >>= 1; }
+  void NoteHit() { bits_ |= 0b1000; }
+
+ private:
+  uint8_t bits_ = 0;  // one for each lookup, with the latest highest
+};
+constinit thread_local RecentHits oldest_run_hits;
 
 // Gives the outcome of a table whose filter said "no", or that has no rows.
 template <class Trace>
-Outcome PassTable(const Candidate& candidate, const Query& query, Trace& trace) {
+Outcome SkipTable(const Candidate& candidate, const Query& query, Trace& trace) {
   const Outcome outcome = Query::Rejected(candidate.RangeDeleteFor(query));
   const bool filtered = candidate.has_rows();
   trace.EndTable(filtered || IsAnswer(outcome) ? outcome : Outcome::kOutsideRange, filtered);
@@ -32,8 +41,8 @@ Outcome PassTable(const Candidate& candidate, const Query& query, Trace& trace) 
 template <class Trace>
 Result<Outcome> AskTable(const Candidate& candidate, Query& query, const LookupRequest& request,
                          Counters& counters, Trace& trace) {
-  TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict, candidate.Decide(query.hash, counters));
-  if (verdict == Table::Verdict::kNo) return PassTable(candidate, query, trace);
+  TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict, candidate.ProbeFilter(query.hash, counters));
+  if (verdict == Table::Verdict::kNo) return SkipTable(candidate, query, trace);
   if (request.filters_only) return Outcome::kFound;
 
   KeyFinder finder(counters, request.fill_cache);
@@ -50,8 +59,8 @@ Result<bool> Read(Timeline& timeline, FamilyState& family, const LookupRequest& 
   const Epochs::Guard guard(family.epochs());
   const View* view = family.view();
   if (view == nullptr) return family.DetachedError();
-  Query query{request.key, hash, timeline.SequenceAfterView(request.snapshot),
-              timeline.time().Now(), request.value};
+  Query query{request.key, hash, timeline.ReadSequence(request.snapshot), timeline.time().Now(),
+              request.value};
   Counters& counters = family.counters().Local();
   counters.Add(Metric::kLookups);
   family.traffic().AddReads(1);
@@ -63,13 +72,14 @@ Result<bool> Read(Timeline& timeline, FamilyState& family, const LookupRequest& 
   std::array<Candidate, kRunsAtOnce> candidates;  // NOLINT(*-member-init): filled before each use
   const auto locate_from = [&](size_t first) {
     const size_t count = std::min(kRunsAtOnce, runs.size() - first);
-    const size_t likely = recent_finds != 0 ? runs.size() - 1 - first : count;
+    const size_t first_likely_hit = oldest_run_hits.any() ? runs.size() - 1 - first : count;
     Candidate::Locate(
         {candidates.data(), count},
-        [&](size_t i) { return Candidate::Question{*runs[first + i], query.key, hash}; }, likely);
+        [&](size_t i) { return Candidate::Question{*runs[first + i], query.key, hash}; },
+        first_likely_hit);
   };
   locate_from(0);
-  recent_finds >>= 1;
+  oldest_run_hits.StartLookup();
   if (request.before_write) view->memstores.front()->PrefetchForWrite(request.key);
 
   Outcome outcome = Outcome::kNotThere;
@@ -82,11 +92,11 @@ Result<bool> Read(Timeline& timeline, FamilyState& family, const LookupRequest& 
     const Candidate& candidate = candidates[run % kRunsAtOnce];
     trace.BeginRun(run, candidate.file, candidate.chunk);
     if (candidate.file == nullptr) continue;
-    if (candidate.RejectedAtOnce(hash, counters)) {
-      outcome = PassTable(candidate, query, trace);
+    if (candidate.RejectedByResidentFilter(hash, counters)) {
+      outcome = SkipTable(candidate, query, trace);
     } else {
       TAMIS_ASSIGN_OR_RETURN(outcome, AskTable(candidate, query, request, counters, trace));
-      if (run + 1 == runs.size()) recent_finds |= 8;
+      if (run + 1 == runs.size()) oldest_run_hits.NoteHit();
     }
   }
   if (request.ttl != nullptr) *request.ttl = TimeLeft(query.expiry, query.now);

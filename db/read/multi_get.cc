@@ -97,7 +97,8 @@ class BatchRead {
           });
         },
         [&](Open& open, size_t i) {
-          if (window[i].file == nullptr || window[i].RejectedAtOnce(open.hash, counters_)) return;
+          if (window[i].file == nullptr || window[i].RejectedByResidentFilter(open.hash, counters_))
+            return;
           maybes_.push_back({keys_[open.index], &open, window[i]});
         });
   }
@@ -115,7 +116,8 @@ class BatchRead {
     for (size_t i = 0; i < maybes_.size(); ++i) {
       if (i % kPagesAtOnce == 0) PrefetchPages(std::span(maybes_).subspan(i));
       const auto& [key, open, candidate] = maybes_[i];
-      TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict, candidate.Decide(open->hash, counters_));
+      TAMIS_ASSIGN_OR_RETURN(const Table::Verdict verdict,
+                             candidate.ProbeFilter(open->hash, counters_));
       if (verdict == Table::Verdict::kNo) continue;
       Query query = QueryOf(*open);
       TAMIS_ASSIGN_OR_RETURN(const Outcome outcome,
@@ -159,7 +161,7 @@ Result<std::vector<std::optional<std::string>>> MultiGet(Timeline& timeline, Fam
   Counters& counters = family.counters().Local();
   counters.Add(Metric::kLookups, keys.size());
   family.traffic().AddReads(keys.size());
-  const Sequence sequence = timeline.SequenceAfterView(snapshot);
+  const Sequence sequence = timeline.ReadSequence(snapshot);
   return BatchRead(keys, sequence, timeline.time().Now(), fill_cache, counters).Run(*view);
 }
 

@@ -26,7 +26,7 @@ RangeReader::RangeReader(std::shared_ptr<Timeline> timeline, Task* compaction,
       range_(std::move(range)),
       trace_(trace) {
   if (view_ == nullptr) Fail(family_->DetachedError());
-  sequence_ = timeline_->SequenceAfterView(snapshot);
+  sequence_ = timeline_->ReadSequence(snapshot);
   now_ = timeline_->time().Now();
   fill_cache_ = fill_cache;
 }
@@ -78,7 +78,7 @@ void RangeReader::PrefetchTarget() const {
   std::array<Candidate, 8> candidates;  // NOLINT(*-member-init): filled before use
   const size_t count = std::min(candidates.size(), view_->runs.size());
   const Epochs::Guard guard(family_->epochs());
-  for (size_t i = 0; i < count; ++i) candidates[i] = Candidate::In(*view_->runs[i], target_);
+  for (size_t i = 0; i < count; ++i) candidates[i] = Candidate::ForKey(*view_->runs[i], target_);
   Candidate::PrefetchPages(
       {candidates.data(), count}, [this](size_t) { return std::string_view(target_); }, kPageSize);
 }

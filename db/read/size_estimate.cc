@@ -113,7 +113,7 @@ Result<RangeSize> EstimateSources(Estimate& estimate, const View& view, size_t s
 Result<RangeSize> EstimateSize(Timeline& timeline, FamilyState& family, const KeyRange& range) {
   const std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return family.DetachedError();
-  const Sequence sequence = timeline.SequenceAfterView(std::nullopt);
+  const Sequence sequence = timeline.ReadSequence(std::nullopt);
   Estimate estimate(sequence, timeline.time().Now(), family.counters().Local());
   return EstimateSources(estimate, *view, view->memstores.size() + view->runs.size(), sequence,
                          range);

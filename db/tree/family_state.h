@@ -69,7 +69,8 @@ class FamilyState {
   size_t review_at TAMIS_GUARDED_BY(kCommitter) = 0;
   // A range delete has left so many dead rows in the memstore that it should be sealed.
   bool wants_seal TAMIS_GUARDED_BY(kCommitter) = false;
-  // The memstores have grown by this much since the Throttle last looked.
+  // The memstores have grown by this much since the Throttle last looked. While it is 0, a write
+  // passes the Throttle without a look.
   std::atomic<size_t> unthrottled_bytes = 0;
   // So many bulk loads need the memstores to stay empty. Whoever lowers it notifies the executor.
   std::atomic<uint32_t> pauses = 0;

@@ -28,7 +28,7 @@ class Timeline {
   // Returns the sequence that a read keeps to. The read must have taken its view first. The other
   // way round, a merge in between could drop a version that the sequence sees, since no snapshot
   // protects it.
-  Sequence SequenceAfterView(std::optional<Sequence> snapshot) const {
+  Sequence ReadSequence(std::optional<Sequence> snapshot) const {
     return snapshot ? *snapshot : last_sequence();
   }
 

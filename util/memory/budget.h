@@ -85,7 +85,8 @@ class Charge {
   size_t bytes_ = 0;
 };
 
-// Owns budget.block_size() bytes, aligned to a page of memory, with unknown contents.
+// A block of memory, which has nothing to do with the data blocks of a table. It owns
+// budget.block_size() bytes, aligned to a page of memory, with unknown contents.
 class Block {
  public:
   Block(MemoryBudget& budget, MemoryUse use);

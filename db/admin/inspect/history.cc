@@ -16,7 +16,7 @@ Result<std::vector<KeyVersion>> HistoryOf(Timeline& timeline, FamilyState& famil
                                           bool fill_cache) {
   const std::shared_ptr<const View> view = family.PinView();
   if (view == nullptr) return family.DetachedError();
-  const Sequence visible = timeline.SequenceAfterView(snapshot);
+  const Sequence visible = timeline.ReadSequence(snapshot);
   const uint64_t now = timeline.time().Now();
 
   // Sources are in order of age, so sequences are compared only within one.
