@@ -49,8 +49,3 @@ foreach(source IN LISTS tamis_sources)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 
-# Only this file is built for AVX2, and it is entered only on a processor that has it.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set_source_files_properties(util/hash_avx2.cc PROPERTIES
-    COMPILE_OPTIONS -mavx2 SKIP_UNITY_BUILD_INCLUSION ON)
-endif()

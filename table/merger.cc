@@ -69,11 +69,7 @@ void Merger::AdvanceMany() {
 
   size_t winner = last;
   for (size_t node = (sources_.size() + last) / 2; node > 0; node /= 2) {
-    // A swap without a branch, which would be mispredicted half of the time.
-    const size_t swap =
-        (losers_[node] ^ winner) & -static_cast<size_t>(Before(losers_[node], winner));
-    losers_[node] ^= swap;
-    winner ^= swap;
+    if (Before(losers_[node], winner)) std::swap(losers_[node], winner);
   }
   winner_ = winner;
   row_ = status_.ok() ? sources_[winner].row : nullptr;

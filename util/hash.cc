@@ -3,19 +3,11 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "util/cpu.h"
-
 namespace tamis::internal {
 
 uint64_t HashKey(std::string_view key) { return XXH3_64bits(key.data(), key.size()); }
 
 uint32_t Checksum(std::string_view bytes, uint64_t seed) {
-#if defined(__x86_64__)
-  // XXH3 uses vectors only above this size.
-  if (bytes.size() > XXH3_MIDSIZE_MAX && HasAvx2()) {
-    return static_cast<uint32_t>(SeededHashAvx2(bytes.data(), bytes.size(), seed));
-  }
-#endif
   return static_cast<uint32_t>(XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed));
 }
 

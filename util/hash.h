@@ -20,9 +20,4 @@ inline uint64_t Scramble(uint64_t x) {
   return x ^ (x >> 32);
 }
 
-#if defined(__x86_64__)
-// Computes XXH3 with a seed. Call it only on a processor that has AVX2.
-uint64_t SeededHashAvx2(const char* bytes, size_t size, uint64_t seed);
-#endif
-
 }  // namespace tamis::internal

@@ -120,7 +120,6 @@ void Memstore::Add(const Row& row, const Place& place) {
   const size_t size =
       sizeof(MemEntry) + key.size() + value.size() + (expiry != 0 ? sizeof(expiry) : 0);
   char* memory = arena_.Allocate(size, alignof(MemEntry));
-  PrefetchForAppends(memory + size);
   MemEntry& entry = *new (memory) MemEntry{
       nullptr, sequence << 8 | (expiry != 0 ? MemEntry::kExpires : 0) | static_cast<uint8_t>(kind),
       static_cast<uint32_t>(key.size()), static_cast<uint32_t>(value.size())};

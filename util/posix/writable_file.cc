@@ -13,7 +13,6 @@
 #include <tuple>
 #include <utility>
 
-#include "util/cpu.h"
 #include "util/error.h"
 
 namespace tamis::internal {
@@ -82,7 +81,6 @@ class LogFile final : public WritableFile {
       plain_until_ = std::max(plain_until_, size_ + bytes.size() + 1);
     if (may_map_ && size_ >= plain_until_ && (Covers(bytes.size()) || MapWindow())) {
       char* const start = window_ + (size_ - window_offset_);
-      PrefetchForAppends(start + bytes.size());
       std::memcpy(start, bytes.data(), bytes.size());
     } else if (Status status = WriteAtEnd(file_, size_, bytes); !status.ok()) {
       Unmap();  // the window now lies past the end of the file
