@@ -1,6 +1,7 @@
 #include "table/range_deletes.h"
 
 #include <functional>
+#include <iterator>
 #include <map>
 #include <queue>
 #include <utility>
@@ -8,6 +9,11 @@
 #include "util/coding.h"
 
 namespace tamis::internal {
+namespace {
+
+constexpr size_t kLayersInGroup = 8;
+
+}  // namespace
 
 std::vector<RangeDelete> Flatten(std::vector<RangeDelete> deletes) {
   std::ranges::sort(deletes, {}, &RangeDelete::begin);
@@ -54,6 +60,37 @@ RangeDeletes::RangeDeletes(std::span<const RangeDelete> deletes,
   for (const RangeDelete& range : deletes)
     by_snapshot[FirstSnapshotToSee(range.sequence, snapshots)].push_back(range);
   for (auto& [snapshot, ranges] : by_snapshot) layers_.push_back(Flatten(std::move(ranges)));
+  BuildTiers();
+}
+
+void RangeDeletes::BuildTiers() {
+  if (layers_.size() <= kLayersInGroup) return;
+  for (const std::vector<RangeDelete>& layer : layers_) {
+    newest_.push_back(0);
+    for (const RangeDelete& fragment : layer)
+      newest_.back() = std::max(newest_.back(), fragment.sequence);
+  }
+  for (const Layers* below = &layers_; below->size() > 1; below = &tiers_.back()) {
+    Layers tier((below->size() + kLayersInGroup - 1) / kLayersInGroup);
+    for (size_t i = 0; i < below->size(); ++i)
+      std::ranges::copy((*below)[i], std::back_inserter(tier[i / kLayersInGroup]));
+    for (std::vector<RangeDelete>& group : tier) group = Flatten(std::move(group));
+    tiers_.push_back(std::move(tier));
+  }
+}
+
+bool RangeDeletes::Ask(Coverage& coverage, std::string_view key, Sequence visible) const {
+  size_t next = PartitionPoint(newest_.size(), [&](size_t i) { return newest_[i] > visible; });
+  // The reader sees all the layers from `next` on, and perhaps a part of the one before.
+  if (next > 0 && coverage.Ask(layers_[next - 1], key, visible)) return true;
+  for (size_t tier = 0;; ++tier, next /= kLayersInGroup) {
+    const Layers& layers = tier == 0 ? layers_ : tiers_[tier - 1];
+    const bool top = tier == tiers_.size();
+    for (; next < layers.size() && (top || next % kLayersInGroup != 0); ++next) {
+      if (coverage.Ask(layers[next], key, visible)) return true;
+    }
+    if (next == layers.size()) return false;
+  }
 }
 
 std::string RangeDeletes::Encode() const {
@@ -84,13 +121,17 @@ std::optional<RangeDeletes> RangeDeletes::Decode(std::string bytes) {
     }
     layer.shrink_to_fit();
   }
+  deletes.BuildTiers();
   return deletes;
 }
 
 size_t RangeDeletes::memory_bytes() const {
   size_t bytes = bytes_ != nullptr ? bytes_->capacity() : 0;
   for (const std::vector<RangeDelete>& layer : layers_) bytes += layer.size() * sizeof(RangeDelete);
-  return bytes;
+  for (const Layers& tier : tiers_) {
+    for (const std::vector<RangeDelete>& group : tier) bytes += group.size() * sizeof(RangeDelete);
+  }
+  return bytes + newest_.size() * sizeof(Sequence);
 }
 
 std::vector<RangeDelete> RangeDeletes::Within(std::string_view begin,

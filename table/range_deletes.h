@@ -3,6 +3,10 @@
 // Cutting overlapping ranges into fragments that each list every sequence would take quadratic
 // room. But between two snapshots only the newest delete of a key matters. So the deletes between
 // each two snapshots become one *layer* of disjoint fragments, and the whole stays linear.
+//
+// With many snapshots there are many layers, and a read cannot afford to ask each. So in memory
+// every eight layers are also flattened into one, every eight of those again, and so on. A reader
+// sees all layers from some point on, and a few of the flattened ones cover those.
 #pragma once
 
 #include <algorithm>
@@ -61,10 +65,7 @@ class RangeDeletes {
   const std::vector<std::vector<RangeDelete>>& layers() const { return layers_; }
   size_t memory_bytes() const;
 
-  bool Ask(Coverage& coverage, std::string_view key, Sequence visible) const {
-    return std::ranges::any_of(
-        layers_, [&](const auto& layer) { return coverage.Ask(layer, key, visible); });
-  }
+  bool Ask(Coverage& coverage, std::string_view key, Sequence visible) const;
   Sequence NewestOver(std::string_view key, Sequence visible) const {
     if (empty()) [[likely]]
       return 0;
@@ -78,7 +79,14 @@ class RangeDeletes {
                                   std::optional<std::string_view> end = std::nullopt) const;
 
  private:
-  std::vector<std::vector<RangeDelete>> layers_;
+  using Layers = std::vector<std::vector<RangeDelete>>;
+  void BuildTiers();
+
+  Layers layers_;
+  // The first tier has the flattened groups of `layers_`, and each other those of the tier before.
+  // These two are empty if the layers are few.
+  std::vector<Layers> tiers_;
+  std::vector<Sequence> newest_;              // of each layer
   std::shared_ptr<const std::string> bytes_;  // null unless it was decoded
 };
 

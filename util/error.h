@@ -43,6 +43,8 @@ void AppendText(std::string& text, const std::same_as<std::filesystem::path> aut
 // Returns a user's text in double quotes, with control bytes, quotes and backslashes as \xNN, so
 // that it cannot forge a line of a log.
 std::string Quoted(std::string_view text);
+// Does the same, but gives only the start of a long key.
+std::string QuotedKey(std::string_view key);
 
 // Joins strings, numbers and paths.
 template <class... Parts>

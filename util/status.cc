@@ -43,6 +43,10 @@ Status::Status(StatusCode code, std::string message) {
   if (code != StatusCode::kOk) error_ = std::make_shared<Error>(Error{code, std::move(message)});
 }
 
+Status::Status(Conflict conflict, std::string message)
+    : error_(std::make_shared<Error>(
+          Error{StatusCode::kConflict, std::move(message), std::move(conflict)})) {}
+
 const std::string& Status::message() const {
   if (!ok()) return error_->message;
   static const std::string empty;
@@ -64,6 +68,11 @@ void AbortOnMissingValue(const Status& status) {
 void AppendText(std::string& text, double number) {
   std::array<char, 32> digits{};
   text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+}
+
+std::string QuotedKey(std::string_view key) {
+  constexpr size_t kLongest = 100;
+  return key.size() <= kLongest ? Quoted(key) : Quoted(key.substr(0, kLongest)) + "...";
 }
 
 std::string Quoted(std::string_view text) {

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "db/admin/checkpoint.h"
-#include "db/commit/operations.h"
 #include "db/engine/engine.h"
 #include "db/store/limits.h"
 #include "util/error.h"
@@ -101,32 +100,7 @@ Status Db::DropFamily(std::string_view name) const {
 }
 
 Status Db::Write(const WriteBatch& batch, const WriteOptions& options) const {
-  if (default_.engine_ == nullptr) return Closed();
-  TAMIS_RETURN_IF_ERROR(batch.status());
-  TAMIS_RETURN_IF_ERROR(internal::CheckTtl(options.ttl));
-  FamilyState* const default_state = default_.state_.get();
-  std::vector<FamilyState*> named;
-  for (const Family& family : batch.families_) {
-    if (family.engine_ != default_.engine_) {
-      return internal::InvalidArgument(
-          "the batch names a family of another database, or of an earlier open");
-    }
-    named.push_back(family.state_.get());
-  }
-  std::span<FamilyState* const> families(&default_state, 1);
-  if (!named.empty()) {
-    if (batch.uses_default_) named.push_back(default_state);
-    families = named;
-  }
-  TAMIS_RETURN_IF_ERROR(default_.engine_->CheckWritable());
-  internal::WriteSide& side = default_.engine_->write_side();
-  std::string_view writes = batch.writes_;
-  std::string timed;
-  if (batch.has_ttl_ || options.ttl) {
-    TAMIS_ASSIGN_OR_RETURN(const uint64_t now, side.StartTtl());
-    writes = timed = internal::StartTtls(writes, options.ttl, now);
-  }
-  return side.Write({writes, batch.write_count_, families, batch.conditions_}, options.sync);
+  return batch.Apply(default_, options, /*reads=*/nullptr);
 }
 
 Snapshot Db::GetSnapshot() const { return Engine::NewSnapshot(default_.engine_); }

@@ -26,10 +26,12 @@ namespace {
 
 using internal::Operation;
 
+constexpr size_t kFirstPlace = 0;
+
 // Writes a batch of one operation, encoded on the stack. With `if_absent`, the batch has the
-// condition that its key is absent.
+// condition that its key is absent. With `sum`, the operation is an increment.
 Status WriteOne(Engine* engine, FamilyState* family, Result<Operation> operation,
-                const WriteOptions& options, bool if_absent = false) {
+                const WriteOptions& options, bool if_absent = false, int64_t* sum = nullptr) {
   if (engine == nullptr) return Closed();
   if (!operation.ok()) return operation.status();
   operation->family = family->id();
@@ -52,7 +54,9 @@ Status WriteOne(Engine* engine, FamilyState* family, Result<Operation> operation
   return engine->write_side().Write({.operations = {start, end},
                                      .count = 1,
                                      .families = {&family, 1},
-                                     .conditions = {end, conditions_end}},
+                                     .conditions = {end, conditions_end},
+                                     .increments = {&kFirstPlace, sum != nullptr ? 1U : 0U},
+                                     .sum = sum},
                                     options.sync);
 }
 
@@ -89,6 +93,16 @@ Result<bool> Family::PutIfAbsent(std::string_view key, std::string_view value,
                options, /*if_absent=*/true);
   if (status.ok() || status.code() == StatusCode::kConflict) return status.ok();
   return status;
+}
+
+Result<int64_t> Family::Increment(std::string_view key, int64_t by,
+                                  const WriteOptions& options) const {
+  const internal::CounterText text(by);
+  int64_t sum = 0;
+  TAMIS_RETURN_IF_ERROR(WriteOne(engine_.get(), state_.get(),
+                                 internal::IncrementOperation(key, text, options.ttl), options,
+                                 /*if_absent=*/false, &sum));
+  return sum;
 }
 
 Status Family::DeleteRange(const KeyRange& range, const WriteOptions& options) const {

@@ -10,16 +10,26 @@
 
 namespace tamis::internal {
 
+class ReadSet;
+
 // One atomic write, as the commit path sees it. Its operations are encoded, and there may be none.
 struct Batch {
   FamilyState& FamilyOf(uint32_t id) const {
     return **std::ranges::find(families, id, &FamilyState::id);
   }
 
+  // Says whether its outcome depends on what is stored.
+  bool has_checks() const { return !conditions.empty() || !increments.empty() || reads != nullptr; }
+
   std::string_view operations;
   size_t count;
   std::span<FamilyState* const> families;  // every family that it names, and at least one
   std::string_view conditions = {};
+  // An increment is encoded as the put that it would be if its key were absent. These are the
+  // places of the increments among the operations, in rising order.
+  std::span<const size_t> increments = {};
+  int64_t* sum = nullptr;  // It receives the result of the last increment, unless it is null.
+  const ReadSet* reads = nullptr;  // If this is a transaction, none of these may have changed.
 };
 
 }  // namespace tamis::internal

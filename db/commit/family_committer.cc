@@ -50,7 +50,7 @@ Result<bool> FamilyCommitter::Load(FamilyState& family, const std::vector<FileRe
   const SnapshotPin before({std::shared_ptr<Timeline>(), &timeline_});
   const Status status = installer_.Install(update, std::move(edit));
   // A reader whose view lacks the run must not find later writes in that view's memstore.
-  family.RenewMemstore(catalog_.families()->size());
+  family.RenewMemstore(catalog_.families()->size(), sequence);
   timeline_.Publish(sequence);
   if (!status.ok()) {
     logs_.DistrustManifest();

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "db/commit/counter.h"
 #include "db/log/operation.h"
 #include "db/store/limits.h"
 #include "tamis/key_range.h"
@@ -25,6 +26,12 @@ inline Result<Operation> PutOperation(std::string_view key, std::string_view val
 inline Result<Operation> DeleteOperation(std::string_view key) {
   TAMIS_RETURN_IF_ERROR(CheckSizes(key));
   return Operation{Operation::Kind::kDelete, key};
+}
+
+// `by` must outlive the result.
+inline Result<Operation> IncrementOperation(std::string_view key, const CounterText& by,
+                                            std::optional<std::chrono::milliseconds> ttl) {
+  return PutOperation(key, by.view(), ttl);
 }
 
 Result<Operation> DeleteRangeOperation(const KeyRange& range);

@@ -1,10 +1,10 @@
 #include "db/commit/writer.h"
 
 #include <algorithm>
-#include <bit>
+#include <chrono>
 #include <utility>
 
-#include "db/commit/conditions.h"
+#include "db/commit/write_pause.h"
 #include "db/log/operation.h"
 #include "util/error.h"
 
@@ -18,15 +18,17 @@ constexpr size_t kLargeWritesInBudget = 64;
 // that ends with their range delete, it seeks past them.
 constexpr uint64_t kManyDeadRows = 16384;
 
+// A check that takes longer than a memstore takes to fill would be outdated for ever. So after this
+// many rounds the other writers pause.
+constexpr size_t kRoundsBeforePause = 8;
+
 // A range delete can only hide keys that are there, so an open end becomes a key above them all.
 // Nothing but the log then needs to know of open ends.
 void ApplyRangeDelete(FamilyState& family, Sequence sequence, Operation operation)
     TAMIS_REQUIRES(kCommitter) {
   std::string limit;
   if (operation.kind == Operation::Kind::kDeleteFrom) {
-    const std::shared_ptr<const View> view = family.PinView();
-    limit = KeyLimit(view->runs);
-    for (const auto& memstore : view->memstores) limit = std::max(limit, memstore->KeyLimit());
+    limit = KeyLimit(*family.PinView());
     operation.value = limit;
   }
   Memstore& memstore = family.memstore();
@@ -41,7 +43,7 @@ void ApplyRangeDelete(FamilyState& family, Sequence sequence, Operation operatio
 }  // namespace
 
 Writer::Writer(LogSet& logs, Timeline& timeline, CommitLock& commit_lock, Throttle& throttle,
-               Sealer& sealer, const Executor& executor, Task& pace_check, size_t memory_budget)
+               Sealer& sealer, Executor& executor, Task& pace_check, size_t memory_budget)
     : logs_(logs),
       timeline_(timeline),
       commit_lock_(commit_lock),
@@ -52,37 +54,73 @@ Writer::Writer(LogSet& logs, Timeline& timeline, CommitLock& commit_lock, Thrott
       large_write_bytes_(memory_budget / kLargeWritesInBudget) {}
 
 Status Writer::Write(const Batch& batch, bool sync) {
-  if (batch.operations.size() <= large_write_bytes_) [[likely]] {
-    return AdmitAndCommit(batch, sync);
-  }
-  // Admission reserves nothing, so large writes go one by one, and only one can overshoot the
-  // budget. Each first waits out its own families' backlog, so as not to hold up the others for it.
-  for (FamilyState* family : batch.families) TAMIS_RETURN_IF_ERROR(throttle_.Admit(*family));
-  const MutexLock lock(large_write_mutex_);
-  // This makes the throttle measure again, since the last large write may have gone to another
-  // family.
-  ++batch.families.front()->unthrottled_bytes;
-  return AdmitAndCommit(batch, sync);
-}
-
-inline Status Writer::AdmitAndCommit(const Batch& batch, bool sync) {
-  if (executor_.stopping()) return Closed();
-  TAMIS_RETURN_IF_ERROR(logs_.AwaitReplacementIfFailed());
-  for (FamilyState* family : batch.families) TAMIS_RETURN_IF_ERROR(throttle_.Admit(*family));
-  const Sequence judged_at = batch.conditions.empty() ? 0 : timeline_.last_sequence();
-  if (!batch.conditions.empty()) TAMIS_RETURN_IF_ERROR(JudgeConditions(timeline_, batch));
-  return Commit(batch, sync, judged_at);
+  Request request{batch, sync, /*yields_to_claims=*/true};
+  Status status = batch.operations.size() <= large_write_bytes_ ? AdmitAndCommit(request)
+                                                                : AdmitLargeAndCommit(request);
+  if (request.obstacle == Obstacle::kClaimed) [[unlikely]]
+    status = WriteAfterClaim(request);
+  return status;
 }
 
 Status Writer::WriteAtOnce(const Batch& batch, bool sync) {
-  return Commit(batch, sync, /*judged_at=*/kMaxSequence);
+  Request request{batch, sync, /*yields_to_claims=*/false};
+  return batch.has_checks() ? CheckAndCommit(request) : Commit(request);
 }
 
-inline Status Writer::Commit(const Batch& batch, bool sync, Sequence judged_at) {
-  if (sync) return CommitSynced(batch, judged_at);
+Status Writer::WriteAfterClaim(Request& request) {
+  const auto start = std::chrono::steady_clock::now();
+  const Priority::Pass pass(priority_);
+  const auto held = std::chrono::duration_cast<std::chrono::microseconds>(
+      std::chrono::steady_clock::now() - start);
+  request.batch.families.front()->counters().Local().Add(Metric::kStallMicros,
+                                                         static_cast<uint64_t>(held.count()));
+  request.yields_to_claims = false;
+  request.obstacle = Obstacle::kNone;
+  return request.batch.operations.size() <= large_write_bytes_ ? AdmitAndCommit(request)
+                                                               : AdmitLargeAndCommit(request);
+}
+
+inline Status Writer::AdmitAndCommit(Request& request) {
+  if (executor_.stopping()) return Closed();
+  TAMIS_RETURN_IF_ERROR(logs_.AwaitReplacementIfFailed());
+  for (FamilyState* family : request.batch.families)
+    TAMIS_RETURN_IF_ERROR(throttle_.Admit(*family));
+  return request.batch.has_checks() ? CheckAndCommit(request) : Commit(request);
+}
+
+// Admission reserves nothing, so large writes go one by one, and only one can overshoot the budget.
+// Each first waits out its own families' backlog, so as not to hold up the others for it.
+Status Writer::AdmitLargeAndCommit(Request& request) {
+  const std::span<FamilyState* const> families = request.batch.families;
+  for (FamilyState* family : families) TAMIS_RETURN_IF_ERROR(throttle_.Admit(*family));
+  const MutexLock lock(large_write_mutex_);
+  // This makes the throttle measure again, since the last large write may have gone to another
+  // family.
+  ++families.front()->unthrottled_bytes;
+  return AdmitAndCommit(request);
+}
+
+Status Writer::CheckAndCommit(Request& request) {
+  WriteCheck check(timeline_, request.batch);
+  WritePause pause(executor_);
+  for (size_t round = 0;; ++round) {
+    if (round == kRoundsBeforePause)
+      check.ForEachFamily([&](FamilyState& family) { pause.Add(family); });
+    TAMIS_RETURN_IF_ERROR(check.ReadStored());
+    request.check = &check;
+    Status status = Commit(request);
+    request.check = nullptr;
+    if (request.obstacle != Obstacle::kOutdated) return status;
+    request.obstacle = Obstacle::kNone;
+  }
+}
+
+inline Status Writer::Commit(Request& request) {
+  if (request.sync) return CommitSynced(request);
   const CommitLock::Guard lock(commit_lock_);
-  TAMIS_RETURN_IF_ERROR(Check(batch, judged_at));
-  if (batch.count == 0) return {};
+  TAMIS_RETURN_IF_ERROR(Examine(request, none_pending_));
+  const Batch& batch = request.to_write();
+  if (request.obstacle != Obstacle::kNone || batch.count == 0) return {};
   Lookahead operations(batch);
   TAMIS_RETURN_IF_ERROR(logs_.Append(timeline_.last_sequence() + 1, batch.operations));
   Apply(operations);
@@ -90,15 +128,25 @@ inline Status Writer::Commit(const Batch& batch, bool sync, Sequence judged_at) 
   return {};
 }
 
-inline Status Writer::Check(const Batch& batch, Sequence judged_at) {
-  if (executor_.stopping() || !std::ranges::all_of(batch.families, &FamilyState::live))
+// The write may be made only if this succeeds and leaves it no obstacle.
+inline Status Writer::Examine(Request& request, PendingWrites& pending) {
+  if (executor_.stopping() || !std::ranges::all_of(request.batch.families, &FamilyState::live))
     return Closed();
-  if (batch.conditions.empty() || judged_at == timeline_.last_sequence()) return {};
-  return JudgeConditions(timeline_, batch);
+  if (request.check != nullptr) {
+    TAMIS_ASSIGN_OR_RETURN(const bool confirmed, request.check->Confirm(pending));
+    if (!confirmed) {
+      request.obstacle = Obstacle::kOutdated;
+      return {};
+    }
+  }
+  if (priority_.claimed() && request.yields_to_claims &&
+      priority_.HoldsBack(request.batch.operations, request.thread)) [[unlikely]]
+    request.obstacle = Obstacle::kClaimed;
+  return {};
 }
 
-Status Writer::CommitSynced(const Batch& batch, Sequence judged_at) {
-  Waiter self{batch, judged_at, {}};
+Status Writer::CommitSynced(Request& request) {
+  Waiter self{request, {}};
   {
     const MutexLock lock(queue_mutex_);
     queue_.push_back(&self);
@@ -113,7 +161,7 @@ Status Writer::CommitSynced(const Batch& batch, Sequence judged_at) {
       const MutexLock queue_lock(queue_mutex_);
       group.swap(queue_);
     }
-    for (size_t done = 0; done < group.size();) done += CommitGroup(std::span(group).subspan(done));
+    CommitGroup(group);
   }
   const MutexLock lock(queue_mutex_);
   for (Waiter* waiter : group) waiter->done = true;
@@ -122,28 +170,32 @@ Status Writer::CommitSynced(const Batch& batch, Sequence judged_at) {
   return self.status;
 }
 
-// Commits the first waiters with one sync, and says how many. It stops before one whose conditions
-// depend on the writes ahead of it, which may yet fail. If the log fails, they all do.
-size_t Writer::CommitGroup(std::span<Waiter* const> group) noexcept {
+// Commits the group with one sync. If the log fails, its writes all do. So do those that were
+// refused with a write ahead of them, since they may have been refused for a write that never came
+// to be.
+void Writer::CommitGroup(std::span<Waiter* const> group) noexcept {
   std::vector<const Batch*> accepted;
-  PendingKeys pending;
+  std::vector<Waiter*> dependent;
+  PendingWrites pending;
   Sequence last = timeline_.last_sequence();
   Status status;
-  size_t taken = 0;
-  for (; taken < group.size() && !pending.MayAffect(accepted, group[taken]->batch); ++taken) {
-    Waiter& waiter = *group[taken];
-    waiter.status = Check(waiter.batch, waiter.judged_at);
-    if (!waiter.status.ok()) continue;
-    accepted.push_back(&waiter.batch);
-    if (status.ok() && waiter.batch.count > 0)
-      status = logs_.Append(last + 1, waiter.batch.operations);
-    last += waiter.batch.count;
+  for (Waiter* waiter : group) {
+    waiter->status = Examine(waiter->request, pending);
+    if (waiter->request.obstacle != Obstacle::kNone) continue;
+    if (waiter->status.ok() || (!pending.empty() && waiter->status.code() != StatusCode::kClosed))
+      dependent.push_back(waiter);
+    if (!waiter->status.ok()) continue;
+    const Batch& batch = *accepted.emplace_back(&waiter->request.to_write());
+    if (batch.count == 0) continue;
+    if (status.ok()) status = logs_.Append(last + 1, batch.operations);
+    last += batch.count;
+    pending.Add(batch.operations);
   }
   if (status.ok() && !accepted.empty()) status = logs_.Sync(last);
-  for (Waiter* waiter : group.first(taken)) {
-    if (waiter->status.ok()) waiter->status = status;
+  if (!status.ok()) {
+    for (Waiter* waiter : dependent) waiter->status = status;
+    return;
   }
-  if (!status.ok()) return taken;
   // The Sealer may seal the log, so all that it holds is applied first.
   for (const Batch* batch : accepted) {
     if (batch->count == 0) continue;
@@ -151,7 +203,6 @@ size_t Writer::CommitGroup(std::span<Waiter* const> group) noexcept {
     Apply(operations);
   }
   for (const Batch* batch : accepted) AfterWrite(*batch);
-  return taken;
 }
 
 // Running out of memory half-way ends the process: the log has the batch, and the memstores cannot

@@ -6,18 +6,23 @@
 // Synced writes queue, and the first of them commits all that have gathered with one sync. They are
 // not visible before that sync.
 //
-// A batch's conditions are judged before the lock is taken, so that their reads hold up nobody.
-// They are judged again under the lock if any write has come between.
+// A write with conditions, increments or a transaction's reads goes through a WriteCheck. In a
+// group, that sees the writes ahead of it, so even writes to one key share a sync.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
+#include <thread>
 #include <vector>
 
 #include "db/commit/batch.h"
 #include "db/commit/lookahead.h"
+#include "db/commit/pending_writes.h"
+#include "db/commit/priority.h"
 #include "db/commit/sealer.h"
 #include "db/commit/throttle.h"
+#include "db/commit/write_check.h"
 #include "db/log/log_set.h"
 #include "db/tree/commit_lock.h"
 #include "db/tree/timeline.h"
@@ -33,27 +38,47 @@ class Writer {
   // `pace_check` is the compactor's task that sees whether writes have paused, which is the time to
   // merge more eagerly. It is woken a while after each write.
   Writer(LogSet& logs, Timeline& timeline, CommitLock& commit_lock, Throttle& throttle,
-         Sealer& sealer, const Executor& executor, Task& pace_check, size_t memory_budget);
+         Sealer& sealer, Executor& executor, Task& pace_check, size_t memory_budget);
 
   Status Write(const Batch& batch, bool sync) TAMIS_EXCLUDES(kCommitter);
-  // Does the same, but waits for no background work, however far that is behind.
+  // Does the same, but waits for no background work, however far that is behind, and for no claim.
   Status WriteAtOnce(const Batch& batch, bool sync) TAMIS_EXCLUDES(kCommitter);
 
+  Priority& priority() { return priority_; }
+
  private:
+  // Why a write that has not failed was not made.
+  enum class Obstacle : uint8_t {
+    kNone,
+    kOutdated,  // Its WriteCheck must read again.
+    kClaimed,   // A transaction with priority has read its keys.
+  };
+  // One call of Write.
+  struct Request {
+    const Batch& to_write() const { return check != nullptr ? check->resolved() : batch; }
+
+    const Batch& batch;
+    bool sync;
+    bool yields_to_claims;
+    Obstacle obstacle = Obstacle::kNone;
+    WriteCheck* check = nullptr;
+    std::thread::id thread = std::this_thread::get_id();
+  };
   // A synced write in the queue.
   struct Waiter {
-    const Batch& batch;
-    Sequence judged_at;  // the last sequence when its conditions were judged
+    Request& request;
     Status status;
     bool done = false;
   };
 
-  Status AdmitAndCommit(const Batch& batch, bool sync) TAMIS_EXCLUDES(kCommitter);
-  Status Commit(const Batch& batch, bool sync, Sequence judged_at) TAMIS_EXCLUDES(kCommitter);
-  Status CommitSynced(const Batch& batch, Sequence judged_at)
-      TAMIS_EXCLUDES(kCommitter, queue_mutex_);
-  size_t CommitGroup(std::span<Waiter* const> group) noexcept TAMIS_REQUIRES(kCommitter);
-  Status Check(const Batch& batch, Sequence judged_at) TAMIS_REQUIRES(kCommitter);
+  [[gnu::cold]] Status WriteAfterClaim(Request& request) TAMIS_EXCLUDES(kCommitter);
+  Status AdmitAndCommit(Request& request) TAMIS_EXCLUDES(kCommitter);
+  Status AdmitLargeAndCommit(Request& request) TAMIS_EXCLUDES(kCommitter);
+  Status CheckAndCommit(Request& request) TAMIS_EXCLUDES(kCommitter);
+  Status Commit(Request& request) TAMIS_EXCLUDES(kCommitter);
+  Status CommitSynced(Request& request) TAMIS_EXCLUDES(kCommitter, queue_mutex_);
+  void CommitGroup(std::span<Waiter* const> group) noexcept TAMIS_REQUIRES(kCommitter);
+  Status Examine(Request& request, PendingWrites& pending) TAMIS_REQUIRES(kCommitter);
   void Apply(Lookahead& operations) noexcept TAMIS_REQUIRES(kCommitter);
   void AfterWrite(const Batch& batch) TAMIS_REQUIRES(kCommitter);
 
@@ -62,10 +87,12 @@ class Writer {
   CommitLock& commit_lock_;
   Throttle& throttle_;
   Sealer& sealer_;
-  const Executor& executor_;
+  Executor& executor_;
   Task& pace_check_;
   const size_t large_write_bytes_;
   Mutex large_write_mutex_;
+  Priority priority_{commit_lock_};
+  PendingWrites none_pending_ TAMIS_GUARDED_BY(kCommitter);  // It stays empty.
 
   Mutex queue_mutex_;
   CondVar group_done_;

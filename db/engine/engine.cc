@@ -129,6 +129,7 @@ Status Engine::Close() {
   const Status log_replaced =
       read_only() ? Status() : write_side_->logs().AwaitReplacementIfFailed();
   executor_->BeginStop();
+  if (!read_only()) write_side_->priority().Stop();
   const std::unique_lock no_file_work(*file_work_);
   executor_->Shutdown();
 

@@ -55,6 +55,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Clock& clock() const { return *clock_; }
   FolderStore& store() { return store_; }
   Timeline& timeline() { return timeline_; }
+  MemoryBudget& budget() { return memory_.budget; }
   const Catalog& catalog() const { return *catalog_; }
   bool read_only() const { return write_side_ == nullptr; }
   bool closing() const { return executor_->stopping(); }

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "db/commit/write_pause.h"
 #include "util/error.h"
 
 namespace tamis::internal {
@@ -145,14 +146,16 @@ Status WriteSide::CommitLoad(FamilyState& family, const std::vector<FileRef>& fi
   TAMIS_RETURN_IF_ERROR(Flush(family));
   TAMIS_RETURN_IF_ERROR(store_.CheckOwner());
   TAMIS_RETURN_IF_ERROR(space_.CheckReserve());
-  ++family.pauses;
+  const Priority::Pass pass(priority(), family.id());
   Result<bool> committed = false;
-  while (committed.ok() && !*committed) {
-    const Status flushed = Flush(family);
-    committed = flushed.ok() ? families_.Load(family, files) : flushed;
+  {
+    WritePause pause(executor_);
+    pause.Add(family);
+    while (committed.ok() && !*committed) {
+      const Status flushed = Flush(family);
+      committed = flushed.ok() ? families_.Load(family, files) : flushed;
+    }
   }
-  --family.pauses;
-  executor_.Notify();
   TAMIS_RETURN_IF_ERROR(committed.status());
   std::set<uint64_t> numbers;
   for (const FileRef& file : files) numbers.insert(file.number);

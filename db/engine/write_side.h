@@ -56,6 +56,7 @@ class WriteSide {
   Status Health();
 
   LogSet& logs() { return logs_; }
+  Priority& priority() { return writer_.priority(); }
   Task& compaction_task() { return tasks_.compaction; }
 
   // A close makes these calls in order, once the executor has stopped.

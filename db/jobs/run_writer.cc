@@ -51,7 +51,7 @@ class Output {
 
   Status Write(Merger& rows) {
     constexpr uint64_t kRowsForEachReport = 16384;
-    VersionFilter filter(snapshots_, range_deletes_, spec_.now, spec_.bottom);
+    VersionFilter filter(snapshots_, range_deletes_, spec_.horizon, spec_.bottom);
     const auto may_lie_beneath = [this](std::string_view key) {
       return spec_.older.MayHold(key) != nullptr;
     };
@@ -199,7 +199,7 @@ Result<std::vector<FileRef>> RunWriter::WriteMemstores(uint32_t family_id, Famil
                 .bottom = bottom,
                 .expected_rows = may_read ? keys : 0,
                 .range_deletes = std::move(range_deletes),
-                .now = timeline_.time().Now()},
+                .horizon = timeline_.Horizon()},
                rows);
 }
 

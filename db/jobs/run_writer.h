@@ -18,6 +18,7 @@
 #include "db/tree/older_runs.h"
 #include "db/tree/timeline.h"
 #include "db/tree/view.h"
+#include "db/tree/visibility.h"
 #include "table/merger.h"
 #include "tamis/clock.h"
 #include "tamis/key_range.h"
@@ -38,7 +39,7 @@ struct OutputSpec {
   uint64_t expected_rows = 0;
   size_t most_files = SIZE_MAX;
   std::vector<RangeDelete> range_deletes = {};  // from the same sources as the rows
-  uint64_t now = 0;  // Values that have expired by this time are dropped.
+  ExpiryHorizon horizon = {};                   // Values that have expired by then are dropped.
   FileType type = FileType::kTable;
   // This is told now and then how many more rows were read.
   std::function<void(uint64_t)> on_rows = nullptr;

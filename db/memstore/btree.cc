@@ -183,7 +183,7 @@ void BTree::Insert(MemEntry& entry, Spot spot) {
   appending_ = &leaf == last_leaf_;
   const NodePlace place = leaf.Search(entry.key());
   if (place.equal) {
-    entry.older = leaf.keys[place.index].get();
+    entry.Supersede(*leaf.keys[place.index].get(), arena_);
     leaf.keys[place.index].set(&entry);
   } else {
     leaf.Tick();

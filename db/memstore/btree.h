@@ -22,33 +22,11 @@
 #include <span>
 #include <string_view>
 
-#include "table/row.h"
-#include "util/coding.h"
+#include "db/memstore/mem_entry.h"
 #include "util/cpu.h"
 #include "util/memory/arena.h"
 
 namespace tamis::internal {
-
-// One version of a key, followed in memory by the key, the value and any expiry. It is immutable
-// once inserted.
-struct MemEntry {
-  static constexpr uint64_t kExpires = 0x80;
-
-  const MemEntry* older;
-  uint64_t tag;  // sequence << 8 | kExpires | kind
-  uint32_t key_size;
-  uint32_t value_size;
-
-  Sequence sequence() const { return tag >> 8; }
-  RowKind kind() const { return static_cast<RowKind>(tag & 1); }
-  uint64_t expiry() const {
-    return (tag & kExpires) != 0 ? Load<uint64_t>(value().data() + value_size) : 0;
-  }
-  std::string_view key() const { return {reinterpret_cast<const char*>(this + 1), key_size}; }
-  std::string_view value() const {
-    return {reinterpret_cast<const char*>(this + 1) + key_size, value_size};
-  }
-};
 
 class BTree {
  public:

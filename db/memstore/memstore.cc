@@ -15,10 +15,8 @@ constexpr size_t kMostFilterWords = size_t{2} << 20;
 // Prefetching more entries than this would overflow the processor's queue of cache misses.
 constexpr size_t kEntriesAhead = 5;
 
-const MemEntry* VisibleAt(const MemEntry* entry, Sequence sequence) {
-  while (entry != nullptr && entry->sequence() > sequence) entry = entry->older;
-  return entry;
-}
+// A memstore starts to keep its recent puts at this many deletes, or at its first range delete.
+constexpr uint64_t kDeletesToWatchPuts = 16;
 
 Row RowOf(const MemEntry& entry, bool older) {
   return {entry.key(), entry.value(), entry.sequence(), entry.expiry(), entry.kind(), older};
@@ -37,8 +35,8 @@ class MemstoreCursor final : public Cursor {
   }
 
   const Row* Next() override {
-    if (sequence_ == kAllVersions && entry_->older != nullptr)
-      return Land(*entry_->older, /*older=*/true);
+    if (sequence_ == kAllVersions && entry_->next != nullptr)
+      return Land(*entry_->older(), /*older=*/true);
     return Forward();
   }
 
@@ -54,7 +52,7 @@ class MemstoreCursor final : public Cursor {
         if (leaf_.position == 0) return nullptr;
         for (size_t i = leaf_.position; i-- > 0;) Fetch(leaf_.entries[i]);
       }
-      if (const MemEntry* entry = VisibleAt(leaf_.entries[--leaf_.position], sequence_))
+      if (const MemEntry* entry = leaf_.entries[--leaf_.position]->VisibleAt(sequence_))
         return Land(*entry);
     }
   }
@@ -69,7 +67,7 @@ class MemstoreCursor final : public Cursor {
         FetchAhead(kEntriesAhead);
       }
       FetchAhead(2);
-      if (const MemEntry* entry = VisibleAt(leaf_.entries[leaf_.position++], sequence_))
+      if (const MemEntry* entry = leaf_.entries[leaf_.position++]->VisibleAt(sequence_))
         return Land(*entry);
     }
   }
@@ -98,9 +96,9 @@ class MemstoreCursor final : public Cursor {
 
 }  // namespace
 
-Memstore::Memstore(MemoryBudget& budget, size_t expected_bytes)
+Memstore::Memstore(MemoryBudget& budget, size_t expected_bytes, MemoryUse use)
     : filter_words_(std::min(expected_bytes / kBytesForEachFilterWord + 1, kMostFilterWords)),
-      arena_(budget) {}
+      arena_(budget, use) {}
 
 Memstore::Word* Memstore::Start(Sequence sequence) {
   Word* filter =
@@ -134,16 +132,34 @@ void Memstore::Add(const Row& row, const Place& place) {
   Word& word = filter[WordOf(place.hash)];
   word.store(word.load(std::memory_order_relaxed) | BitsOf(place.hash), std::memory_order_relaxed);
 
-  std::atomic<uint64_t>& count = entry.older == nullptr ? keys_ : overwrites_;
+  std::atomic<uint64_t>& count = entry.next == nullptr ? keys_ : overwrites_;
   count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  if (kind == RowKind::kDelete) deletes_.store(deletes() + 1, std::memory_order_relaxed);
+  if (kind == RowKind::kDelete) {
+    deletes_.store(deletes() + 1, std::memory_order_relaxed);
+    if (deletes() == kDeletesToWatchPuts) WatchPuts();
+  } else if (RecentPuts* recent = recent_puts_.load(std::memory_order_relaxed)) {
+    recent->Add(entry);
+  }
   last_row_sequence_.store(sequence, std::memory_order_relaxed);
   Account(sequence, size);
 }
 
 void Memstore::AddRangeDelete(const RangeDelete& range) {
   if (empty()) Start(range.sequence);
+  WatchPuts();
   Account(range.sequence, range.begin < range.end ? range_deletes_.Add(range, arena_) : 0);
+}
+
+void Memstore::WatchPuts() {
+  if (recent_puts_.load() != nullptr) return;
+  char* const memory = arena_.Allocate(sizeof(RecentPuts), alignof(RecentPuts));
+  recent_puts_.store(new (memory) RecentPuts(last_row_sequence()));
+}
+
+bool Memstore::MayHavePutIn(std::string_view begin, std::string_view end, Sequence since) const {
+  if (last_row_sequence() <= since) return false;
+  const RecentPuts* recent = recent_puts_.load();
+  return recent == nullptr || recent->MayHavePutIn(begin, end, since);
 }
 
 void Memstore::Account(Sequence sequence, size_t bytes) {
@@ -155,7 +171,7 @@ void Memstore::Account(Sequence sequence, size_t bytes) {
 
 FoundRow Memstore::Find(std::string_view key, Sequence sequence) const {
   const MemEntry* newest = tree_.Find(key);
-  const MemEntry* entry = VisibleAt(newest, sequence);
+  const MemEntry* entry = newest != nullptr ? newest->VisibleAt(sequence) : nullptr;
   if (entry == nullptr) return {std::nullopt, newest != nullptr};
   return {RowOf(*entry, /*older=*/false), true};
 }

@@ -11,6 +11,7 @@
 
 #include "db/memstore/btree.h"
 #include "db/memstore/range_delete_list.h"
+#include "db/memstore/recent_puts.h"
 #include "table/cursor.h"
 #include "table/range_deletes.h"
 #include "table/row.h"
@@ -26,7 +27,7 @@ namespace tamis::internal {
 class Memstore {
  public:
   // `expected_bytes` sizes the filter. No memory is taken before the first row.
-  Memstore(MemoryBudget& budget, size_t expected_bytes);
+  Memstore(MemoryBudget& budget, size_t expected_bytes, MemoryUse use = MemoryUse::kMemstores);
 
   // Where a key will go in this memstore.
   struct Place {
@@ -79,6 +80,8 @@ class Memstore {
   uint64_t EstimateKeys(std::string_view begin, std::optional<std::string_view> end) const {
     return tree_.EstimateKeys(begin, end);
   }
+  // Returns false only if no put after `since` has its key in [begin, end). It reads few rows.
+  bool MayHavePutIn(std::string_view begin, std::string_view end, Sequence since) const;
   // Returns a key above all of its rows.
   std::string KeyLimit() const;
 
@@ -95,6 +98,7 @@ class Memstore {
   }
 
   Word* Start(Sequence sequence);
+  void WatchPuts();
   void Account(Sequence sequence, size_t bytes);
 
   const size_t filter_words_;
@@ -102,6 +106,8 @@ class Memstore {
   std::atomic<Sequence> first_sequence_ = kMaxSequence + 1;
   BTree tree_{arena_};
   RangeDeleteList range_deletes_;
+  // Only a memstore with many deletes is slow to walk, so this is null until there are some.
+  std::atomic<RecentPuts*> recent_puts_ = nullptr;
 
   // What changes with every row lies apart from what readers need.
   alignas(kCacheLineSize) Arena arena_;

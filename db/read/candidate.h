@@ -98,15 +98,20 @@ struct Candidate {
     return verdict;
   }
 
-  // Searches the table's data, after a verdict other than "no".
-  Result<Outcome> Search(KeyFinder& finder, Query& query, Table::Verdict verdict,
-                         Counters& counters) const {
-    TAMIS_ASSIGN_OR_RETURN(const FoundRow found,
-                           finder.Find(*file->table, chunk, query.key, query.sequence));
-    if (verdict == Table::Verdict::kMaybe && !found.has_key) {
+  // These two search the table's data, after a verdict other than "no".
+  Result<FoundRow> Find(KeyFinder& finder, std::string_view key, Sequence sequence,
+                        Table::Verdict verdict, Counters& counters) const {
+    Result<FoundRow> found = finder.Find(*file->table, chunk, key, sequence);
+    if (found.ok() && verdict == Table::Verdict::kMaybe && !found->has_key) {
       counters.Add(Metric::kFilterFalsePositives);
       file->table->tally().AddFalsePositive();
     }
+    return found;
+  }
+  Result<Outcome> Search(KeyFinder& finder, Query& query, Table::Verdict verdict,
+                         Counters& counters) const {
+    TAMIS_ASSIGN_OR_RETURN(const FoundRow found,
+                           Find(finder, query.key, query.sequence, verdict, counters));
     return query.Judge(found, RangeDeleteFor(query));
   }
 

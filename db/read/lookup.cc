@@ -59,8 +59,8 @@ Result<bool> Read(Timeline& timeline, FamilyState& family, const LookupRequest& 
   const Epochs::Guard guard(family.epochs());
   const View* view = family.view();
   if (view == nullptr) return family.DetachedError();
-  Query query{request.key, hash, timeline.ReadSequence(request.snapshot), timeline.time().Now(),
-              request.value};
+  Query query{request.key, hash, timeline.ReadSequence(request.snapshot),
+              request.now ? *request.now : timeline.time().Now(), request.value};
   Counters& counters = family.counters().Local();
   counters.Add(Metric::kLookups);
   family.traffic().AddReads(1);
@@ -100,6 +100,7 @@ Result<bool> Read(Timeline& timeline, FamilyState& family, const LookupRequest& 
     }
   }
   if (request.ttl != nullptr) *request.ttl = TimeLeft(query.expiry, query.now);
+  if (request.expiry != nullptr) *request.expiry = query.expiry;
   return outcome == Outcome::kFound;
 }
 

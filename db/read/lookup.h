@@ -24,6 +24,9 @@ struct LookupRequest {
   bool filters_only = false;  // The read takes a "maybe" for a yes, and reads no data.
   // The key will probably be written next, so its place in the memstore is fetched meanwhile.
   bool before_write = false;
+  std::optional<uint64_t> now =
+      std::nullopt;            // the time by which values expire, if not the present
+  uint64_t* expiry = nullptr;  // It receives the value's expiry, or 0, unless it is null.
 };
 
 // Says whether the key is present. If resident filters reject it, this takes no lock, allocates

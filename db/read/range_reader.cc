@@ -18,26 +18,41 @@ namespace tamis::internal {
 
 RangeReader::RangeReader(std::shared_ptr<Timeline> timeline, Task* compaction,
                          std::shared_ptr<FamilyState> family, KeyRange range,
-                         std::optional<Sequence> snapshot, bool fill_cache, ScanTrace* trace)
+                         std::optional<Sequence> snapshot, bool fill_cache, ScanTrace* trace,
+                         std::unique_ptr<TransactionScan> transaction)
     : timeline_(std::move(timeline)),
       compaction_(compaction),
       family_(std::move(family)),
       view_(family_->PinView()),
       range_(std::move(range)),
-      trace_(trace) {
+      trace_(trace),
+      transaction_(std::move(transaction)) {
   if (view_ == nullptr) Fail(family_->DetachedError());
   sequence_ = timeline_->ReadSequence(snapshot);
-  now_ = timeline_->time().Now();
+  now_ = transaction_ != nullptr ? transaction_->now : timeline_->time().Now();
   fill_cache_ = fill_cache;
+  // A view that was replaced before the sequence was read may lack the last writes up to it. That
+  // still shows one moment, but not the one that gaps are judged by.
+  if (family_->gaps().wanted() && view_ != nullptr && (snapshot || family_->view() == view_.get()))
+    gaps_ = std::make_unique<GapSkipper>(family_->gaps().For(range_, sequence_, now_), *view_);
+  tracks_moves_ = transaction_ != nullptr || gaps_ != nullptr;
 }
 
 Status RangeReader::AddCursors() {
   if (trace_ != nullptr) trace_->Begin(*view_);
   if (range_.empty()) return {};
+  const bool has_own_writes = transaction_ != nullptr && transaction_->own_writes != nullptr;
+  if (has_own_writes) {
+    merger_.Add(ApplyOwnRangeDeletes(
+        transaction_->own_writes->NewCursor(transaction_->own_sequence), /*stored=*/false));
+  }
   size_t source = 0;
   const auto add = [&](std::unique_ptr<Cursor> cursor) {
     if (trace_ != nullptr) cursor = trace_->Watch(source, std::move(cursor));
-    merger_.Add(ApplyMasks(std::move(cursor), *view_, source, sequence_, skipped_ranges_));
+    cursor = ApplyMasks(std::move(cursor), *view_, source, sequence_, skipped_ranges_);
+    if (gaps_ != nullptr) cursor = gaps_->Wrap(std::move(cursor), source);
+    if (has_own_writes) cursor = ApplyOwnRangeDeletes(std::move(cursor), /*stored=*/true);
+    merger_.Add(std::move(cursor));
   };
   for (const auto& memstore : view_->memstores) {
     if (memstore->first_sequence() <= sequence_) add(memstore->NewCursor(sequence_));
@@ -55,6 +70,18 @@ Status RangeReader::AddCursors() {
     ++source;
   }
   return {};
+}
+
+// A transaction's range deletes hide all that is stored, and its own earlier rows.
+std::unique_ptr<Cursor> RangeReader::ApplyOwnRangeDeletes(std::unique_ptr<Cursor> cursor,
+                                                          bool stored) {
+  if (transaction_->own_writes->range_deletes().empty()) return cursor;
+  const auto masks = [own = transaction_.get(), stored](std::string_view key) {
+    Mask mask;
+    mask.hides_all = own->own_writes->range_deletes().Ask(mask, key, own->own_sequence) && stored;
+    return mask;
+  };
+  return ApplyMasks(std::move(cursor), masks, transaction_->own_skips);
 }
 
 Status RangeReader::status() {
@@ -90,6 +117,8 @@ void RangeReader::Seek(std::string_view key) {
   if (!BeginSeek()) return;
   merger_.Seek(target_);
   LandOnLiveRow();
+  if (tracks_moves_) [[unlikely]]
+    TrackMove(target_);
 }
 
 void RangeReader::SeekBefore(std::optional<std::string_view> key) {
@@ -104,6 +133,8 @@ void RangeReader::SeekBefore(std::optional<std::string_view> key) {
   }
   merger_.SeekBefore(key);
   LandOnLiveRow();
+  if (tracks_moves_) [[unlikely]]
+    TrackMove(key);
 }
 
 void RangeReader::Turn() {
@@ -112,6 +143,43 @@ void RangeReader::Turn() {
   } else {
     Seek(KeyAfter(row_->key));
   }
+}
+
+void RangeReader::TrackedStep() {
+  from_ = row_->key;
+  if (merger_.forward()) from_ += '\0';
+  merger_.Advance();
+  LandOnLiveRow();
+  TrackMove(from_);
+}
+
+// `from` is the bound of the keys on the side where the move began: inclusive going forward, and
+// exclusive going backward. All the keys between it and the present row are dead.
+void RangeReader::TrackMove(std::optional<std::string_view> from) {
+  if (!status_.ok()) return;
+  if (row_ != nullptr) after_row_.assign(row_->key).push_back('\0');
+  const bool forward = merger_.forward();
+  const std::string_view begin = forward ? *from : range_.begin_key();
+  const std::optional<std::string_view> end =
+      forward ? std::optional<std::string_view>(range_.end_key()) : from;
+  // Without a row, the move has gone over all of [begin, end).
+  const bool stopped_ahead = row_ != nullptr && forward;
+  const bool stopped_behind = row_ != nullptr && !forward;
+
+  if (std::exchange(passed_many_, false))
+    NoteGap(stopped_behind ? after_row_ : begin, stopped_ahead ? row_->key : end);
+  if (transaction_ == nullptr) return;
+  Status noted = transaction_->watcher->Passed(stopped_behind ? row_->key : begin,
+                                               stopped_ahead ? after_row_ : end, row_);
+  if (!noted.ok()) Fail(std::move(noted));
+}
+
+void RangeReader::NoteGap(std::string_view begin, std::optional<std::string_view> end) {
+  // The keys that only a transaction has deleted are live for everyone else.
+  if (gaps_ == nullptr || (transaction_ != nullptr && transaction_->own_writes != nullptr)) return;
+  Gap gap{std::string(begin), end ? std::string(*end) : KeyLimit(*view_), sequence_,
+          std::max(last_expiry_passed_, gaps_->time())};
+  if (gap.begin < gap.end) family_->gaps().Add(std::move(gap), *timeline_);
 }
 
 inline const Row* RangeReader::RowInRange() const {
@@ -144,6 +212,8 @@ void RangeReader::SkipDeletes() {
   std::string first;
   while (row_ != nullptr && !IsLive(*row_)) {
     if (++count == SlowScanMeter::kLongStretch) first = row_->key;
+    if (row_->kind == RowKind::kPut)
+      last_expiry_passed_ = std::max(last_expiry_passed_, row_->expiry);
     do {
       merger_.Advance();
     } while (merger_.repeated());
@@ -160,6 +230,8 @@ void RangeReader::NoteSkippedRanges() {
 
 // It has stepped over `count` deletes on the way from `first` to here.
 void RangeReader::NoteSlowStretch(uint64_t count, std::string_view first) {
+  passed_many_ = true;
+  if (gaps_ == nullptr && timeline_->HasSnapshotIn(0, sequence_)) family_->gaps().Want();
   KeyRange stretch;
   if (row_ != nullptr) {
     stretch = merger_.forward() ? KeyRange::Between(first, row_->key)

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "db/read/gap_skipper.h"
 #include "db/tree/family_state.h"
 #include "db/tree/timeline.h"
 #include "table/merger.h"
@@ -16,6 +17,27 @@ namespace tamis::internal {
 
 class ScanTrace;
 
+// Learns which keys an iterator has read.
+class ScanWatcher {
+ public:
+  virtual ~ScanWatcher() = default;
+
+  // One move has gone over [begin, end), and stopped at `row` unless that is null. An error fails
+  // the iterator.
+  virtual Status Passed(std::string_view begin, std::optional<std::string_view> end,
+                        const Row* row) = 0;
+};
+
+// What a transaction adds to a scan at its snapshot.
+struct TransactionScan {
+  uint64_t now = 0;  // the time by which values expire
+  // Its own writes lie over the family's, up to `own_sequence`. This is null if there are none.
+  std::shared_ptr<const Memstore> own_writes;
+  Sequence own_sequence = 0;
+  std::unique_ptr<ScanWatcher> watcher;
+  uint64_t own_skips = 0;  // No merge can spare these, so they are counted apart.
+};
+
 // The inside of an Iterator: the live keys of one view, within a range.
 class RangeReader {
  public:
@@ -25,7 +47,8 @@ class RangeReader {
   // have stepped over many deletes. `trace`, unless null, is told what the scan does.
   RangeReader(std::shared_ptr<Timeline> timeline, Task* compaction,
               std::shared_ptr<FamilyState> family, KeyRange range, std::optional<Sequence> snapshot,
-              bool fill_cache, ScanTrace* trace = nullptr);
+              bool fill_cache, ScanTrace* trace = nullptr,
+              std::unique_ptr<TransactionScan> transaction = nullptr);
 
   // Returns the present row, or null. It notices a close only if `check` is set, so that a row that
   // Valid promised can still be read.
@@ -48,6 +71,8 @@ class RangeReader {
     if (row(/*check=*/true) == nullptr) return;
     if (forward != merger_.forward()) [[unlikely]]
       return Turn();
+    if (tracks_moves_) [[unlikely]]
+      return TrackedStep();
     merger_.Advance();
     LandOnLiveRow();
   }
@@ -56,7 +81,11 @@ class RangeReader {
   bool BeginSeek();
   void PrefetchTarget() const;
   Status AddCursors();
+  std::unique_ptr<Cursor> ApplyOwnRangeDeletes(std::unique_ptr<Cursor> cursor, bool stored);
   void Turn();
+  void TrackedStep();
+  void TrackMove(std::optional<std::string_view> from);
+  void NoteGap(std::string_view begin, std::optional<std::string_view> end);
   void LandOnLiveRow();
   const Row* RowInRange() const;
   bool IsLive(const Row& row) const;
@@ -75,6 +104,14 @@ class RangeReader {
   uint64_t now_ = 0;
   bool fill_cache_ = true;
   ScanTrace* trace_ = nullptr;
+  std::unique_ptr<TransactionScan> transaction_;
+  std::unique_ptr<GapSkipper> gaps_;  // null unless the family wants gaps
+  // Those two need to know which keys each move goes over, and these members serve only that.
+  bool tracks_moves_ = false;
+  bool passed_many_ = false;  // The move under way has stepped over a long stretch of dead rows.
+  uint64_t last_expiry_passed_ = 0;
+  std::string from_;
+  std::string after_row_;
   std::string target_;           // of the last seek
   uint64_t skipped_ranges_ = 0;  // deleted ranges that it has passed, and not yet reported
   Merger merger_;

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "util/fair_mutex.h"
 #include "util/mutex.h"
 
 namespace tamis::internal {
@@ -15,6 +16,7 @@ inline constexpr Role kCommitter;
 // A mutex lets the thread that has just released it take it again before a sleeper wakes. That is
 // good for short holds, but a loop of synced writes would keep everyone else out for ever. So a
 // waiter holds a turnstile, and a thread that means to hold the lock for long passes through it.
+// Waiters get the turnstile in order, so none starves however many there are.
 class CommitLock {
  public:
   enum class Hold : bool { kShort, kLong };
@@ -24,7 +26,7 @@ class CommitLock {
     explicit Guard(CommitLock& lock, Hold hold = Hold::kShort) TAMIS_ACQUIRE(kCommitter)
         : held_(lock.mutex_, std::defer_lock) {
       if (hold == Hold::kShort && held_.try_lock()) return;
-      const std::lock_guard turn(lock.turnstile_);
+      const MutexLock turn(lock.turnstile_);
       held_.lock();
     }
     Guard(const Guard&) = delete;
@@ -36,7 +38,7 @@ class CommitLock {
   };
 
  private:
-  std::mutex turnstile_;
+  FairMutex turnstile_;
   std::mutex mutex_;
 };
 

@@ -70,11 +70,13 @@ std::shared_ptr<Memstore> FamilyState::StartMemstore(size_t family_count, size_t
 }
 
 void FamilyState::SealMemstore(size_t family_count) {
+  sealed_through_ = std::max(sealed_through_, memstore_->last_sequence());
   const std::shared_ptr<Memstore> next = StartMemstore(family_count, memstore_->bytes());
   Update([&](View& view) { view.memstores.insert(view.memstores.begin(), next); });
 }
 
-void FamilyState::RenewMemstore(size_t family_count) {
+void FamilyState::RenewMemstore(size_t family_count, Sequence load) {
+  sealed_through_ = load;
   const std::shared_ptr<Memstore> next = StartMemstore(family_count, 0);
   Update([&](View& view) { view.memstores = {next}; });
 }

@@ -10,6 +10,7 @@
 #include "db/memstore/memstore.h"
 #include "db/store/edit.h"
 #include "db/tree/commit_lock.h"
+#include "db/tree/gaps.h"
 #include "db/tree/traffic.h"
 #include "db/tree/view.h"
 #include "util/counters.h"
@@ -37,6 +38,7 @@ class FamilyState {
   PerThread<Counters>& counters() { return counters_; }
   TrafficMeter& traffic() { return traffic_; }
   SlowScanMeter& slow_scans() { return slow_scans_; }
+  GapList& gaps() { return gaps_; }
 
   // These return null once the family is detached. The caller of view() holds an epoch guard, and
   // the result lasts as long as that guard does. A pinned view lasts for as long as it is held.
@@ -59,11 +61,13 @@ class FamilyState {
 
   // Returns the memstore that takes the writes. The family must be live.
   Memstore& memstore() const TAMIS_REQUIRES(kCommitter) { return *memstore_; }
+  // Every write to the family after this one is in that memstore.
+  Sequence sealed_through() const TAMIS_REQUIRES(kCommitter) { return sealed_through_; }
   // Seals that memstore: it takes no more writes, and waits for a flush behind a new, empty one.
   // `family_count` is how many families share the memory budget.
   void SealMemstore(size_t family_count) TAMIS_REQUIRES(kCommitter);
-  // Swaps the only memstore, which is empty, for a new one.
-  void RenewMemstore(size_t family_count) TAMIS_REQUIRES(kCommitter);
+  // Swaps the only memstore, which is empty, for a new one that follows the bulk load at `load`.
+  void RenewMemstore(size_t family_count, Sequence load) TAMIS_REQUIRES(kCommitter);
 
   // The Sealer looks at the family again when the memstore has more than this many bytes.
   size_t review_at TAMIS_GUARDED_BY(kCommitter) = 0;
@@ -72,7 +76,7 @@ class FamilyState {
   // The memstores have grown by this much since the Throttle last looked. While it is 0, a write
   // passes the Throttle without a look.
   std::atomic<size_t> unthrottled_bytes = 0;
-  // So many bulk loads need the memstores to stay empty. Whoever lowers it notifies the executor.
+  // So many WritePauses hold the writers back.
   std::atomic<uint32_t> pauses = 0;
 
  private:
@@ -86,9 +90,11 @@ class FamilyState {
   std::atomic<const View*> view_ = nullptr;
   std::atomic<bool> torn_ = false;
   Memstore* memstore_ TAMIS_GUARDED_BY(kCommitter);  // the first of the view's
+  Sequence sealed_through_ TAMIS_GUARDED_BY(kCommitter) = 0;
   PerThread<Counters> counters_;
   TrafficMeter traffic_;
   SlowScanMeter slow_scans_;
+  GapList gaps_;
 
   mutable ForkSafeMutex mutex_;
   FamilyOptions options_ TAMIS_GUARDED_BY(mutex_);

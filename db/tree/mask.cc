@@ -8,9 +8,8 @@ namespace {
 
 class MaskedCursor final : public Cursor {
  public:
-  MaskedCursor(std::unique_ptr<Cursor> rows, const View& view, size_t source, Sequence visible,
-               uint64_t& skips)
-      : rows_(std::move(rows)), view_(view), source_(source), visible_(visible), skips_(skips) {
+  MaskedCursor(std::unique_ptr<Cursor> rows, MaskOfKey masks, uint64_t& skips)
+      : rows_(std::move(rows)), masks_(std::move(masks)), skips_(skips) {
     mask_.end = std::string_view();
   }
 
@@ -28,7 +27,7 @@ class MaskedCursor final : public Cursor {
 
  private:
   const Mask& MaskOf(std::string_view key) {
-    if (!mask_.Contains(key)) mask_ = Mask::Around(key, view_, source_, visible_);
+    if (!mask_.Contains(key)) mask_ = masks_(key);
     return mask_;
   }
 
@@ -77,9 +76,7 @@ class MaskedCursor final : public Cursor {
   }
 
   const std::unique_ptr<Cursor> rows_;
-  const View& view_;
-  const size_t source_;
-  const Sequence visible_;
+  const MaskOfKey masks_;
   uint64_t& skips_;
   Mask mask_;                                   // At first it covers no key.
   std::optional<std::string_view> skipped_to_;  // since the last seek
@@ -106,12 +103,20 @@ Mask Mask::Around(std::string_view key, const View& view, size_t source, Sequenc
   return mask;
 }
 
+std::unique_ptr<Cursor> ApplyMasks(std::unique_ptr<Cursor> cursor, MaskOfKey masks,
+                                   uint64_t& skips) {
+  return std::make_unique<MaskedCursor>(std::move(cursor), std::move(masks), skips);
+}
+
 std::unique_ptr<Cursor> ApplyMasks(std::unique_ptr<Cursor> cursor, const View& view, size_t source,
                                    Sequence visible, uint64_t& skips) {
   for (size_t i = 0; i <= source; ++i) {
     if (i < view.memstores.size() ? !view.memstores[i]->range_deletes().empty()
                                   : view.runs[i - view.memstores.size()]->has_range_deletes()) {
-      return std::make_unique<MaskedCursor>(std::move(cursor), view, source, visible, skips);
+      const auto masks = [&view, source, visible](std::string_view key) {
+        return Mask::Around(key, view, source, visible);
+      };
+      return ApplyMasks(std::move(cursor), masks, skips);
     }
   }
   return cursor;

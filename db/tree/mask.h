@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -25,9 +26,14 @@ struct Mask : Coverage {
   bool hides_all = false;  // The source has no newer row there, so a scan can seek past it.
 };
 
-// Wraps the cursor of `source`, so that it leaves out the rows that range deletes hide, or gives
-// them as deletes. It counts in `skips` the stretches that it seeks past. Both that and the view
-// must outlive the result.
+// Gives the mask of the stretch around a key.
+using MaskOfKey = std::function<Mask(std::string_view)>;
+
+// Wraps a cursor, so that it leaves out the rows that the masks hide, or gives them as deletes. It
+// counts in `skips`, which must outlive the result, the stretches that it seeks past.
+std::unique_ptr<Cursor> ApplyMasks(std::unique_ptr<Cursor> cursor, MaskOfKey masks,
+                                   uint64_t& skips);
+// Does the same with the range deletes over `source`. The view must outlive the result.
 std::unique_ptr<Cursor> ApplyMasks(std::unique_ptr<Cursor> cursor, const View& view, size_t source,
                                    Sequence visible, uint64_t& skips);
 

@@ -1,14 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <functional>
+#include <list>
 #include <memory>
 #include <optional>
 #include <set>
-#include <utility>
 #include <vector>
 
 #include "db/store/expiry_clock.h"
+#include "db/tree/visibility.h"
 #include "table/row.h"
 #include "tamis/clock.h"
 #include "util/cpu.h"
@@ -56,6 +58,22 @@ class Timeline {
     const MutexLock lock(mutex_);
     return {snapshots_.begin(), snapshots_.end()};
   }
+  // Says whether a snapshot has a sequence in [first, end).
+  bool HasSnapshotIn(Sequence first, Sequence end) const {
+    const MutexLock lock(mutex_);
+    const auto snapshot = snapshots_.lower_bound(first);
+    return snapshot != snapshots_.end() && *snapshot < end;
+  }
+  // Returns the times by which a flush or a merge may drop expired values. A transaction that
+  // begins later stands at a time that is no earlier.
+  ExpiryHorizon Horizon() {
+    ExpiryHorizon horizon(time_.Now());
+    const MutexLock lock(mutex_);
+    if (transactions_.empty()) return horizon;
+    horizon.held = std::min(horizon.now, transactions_.front().time);
+    horizon.held_through = transactions_.back().sequence;
+    return horizon;
+  }
   // This is set before use. It is called when the oldest snapshot goes, since the versions that it
   // kept may now be garbage.
   std::function<void()> on_oldest_snapshot_released;
@@ -63,41 +81,43 @@ class Timeline {
  private:
   friend class SnapshotPin;
 
-  // The sequence is read under the lock, or a merge could miss a snapshot older than its input.
-  Sequence AddSnapshot() {
-    const MutexLock lock(mutex_);
-    return *snapshots_.insert(last_sequence());
-  }
-  void RemoveSnapshot(Sequence sequence) {
-    const MutexLock lock(mutex_);
-    if (sequence == *snapshots_.begin() && on_oldest_snapshot_released)
-      on_oldest_snapshot_released();
-    snapshots_.erase(snapshots_.find(sequence));
-  }
+  struct Point {
+    Sequence sequence;
+    uint64_t time;
+  };
 
   ExpiryClock time_;
   mutable ForkSafeMutex mutex_;
   std::multiset<Sequence> snapshots_ TAMIS_GUARDED_BY(mutex_);
+  // Each of these is among the snapshots too. They rise in both sequence and time.
+  std::list<Point> transactions_ TAMIS_GUARDED_BY(mutex_);
   // These change with every write, so they have a cache line to themselves.
   alignas(kCacheLineSize) std::atomic<Sequence> last_sequence_ = 0;
   std::atomic<bool> in_batch_ = false;
 };
 
-// The inside of a Snapshot. While it lives, flushes and merges keep every version that it sees.
+// The inside of a Snapshot, or the moment that a transaction reads. While it lives, flushes and
+// merges keep every version that it sees.
 class SnapshotPin {
  public:
-  explicit SnapshotPin(std::shared_ptr<Timeline> timeline)
-      : timeline_(std::move(timeline)), sequence_(timeline_->AddSnapshot()) {}
+  // Values go on expiring for a snapshot, but for a transaction time stands still.
+  enum class Time : bool { kPasses, kStandsStill };
+
+  explicit SnapshotPin(std::shared_ptr<Timeline> timeline, Time time = Time::kPasses);
   SnapshotPin(const SnapshotPin&) = delete;
   SnapshotPin& operator=(const SnapshotPin&) = delete;
-  ~SnapshotPin() { timeline_->RemoveSnapshot(sequence_); }
+  ~SnapshotPin();
 
   bool IsOn(const Timeline& timeline) const { return timeline_.get() == &timeline; }
-  Sequence sequence() const { return sequence_; }
+  Sequence sequence() const { return *snapshot_; }
+  // Returns the time at which it stands. It must have been made with kStandsStill.
+  uint64_t time() const { return (*transaction_)->time; }
 
  private:
   const std::shared_ptr<Timeline> timeline_;
-  const Sequence sequence_;
+  // Others change the links of these elements under the Timeline's mutex, but never their values.
+  std::multiset<Sequence>::const_iterator snapshot_;
+  std::optional<std::list<Timeline::Point>::const_iterator> transaction_;
 };
 
 }  // namespace tamis::internal

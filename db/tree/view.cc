@@ -42,6 +42,8 @@ Run::Run(uint64_t id, std::vector<FileRef> files)
       has_range_deletes_(TotalOf(files_, &TableProperties::range_deletes) > 0),
       has_expiring_rows_(std::ranges::any_of(
           files_, [](const FileRef& file) { return !file.table->properties().expiring.empty(); })) {
+  for (const FileRef& file : files_)
+    newest_sequence_ = std::max(newest_sequence_, file.table->newest_sequence());
 }
 
 std::span<const FileRef> Run::Overlapping(std::string_view begin,
@@ -65,6 +67,12 @@ bool Run::AskRangeDeletes(Coverage& coverage, std::string_view key, Sequence vis
 std::string_view KeyLimit(const Runs& runs) {
   std::string_view limit;
   for (const auto& run : runs) limit = std::max(limit, run->files().back().limit());
+  return limit;
+}
+
+std::string KeyLimit(const View& view) {
+  std::string limit(KeyLimit(view.runs));
+  for (const auto& memstore : view.memstores) limit = std::max(limit, memstore->KeyLimit());
   return limit;
 }
 

@@ -45,6 +45,7 @@ class Run {
   std::span<const FileRef> files() const { return files_; }
   uint64_t bytes() const { return bytes_; }
   uint64_t keys() const { return keys_; }
+  Sequence newest_sequence() const { return newest_sequence_; }
   bool has_range_deletes() const { return has_range_deletes_; }
   bool has_expiring_rows() const { return has_expiring_rows_; }
 
@@ -71,6 +72,7 @@ class Run {
   uint64_t keys_;
   bool has_range_deletes_;
   bool has_expiring_rows_;
+  Sequence newest_sequence_ = 0;
 };
 
 using Runs = std::vector<std::shared_ptr<const Run>>;
@@ -84,6 +86,9 @@ struct View : std::enable_shared_from_this<View> {
   std::vector<std::shared_ptr<const Memstore>> memstores;
   Runs runs;
 };
+
+// Returns a key above all the rows of the view.
+std::string KeyLimit(const View& view);
 
 // Files that enter a run, or move to another, or get a new floor; and files that leave the tree.
 struct TreeChange {

@@ -25,14 +25,26 @@ inline Fate FateOf(const Row& row, Sequence range_delete, uint64_t now) {
   return row.ExpiredAt(now) ? Fate::kExpired : Fate::kLive;
 }
 
+// The times by which a flush or a merge judges expiry. A transaction reads at the time of its
+// start, so the rows that an open one can see must be judged by that time and not by the present.
+struct ExpiryHorizon {
+  ExpiryHorizon(uint64_t present = 0) : now(present), held(present) {}
+
+  uint64_t TimeFor(Sequence sequence) const { return sequence <= held_through ? held : now; }
+
+  uint64_t now;
+  uint64_t held;              // the time of the oldest open transaction
+  Sequence held_through = 0;  // the sequence of the newest one
+};
+
 // Decides which rows a flush or a merge keeps. It asks FateOf on behalf of every reader that can
 // still exist, which means each snapshot and the present, and keeps what any of them needs.
 class VersionFilter {
  public:
   // `snapshots` are in rising order. With `bottom`, no older run has any of the keys.
   VersionFilter(std::span<const Sequence> snapshots, const RangeDeletes& range_deletes,
-                uint64_t now, bool bottom)
-      : snapshots_(snapshots), range_deletes_(range_deletes), now_(now), bottom_(bottom) {}
+                ExpiryHorizon horizon, bool bottom)
+      : snapshots_(snapshots), range_deletes_(range_deletes), horizon_(horizon), bottom_(bottom) {}
 
   // Takes every row in order, with `older` set. If it keeps one, it leaves it as it is to be
   // written. `may_lie_beneath(key)` says whether an older run may have the key.
@@ -64,12 +76,12 @@ class VersionFilter {
 
  private:
   Fate FateAt(const Row& row, Sequence reader) const {
-    return FateOf(row, range_deletes_.NewestOver(row.key, reader), now_);
+    return FateOf(row, range_deletes_.NewestOver(row.key, reader), horizon_.TimeFor(row.sequence));
   }
 
   const std::span<const Sequence> snapshots_;
   const RangeDeletes& range_deletes_;
-  const uint64_t now_;
+  const ExpiryHorizon horizon_;
   const bool bottom_;
   size_t last_reader_ = 0;
   bool key_kept_ = false;

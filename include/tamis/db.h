@@ -8,7 +8,9 @@
 
 #include "tamis/require_cxx20.h"
 
+#include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -28,6 +30,7 @@
 #include "tamis/snapshot.h"
 #include "tamis/statistics.h"
 #include "tamis/status.h"
+#include "tamis/transaction.h"
 #include "tamis/verify.h"
 #include "tamis/write_batch.h"
 
@@ -68,6 +71,18 @@ class Db {
   // Applies the batch atomically, or returns StatusCode::kConflict if one of its conditions does
   // not hold. With `sync`, even an empty batch makes all earlier writes survive power loss.
   Status Write(const WriteBatch& batch, const WriteOptions& options = {}) const;
+  // Starts a transaction. On a read-only Db it can read, but cannot commit a write.
+  Transaction Begin() const;
+  // Runs `work` in a new transaction and commits that, and does so again after each conflict. So
+  // `work` must be fit to run several times. It must not commit, but may make any other call on the
+  // Db. If it returns an error, that is the result, and nothing is written.
+  //
+  // After 3 conflicts the transaction takes priority: other threads' writes to what it has read
+  // must wait until its try ends. They wait for 1 second at most, or for four times as long as
+  // `work` has taken if that is more, but never for over 10 seconds. After 10 tries the call gives
+  // StatusCode::kConflict.
+  Status Transact(const std::function<Status(Transaction&)>& work,
+                  const WriteOptions& options = {}) const;
   Snapshot GetSnapshot() const;
   // Returns the metrics summed over all families. The counters include those of dropped families.
   Statistics GetStatistics() const;
@@ -105,6 +120,10 @@ class Db {
   Result<bool> PutIfAbsent(std::string_view key, std::string_view value,
                            const WriteOptions& options = {}) const {
     return default_.PutIfAbsent(key, value, options);
+  }
+  Result<int64_t> Increment(std::string_view key, int64_t by = 1,
+                            const WriteOptions& options = {}) const {
+    return default_.Increment(key, by, options);
   }
   Status DeleteRange(const KeyRange& range, const WriteOptions& options = {}) const {
     return default_.DeleteRange(range, options);

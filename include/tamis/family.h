@@ -26,6 +26,7 @@ namespace tamis {
 namespace internal {
 class Engine;
 class FamilyState;
+class TransactionState;
 }  // namespace internal
 
 struct TimedValue {
@@ -56,6 +57,12 @@ class Family {
   // are atomic with respect to every other write.
   Result<bool> PutIfAbsent(std::string_view key, std::string_view value,
                            const WriteOptions& options = {}) const;
+  // Adds `by` to the key's value, atomically, and returns the sum. The value is an integer in
+  // decimal text, such as "-12", and an absent key counts as 0. A TTL applies only if the key is
+  // created; otherwise it keeps the one that it has. If the value is any other text, or the sum
+  // does not fit in 64 bits, the call gives StatusCode::kInvalidArgument and changes nothing.
+  Result<int64_t> Increment(std::string_view key, int64_t by = 1,
+                            const WriteOptions& options = {}) const;
   // Deletes the keys in `range` by writing one small record, however many they are. It refuses the
   // range of all keys, which is what an empty prefix gives; use Clear to delete everything.
   Status DeleteRange(const KeyRange& range, const WriteOptions& options = {}) const;
@@ -115,6 +122,7 @@ class Family {
  private:
   friend class Db;
   friend class WriteBatch;
+  friend class internal::TransactionState;
   Family(std::shared_ptr<internal::Engine> engine, std::shared_ptr<internal::FamilyState> state);
 
   std::shared_ptr<internal::Engine> engine_;

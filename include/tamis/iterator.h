@@ -15,6 +15,7 @@ namespace tamis {
 
 namespace internal {
 class RangeReader;
+class TransactionState;
 }  // namespace internal
 
 // A row in a range-for over an Iterator. The views last for one turn of the loop.
@@ -100,6 +101,7 @@ class Iterator {
 
  private:
   friend class Family;
+  friend class internal::TransactionState;
   explicit Iterator(std::unique_ptr<internal::RangeReader> reader);
 
   std::unique_ptr<internal::RangeReader> reader_;

@@ -23,6 +23,9 @@ inline constexpr size_t kMaxValueSize = size_t{256} << 20;
 inline constexpr size_t kMaxBatchSize = size_t{1} << 30;  // bytes of keys and values in a batch
 inline constexpr size_t kMaxBatchCount = 100'000'000;     // writes and conditions in a batch
 inline constexpr size_t kMaxFamilyNameSize = 255;
+// A transaction records this many bytes of its reads at most. Each different key that it looks up,
+// and each separate stretch that it scans, counts as the size of its keys and 64 more.
+inline constexpr size_t kMaxTransactionReadSize = size_t{256} << 20;
 
 inline constexpr std::string_view kDefaultFamilyName = "default";
 

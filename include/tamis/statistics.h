@@ -35,7 +35,7 @@ enum class Metric : uint8_t {
 
   // These count writes and background work since the open.
   kKeysWritten,          // puts, deletes, range deletes and loaded rows
-  kConflicts,            // writes that a condition stopped
+  kConflicts,            // writes that a condition stopped, and commits that met a conflict
   kFlushes,              // memstores written to tables
   kBytesFlushed,         // bytes of tables that flushes wrote
   kCompactions,          // merges of runs that finished

@@ -4,6 +4,7 @@
 
 #include "tamis/require_cxx20.h"
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -27,7 +28,7 @@ enum class StatusCode : uint8_t {
   kIoError,             // any other failure of the file system
   kCorruption,          // stored bytes are damaged or missing
   kUnsupportedVersion,  // stored bytes come from a later release
-  kConflict,            // a condition of the batch does not hold
+  kConflict,            // a condition does not hold, or what a transaction read has changed
   kCancelled,           // the caller asked a long call to stop
 };
 
@@ -40,17 +41,34 @@ class [[nodiscard]] Status {
   Status() = default;
   Status(StatusCode code, std::string message);
 
+  // What a write that failed with StatusCode::kConflict ran into.
+  struct Conflict {
+    std::string family;
+    // For a range that a transaction read, this is a key in it that was written or range-deleted.
+    // It is empty if the family was dropped.
+    std::string key;
+    // For a batch, this says which call of Expect it was, counted from 0. A transaction has none.
+    std::optional<size_t> condition = std::nullopt;
+  };
+  // Makes a status with StatusCode::kConflict.
+  Status(Conflict conflict, std::string message);
+
   bool ok() const { return error_ == nullptr; }
   StatusCode code() const { return ok() ? StatusCode::kOk : error_->code; }
   // The message is empty on success. The reference lives as long as this Status.
   const std::string& message() const;
   // Returns "ok", or the code's name, a colon and the message.
   std::string ToString() const;
+  // Returns null unless this reports a conflict. The result lives as long as this Status.
+  const Conflict* conflict() const {
+    return !ok() && error_->conflict ? &*error_->conflict : nullptr;
+  }
 
  private:
   struct Error {
     StatusCode code;
     std::string message;
+    std::optional<Conflict> conflict = std::nullopt;
   };
   std::shared_ptr<const Error> error_;
 };

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,8 @@ namespace tamis {
 
 namespace internal {
 struct Operation;
+class ReadSet;
+class TransactionState;
 }  // namespace internal
 
 // Writes that Db::Write applies in order and atomically, across families: no reader and no crash
@@ -42,9 +45,13 @@ class WriteBatch {
   void DeleteRange(const Family& family, const KeyRange& range);
   // Deletes every key of the family, as Family::Clear does.
   void DeleteAll(const Family& family);
+  // The increment sees the batch's earlier writes. If it fails, so does all of Db::Write. Towards
+  // kMaxBatchSize it counts as its key and 20 bytes.
+  void Increment(const Family& family, std::string_view key, int64_t by = 1,
+                 std::optional<std::chrono::milliseconds> ttl = std::nullopt);
   // Makes Db::Write fail with StatusCode::kConflict, and write nothing, unless the key has this
   // value (or is absent, if `value` is nullopt). The condition is checked atomically with the
-  // batch, and before any of its writes.
+  // batch, and before any of its writes. Status::conflict() says which one failed.
   void Expect(const Family& family, std::string_view key, std::optional<std::string_view> value);
 
   // These do the same for the default family.
@@ -53,6 +60,8 @@ class WriteBatch {
   void Delete(std::string_view key);
   void DeleteRange(const KeyRange& range);
   void DeleteAll();
+  void Increment(std::string_view key, int64_t by = 1,
+                 std::optional<std::chrono::milliseconds> ttl = std::nullopt);
   void Expect(std::string_view key, std::optional<std::string_view> value);
 
   // Returns the batch to its initial state, but keeps its memory for reuse.
@@ -67,10 +76,18 @@ class WriteBatch {
 
  private:
   friend class Db;
-  void Add(const Family* family, const Result<internal::Operation>& operation, std::string& out);
-  void AddWrite(const Family* family, const Result<internal::Operation>& operation);
+  friend class internal::TransactionState;
+  void Add(const Family* family, const Result<internal::Operation>& operation, std::string& out,
+           size_t extra_size = 0);
+  void AddWrite(const Family* family, const Result<internal::Operation>& operation,
+                size_t extra_size = 0);
+  void AddIncrement(const Family* family, std::string_view key, int64_t by,
+                    std::optional<std::chrono::milliseconds> ttl);
+  Status Apply(const Family& default_family, const WriteOptions& options,
+               const internal::ReadSet* reads) const;
 
   std::string writes_;
+  std::vector<size_t> increments_;  // their places among the writes
   std::string conditions_;
   std::vector<Family> families_;  // each family that an operation named, listed once
   bool uses_default_ = false;     // an operation uses the default family without naming it

@@ -185,7 +185,7 @@ TEST(FilterBudget, AutoGivesBloomOnlyToFlushesThatWillBeMerged) {
 std::string Kept(const std::string& rows, const std::vector<Sequence>& snapshots,
                  std::string_view beneath, const std::vector<RangeDelete>& ranges = {}) {
   const RangeDeletes range_deletes(ranges, snapshots);
-  VersionFilter filter(snapshots, range_deletes, /*now=*/1, beneath.empty());
+  VersionFilter filter(snapshots, range_deletes, /*horizon=*/1, beneath.empty());
   std::istringstream in(rows);
   std::string kept;
   for (std::string word, last; in >> word; last = word) {

@@ -71,7 +71,7 @@ Status Compactor::Step() {
 }
 
 Survey Compactor::SurveyOf(const FamilyState& family, const View& view) const {
-  return {view.runs, family.options(), timeline_.Snapshots(), timeline_.time().Now()};
+  return {view.runs, family.options(), timeline_.Snapshots(), timeline_.Horizon()};
 }
 
 // Drops the files that range deletes or expiry have left nothing of, and says whether there were
@@ -149,7 +149,7 @@ bool Compactor::Choose(FamilyState& family, Work& work) {
                     : settlers_ > 0      ? Pace::kQuiet
                                          : work.gauge.pace(family.traffic().Read());
   if (work.merges.empty() && FlushIfWorthIt(family, *view, survey, pace, work)) return false;
-  SpeedUpScans(family, *view, work);
+  SpeedUpScans(family, *view, survey, work);
 
   const uint64_t taken =
       std::max(work.damaged_run, work.merges.empty() ? 0 : work.merges.back().newest_run());
@@ -166,12 +166,14 @@ bool Compactor::Choose(FamilyState& family, Work& work) {
 }
 
 // Clears away the deletes that scans keep stepping over. A flush drops those whose puts never left
-// the memstore, and a merge of the range drops the rest.
-void Compactor::SpeedUpScans(FamilyState& family, const View& view, Work& work) {
+// the memstore, and a merge of the range drops the rest. Those that a snapshot holds in place are
+// left to the family's gaps.
+void Compactor::SpeedUpScans(FamilyState& family, const View& view, const Survey& survey,
+                             Work& work) {
   SlowScanMeter& meter = family.slow_scans();
   const SlowScanMeter::Reading stepped = meter.Read();
   const Memstore& memstore = *view.memstores.front();
-  const uint64_t now = timeline_.time().Now();
+  const uint64_t now = survey.horizon().now;
   const bool has_dead_rows = memstore.deletes() >= SlowScanMeter::kLongStretch ||
                              !memstore.range_deletes().empty() || memstore.first_expiry() <= now;
   if (view.memstores.size() == 1 && has_dead_rows &&
@@ -181,10 +183,7 @@ void Compactor::SpeedUpScans(FamilyState& family, const View& view, Work& work) 
   }
   if (!work.merges.empty() || !work.damage.ok() || !Outweighs(stepped.since_merge, 0)) return;
   std::optional<Merge> merge = Merge::OfRange(view.runs, stepped.latest, MergeReason::kSlowScans);
-  if (merge &&
-      (merge->Total(&TableProperties::deletes) + merge->Total(&TableProperties::range_deletes) >
-           0 ||
-       std::ranges::any_of(view.runs, &Run::has_expiring_rows)) &&
+  if (merge && merge->CanClearDeadRows(survey) &&
       Outweighs(stepped.since_merge, merge->Total(&TableProperties::rows))) {
     meter.Reset(&SlowScanMeter::Reading::since_merge);
     work.merges.push_back(std::move(*merge));
@@ -276,6 +275,7 @@ Status Compactor::CheckPace() {
   ++round_;
   const auto families = catalog_.families();
   for (const std::shared_ptr<FamilyState>& family : *families) {
+    family->gaps().Prune(timeline_);
     // The Clock may be replaced, or jump, so no timer can be set for an expiry.
     const std::shared_ptr<const View> view = family->PinView();
     if (work_[family->id()].gauge.Sample(family->traffic().Read()) ||

@@ -98,7 +98,7 @@ class Compactor {
                       Work& work);
   bool Choose(FamilyState& family, Work& work);
   void TakeRequest(const FamilyState& family, const Runs& runs, Work& work) TAMIS_EXCLUDES(mutex_);
-  void SpeedUpScans(FamilyState& family, const View& view, Work& work);
+  void SpeedUpScans(FamilyState& family, const View& view, const Survey& survey, Work& work);
   void FlushEarly(FamilyState& family);
   Status Advance(FamilyState& family, Work& work) TAMIS_REQUIRES(work_mutex_);
   Status TakeStep(Merge& merge, FamilyState& family, Request* request);

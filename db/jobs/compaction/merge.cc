@@ -67,6 +67,12 @@ uint64_t Merge::Total(uint64_t TableProperties::* count) const {
   return total;
 }
 
+bool Merge::CanClearDeadRows(const Survey& survey) const {
+  const auto can_clear = [&](const FileRef& file) { return survey.HasDeadRowsToClear(file); };
+  return std::ranges::any_of(
+      inputs_, [&](const Input& input) { return std::ranges::any_of(input.files, can_clear); });
+}
+
 std::string Merge::Summary() const {
   return Concat("because ", Describe(reason_), ": ", inputs_.size(), " runs, ", bytes_read_,
                 " bytes read, ", bytes_written_, " written and ", bytes_moved_, " moved, in ",
@@ -185,7 +191,7 @@ TableLineage Merge::LineageOf(const std::vector<size_t>& counts, TableLineage fl
 Merge::Step Merge::PlanStep(const Survey& survey, const FamilyState& family) const {
   Step step = ChooseFiles(survey);
   if (!step.move) step.output = PlanOutput(step.counts, survey.runs(), family);
-  step.output.now = survey.now();
+  step.output.horizon = survey.horizon();
   return step;
 }
 

@@ -54,6 +54,8 @@ class Merge {
   bool done() const;
   // Adds up one property of the input files that are left, as in Total(&TableProperties::rows).
   uint64_t Total(uint64_t TableProperties::* count) const;
+  // Says whether it would drop any of the deleted or expired rows that scans step over.
+  bool CanClearDeadRows(const Survey& survey) const;
   // Tells the merge that those files have left the tree.
   void Forget(const std::set<uint64_t>& numbers);
 

@@ -10,12 +10,12 @@
 namespace tamis::internal {
 
 Survey::Survey(Runs runs, const FamilyOptions& options, std::vector<Sequence> snapshots,
-               uint64_t now)
+               ExpiryHorizon horizon)
     : runs_(std::move(runs)),
       options_(options),
       snapshots_(std::move(snapshots)),
       oldest_snapshot_(snapshots_.empty() ? kMaxSequence : snapshots_.front()),
-      now_(now) {}
+      horizon_(horizon) {}
 
 std::vector<RunShape> Survey::Shapes() const {
   std::vector<RunShape> shapes(runs_.size());
@@ -46,11 +46,15 @@ uint64_t Survey::Hidden(const FileRef& file, size_t run_index) const {
   return std::min(estimate, beneath);
 }
 
+Expiring Survey::ExpiredIn(const FileRef& file) const {
+  return file.table->properties().ExpiredAt(horizon_.TimeFor(file.table->oldest_sequence()));
+}
+
 // Estimates the stored bytes that a rewrite would free. Expired values count. So do old versions
 // and deletes, once no snapshot and nothing beneath needs any of them.
 uint64_t Survey::Reclaimable(const FileRef& file, uint64_t run) const {
   const TableProperties& properties = file.table->properties();
-  uint64_t bytes = properties.ExpiredAt(now_).raw_bytes;
+  uint64_t bytes = ExpiredIn(file).raw_bytes;
   if (properties.dead_bytes > 0 && file.table->newest_sequence() <= oldest_snapshot_ &&
       (properties.deletes + properties.range_deletes == 0 ||
        !OlderRuns(runs_, run).Overlap(file.smallest(), file.limit()))) {
@@ -105,7 +109,7 @@ bool Survey::IsCovered(const FileRef& file, size_t run_index, Memstores memstore
 // Says whether the file holds no live value, and hides nothing.
 bool Survey::HasExpired(const FileRef& file, uint64_t run) const {
   const TableProperties& properties = file.table->properties();
-  return properties.deletes + properties.ExpiredAt(now_).rows == properties.rows &&
+  return properties.deletes + ExpiredIn(file).rows == properties.rows &&
          !OlderRuns(runs_, run).Overlap(file.smallest(), file.limit());
 }
 
@@ -114,6 +118,12 @@ bool Survey::HasWeakFilter(const FileRef& file) const {
   const TableProperties& properties = file.table->properties();
   return properties.provisional_filter && options_.filter == FilterKind::kAuto &&
          properties.false_positive_rate > std::exp2(-options_.bits_per_key - 1);
+}
+
+bool Survey::HasDeadRowsToClear(const FileRef& file) const {
+  const TableProperties& properties = file.table->properties();
+  return file.table->newest_sequence() <= oldest_snapshot_ &&
+         (properties.deletes + properties.range_deletes > 0 || !properties.expiring.empty());
 }
 
 bool Survey::IsTiny(const FileRef& file) const {
@@ -134,7 +144,8 @@ bool Survey::IsWorthFlushing(const Memstore& memstore, Pace pace) const {
   // With no tree yet, only the memstore's own garbage is a reason.
   const bool has_garbage =
       memstore.overwrites() >= memstore.keys() / 4 || !memstore.range_deletes().empty() ||
-      (memstore.first_expiry() <= now_ && memstore.expiring_bytes() >= memstore.bytes() / 4);
+      (memstore.first_expiry() <= horizon_.TimeFor(memstore.first_sequence()) &&
+       memstore.expiring_bytes() >= memstore.bytes() / 4);
   if (keys == 0 && !has_garbage) return false;
   const uint64_t held =
       memstore.bytes() + covered + memstore.deletes() * (bytes / std::max<uint64_t>(keys, 1));

@@ -7,6 +7,7 @@
 
 #include "db/jobs/compaction/picker.h"
 #include "db/tree/view.h"
+#include "db/tree/visibility.h"
 #include "tamis/options.h"
 
 namespace tamis::internal {
@@ -18,10 +19,11 @@ class Survey {
   using Memstores = std::span<const std::shared_ptr<const Memstore>>;
 
   // `snapshots` are in rising order.
-  Survey(Runs runs, const FamilyOptions& options, std::vector<Sequence> snapshots, uint64_t now);
+  Survey(Runs runs, const FamilyOptions& options, std::vector<Sequence> snapshots,
+         ExpiryHorizon horizon);
 
   const Runs& runs() const { return runs_; }
-  uint64_t now() const { return now_; }
+  const ExpiryHorizon& horizon() const { return horizon_; }
   // Describes each run, from the newest, for the picker.
   std::vector<RunShape> Shapes() const;
 
@@ -33,6 +35,9 @@ class Survey {
   bool NeedsRewrite(const FileRef& file, uint64_t run) const {
     return Reclaimable(file, run) > 0 || HasWeakFilter(file);
   }
+  // Says whether the file has deletes or expiring rows, and no snapshot would make a merge keep
+  // them.
+  bool HasDeadRowsToClear(const FileRef& file) const;
   // Says whether the file is far smaller than a flush gives, and so is worth joining to a
   // neighbour.
   bool IsTiny(const FileRef& file) const;
@@ -41,6 +46,7 @@ class Survey {
   bool IsWorthFlushing(const Memstore& memstore, Pace pace) const;
 
  private:
+  Expiring ExpiredIn(const FileRef& file) const;
   uint64_t Reclaimable(const FileRef& file, uint64_t run) const;
   bool HasWeakFilter(const FileRef& file) const;
   bool IsCovered(const FileRef& file, size_t run_index, Memstores memstores, Sequence synced) const;
@@ -51,7 +57,7 @@ class Survey {
   const FamilyOptions options_;
   const std::vector<Sequence> snapshots_;
   const Sequence oldest_snapshot_;
-  const uint64_t now_;
+  const ExpiryHorizon horizon_;
 };
 
 }  // namespace tamis::internal
