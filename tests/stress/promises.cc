@@ -80,7 +80,11 @@ void Promises::Acknowledge(bool synced) {
       options_in_doubt_.erase(change.front().family);
     in_doubt_.clear();
     // No write is taken on top of lost ones, so those before it have been saved in some other way.
-    exposed_ = false;
+    // But on a full disk a range delete syncs the log after it has been made, and that sync may
+    // fail.
+    exposed_ = exposed_in_attempt_ && std::ranges::any_of(change, [](const Mutation& mutation) {
+                 return std::holds_alternative<KeyRange>(mutation.what);
+               });
   }
   unsynced_.push_back(std::move(change));
   if (synced) Synced();

@@ -59,7 +59,10 @@ class Promises {
   const Contents& live() const { return live_; }
 
   // From now on a crash may leave `change`, until a later one is acknowledged.
-  void Attempt(Change change) { in_doubt_.push_back(std::move(change)); }
+  void Attempt(Change change) {
+    in_doubt_.push_back(std::move(change));
+    exposed_in_attempt_ = false;
+  }
   // The call of the last attempt has returned success.
   void Acknowledge(bool synced);
 
@@ -73,7 +76,7 @@ class Promises {
   void Flushed(const std::string& family);
   void Synced() { MakeDurable(unsynced_.size()); }
   // The power has failed, or the kernel has dropped pages of a log.
-  void ExposeUnsynced() { exposed_ = true; }
+  void ExposeUnsynced() { exposed_ = exposed_in_attempt_ = true; }
 
   // Whether an open may find this, after power loss or the death of the process.
   testing::AssertionResult Allow(const Contents& found, Moment now, bool power_lost) const;
@@ -91,6 +94,7 @@ class Promises {
   std::vector<Change> in_doubt_;
   std::multimap<std::string, FamilyOptions> options_in_doubt_;
   bool exposed_ = false;
+  bool exposed_in_attempt_ = false;
 };
 
 }  // namespace tamis::test
