@@ -16,6 +16,7 @@ namespace {
 
 void InThousands(Settings& settings) { settings.batch_size = kFillBatchSize; }
 void OneThread(Settings& settings) { settings.threads = 1; }
+void OneKey(Settings& settings) { settings.num = 1; }
 void SinglePuts(Settings& settings) { settings.batch_size = 1; }
 void FewReads(Settings& settings) { settings.reads = std::max(settings.reads / 1000, 1U); }
 void FewWrites(Settings& settings) { settings.writes = std::max(settings.writes / 1000, 1U); }
@@ -28,6 +29,10 @@ void FewSyncedWrites(Settings& settings) {
 void FewSinglePuts(Settings& settings) {
   FewWrites(settings);
   SinglePuts(settings);
+}
+
+constexpr Counting CounterGets(Plan plan) {
+  return {.plan = plan, .operations = "gets", .least_keys = 2, .prepare = IncrementBusyAndQuiet};
 }
 
 using enum Workload::Kind;
@@ -67,6 +72,17 @@ constexpr auto kBenchmarks = std::to_array<Benchmark>({
     {"ycsbd", Workload{kWrite, YcsbD}},
     {"ycsbe", Workload{kWrite, YcsbE}},
     {"ycsbf", Workload{kWrite, YcsbF}},
+    {"transfer", Counting{.plan = TransferAtRandom,
+                          .operations = "transfers",
+                          .needs = Feature::kTransactions,
+                          .least_keys = 2}},
+    {"increment", Counting{IncrementAtRandom, "increments"}},
+    {"incrementcold",
+     Counting{.plan = IncrementAtRandom, .operations = "increments", .cold = true}},
+    {"incrementhot",
+     Counting{.plan = IncrementAtRandom, .operations = "increments", .adjust = OneKey}},
+    {"readcounterhot", CounterGets(GetBusyCounter)},
+    {"readcounter", CounterGets(GetQuietCounter)},
     {"open", Reopening{.cold = false}},
     {"opencold", Reopening{.cold = true}},
     {"flush", Maintenance{&Engine::Flush}},

@@ -29,6 +29,18 @@ struct Workload {
   bool large_values = false;
 };
 
+// Work on counters. They are stored before it and checked after it, and neither is timed. The model
+// cannot describe them, so it starts and ends with an empty database.
+struct Counting {
+  Plan plan;
+  std::string_view operations;  // what the result line calls them
+  Feature needs = Feature::kCounters;
+  uint32_t least_keys = 1;
+  void (*adjust)(Settings&) = nullptr;                           // for this benchmark alone
+  void (*prepare)(const Settings&, Client&, Ledger&) = nullptr;  // once the counters are in tables
+  bool cold = false;  // whether it starts with the files dropped from the page cache
+};
+
 // One timed call.
 struct Maintenance {
   void (Engine::*call)();
@@ -51,7 +63,7 @@ struct Foreign {
 
 struct Benchmark {
   std::string_view name;
-  std::variant<Workload, Maintenance, Reopening, Inspection, Foreign> work;
+  std::variant<Workload, Counting, Maintenance, Reopening, Inspection, Foreign> work;
 };
 
 std::span<const Benchmark> AllBenchmarks();

@@ -43,6 +43,11 @@ void FailScan(std::optional<Row> answer, std::optional<Row> expected) {
       fmt::format("the iterator is at {}, but should be at {}", Place(answer), Place(expected)));
 }
 
+void FailBalance(std::string_view key) {
+  throw WrongAnswer(
+      fmt::format("account \"{}\" is missing, or holds no number", tools::Escape(key)));
+}
+
 uint64_t CheckedReader::PlaceOfOthersPut(const std::optional<Row>& row, uint64_t from,
                                          uint64_t expected) {
   for (uint64_t slot = from; racing_ && slot <= expected && slot < model_.end(); ++slot) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "bench/dataset.h"
+#include "bench/decimal.h"
 #include "bench/engine.h"
 #include "bench/keys.h"
 #include "bench/model.h"
@@ -17,6 +18,7 @@ namespace tamis::bench {
 [[noreturn]] void FailGet(std::string_view key, Answer answer, Answer expected);
 [[noreturn]] void FailAnswerCount(size_t answers, size_t keys);
 [[noreturn]] void FailScan(std::optional<Row> answer, std::optional<Row> expected);
+[[noreturn]] void FailBalance(std::string_view key);
 
 inline void CheckAnswerCount(size_t answers, size_t keys) {
   if (answers != keys) FailAnswerCount(answers, keys);
@@ -34,6 +36,13 @@ inline void CheckRow(const std::optional<Row>& answer, const Row& expected) {
 
 inline void CheckEnd(const std::optional<Row>& answer) {
   if (answer) FailScan(answer, std::nullopt);
+}
+
+// Returns the number that a transaction found in an account. The ledger checks it afterwards.
+inline int64_t CheckBalance(std::string_view key, const Answer& answer) {
+  const std::optional<int64_t> balance = answer ? ParseDecimal(*answer) : std::nullopt;
+  if (!balance) FailBalance(key);
+  return *balance;
 }
 
 // Reads through a client, and checks against a model that may change between calls. If `racing`,

@@ -21,7 +21,14 @@ struct Row {
 };
 
 // What only some engines have.
-enum class Feature : uint8_t { kBasic, kPutIfAbsent, kBulkLoad, kDeleteRange };
+enum class Feature : uint8_t {
+  kBasic,
+  kPutIfAbsent,
+  kBulkLoad,
+  kDeleteRange,
+  kTransactions,
+  kCounters
+};
 
 // One thread's buffers, batch and iterator. The views that a call returns live until the next call.
 class Client {
@@ -55,6 +62,14 @@ class Client {
   virtual void BulkPut(std::string_view /*key*/, std::string_view /*value*/) { Lack(); }
   virtual void FinishBulk() { Lack(); }
   virtual void DeleteRange(std::string_view /*begin*/, std::string_view /*end*/) { Lack(); }
+  // Moves `amount` between two counters in a transaction of two gets and two puts. It tries again
+  // after each conflict, and returns how many there were.
+  virtual uint64_t Transfer(std::string_view /*from*/, std::string_view /*to*/,
+                            int64_t /*amount*/) {
+    Lack();
+  }
+  // Adds 1 to a counter. It returns the sum, if the engine gives one.
+  virtual std::optional<int64_t> Increment(std::string_view /*key*/) { Lack(); }
 
  private:
   [[noreturn]] static void Lack() { throw Error("the engine has no such call"); }
@@ -124,6 +139,8 @@ class Engine {
   virtual BytesWritten CountWrites() = 0;
   // The present state, if the engine reports it.
   virtual std::optional<TableCounts> CountTables() = 0;
+  // Counts from the open, if the engine reports it. It does not need Settings::statistics.
+  virtual std::optional<uint64_t> CountLogSyncs() { return std::nullopt; }
 };
 
 }  // namespace tamis::bench

@@ -241,6 +241,12 @@ void CheckTogether(const Settings& settings) {
   if (settings.bloom_bits > 0 && settings.bloom_bits < 1) {
     throw Error("--bloom_bits must be 0, or 1 to 64");
   }
+  for (const std::string& name : settings.benchmarks) {
+    const Counting* counting = std::get_if<Counting>(&FindBenchmark(name).work);
+    if (counting != nullptr && settings.num < counting->least_keys) {
+      throw Error(fmt::format("{} needs a --num of {} or more", name, counting->least_keys));
+    }
+  }
   const size_t row_size = settings.key_size + settings.value_size;
   if (std::ranges::count(settings.benchmarks, "fillbatch") > 0 &&
       kFillBatchSize * row_size > kMaxBatchSize) {

@@ -11,6 +11,7 @@
 
 #include "bench/dataset.h"
 #include "bench/engine.h"
+#include "bench/ledger.h"
 #include "bench/model.h"
 #include "bench/settings.h"
 
@@ -24,8 +25,10 @@ struct Tally {
   uint64_t bytes = 0;    // of keys and values, where a rate in MB/s means something
   uint64_t lookups = 0;  // the operations that look for a key
   uint64_t found = 0;
-  std::optional<uint64_t> created = std::nullopt;  // keys that conditional puts found absent
-  Clock::duration drawing{};                       // of keys and answers, which is not measured
+  std::optional<uint64_t> created = std::nullopt;    // keys that conditional puts found absent
+  std::optional<uint64_t> conflicts = std::nullopt;  // that made a transaction start again
+  std::optional<uint64_t> sums = std::nullopt;       // the total of what increments returned
+  Clock::duration drawing{};                         // of keys and answers, which is not measured
 };
 
 // One thread's work. It may refer to the settings, the values and the model.
@@ -33,6 +36,8 @@ struct Job {
   std::function<Tally(Client&)> run;
   // Applies its writes to the model, once all jobs have ended.
   std::function<void(const Tally&, Model&)> record = nullptr;
+  // Does the same for a job on counters.
+  std::function<void(const Tally&, Ledger&)> book = nullptr;
 };
 
 struct PlanContext {

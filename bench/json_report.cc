@@ -47,6 +47,8 @@ void AddTimes(const Report& report, Json& json) {
     json["lookups"] = measurement.tally.lookups;
     json["found"] = measurement.tally.found;
   }
+  if (measurement.tally.conflicts) json["conflicts"] = *measurement.tally.conflicts;
+  if (report.log_syncs) json["log_syncs"] = report.log_syncs->count;
   if (measurement.writes_beside) json["writer_puts"] = *measurement.writes_beside;
   if (report.settle) json["settle_seconds"] = report.settle->count();
   for (const auto& [call, histogram] : measurement.latencies) {

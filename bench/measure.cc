@@ -43,6 +43,10 @@ std::vector<Lap> RunLaps(Engine& engine, const Settings& settings, Team& team) {
   return laps;
 }
 
+void AddIfCounted(std::optional<uint64_t>& total, std::optional<uint64_t> part) {
+  if (part) total = total.value_or(0) + *part;
+}
+
 }  // namespace
 
 Measurement Measure(Engine& engine, const Settings& settings, Team& team) {
@@ -65,7 +69,9 @@ Measurement Measure(Engine& engine, const Settings& settings, Team& team) {
     all.tally.bytes += lap.tally.bytes;
     all.tally.lookups += lap.tally.lookups;
     all.tally.found += lap.tally.found;
-    if (lap.tally.created) all.tally.created = all.tally.created.value_or(0) + *lap.tally.created;
+    AddIfCounted(all.tally.created, lap.tally.created);
+    AddIfCounted(all.tally.conflicts, lap.tally.conflicts);
+    AddIfCounted(all.tally.sums, lap.tally.sums);
     all.busy += lap.end - lap.start;
   }
   all.elapsed = std::ranges::max_element(laps, {}, &Lap::end)->end -

@@ -39,6 +39,11 @@ std::string ResultLine(const Report& report) {
     line += fmt::format(" {:6.1f} MB/s", MiB(tally.bytes) / report.measurement->elapsed.count());
   }
   if (tally.lookups > 0) line += fmt::format(" ({} of {} found)", tally.found, tally.lookups);
+  if (tally.conflicts) line += fmt::format(" ({} conflicts)", *tally.conflicts);
+  if (const std::optional<LogSyncs>& syncs = report.log_syncs) {
+    line +=
+        fmt::format(" ({} log syncs for {} {})", syncs->count, tally.operations, syncs->operations);
+  }
   return line + '\n';
 }
 

@@ -15,6 +15,11 @@
 
 namespace tamis::bench {
 
+struct LogSyncs {
+  uint64_t count;
+  std::string_view operations;  // what they were for, such as "increments"
+};
+
 // All that is known of one benchmark.
 struct Report {
   // A scan of an empty database counts as one operation.
@@ -27,6 +32,7 @@ struct Report {
   std::optional<std::string> text = std::nullopt;     // the engine's own
   std::optional<Measurement> measurement = std::nullopt;
   std::optional<Seconds> settle = std::nullopt;
+  std::optional<LogSyncs> log_syncs = std::nullopt;
   std::optional<ReadCounts> reads = std::nullopt;
   std::optional<BytesWritten> written = std::nullopt;
   std::optional<DiskUse> disk = std::nullopt;

@@ -10,6 +10,7 @@
 #include "bench/benchmarks.h"
 #include "bench/errors.h"
 #include "bench/folder.h"
+#include "bench/ledger.h"
 #include "bench/measure.h"
 #include "bench/memory_watch.h"
 #include "bench/model.h"
@@ -24,6 +25,8 @@ Measurement TimeOnce(auto call) {
   const Seconds time = Clock::now() - start;
   return {.tally = {.operations = 1}, .busy = time, .elapsed = time};
 }
+
+constexpr std::string_view kCannotEvict = "the file system keeps the database in memory";
 
 // An engine's running totals. Without Settings::statistics it has none.
 struct Totals {
@@ -50,7 +53,7 @@ class Runner {
       model_.Load(ModelFile(settings_.db));
       engine_ = open_(settings_);
     } else {
-      StartEmpty();
+      StartEmpty(settings_);
     }
     Print(format_.heading(settings_, engine_->Describe()));
     for (const std::string& name : settings_.benchmarks) {
@@ -78,23 +81,49 @@ class Runner {
     engine_.reset();
   }
 
-  void StartEmpty() {
+  void StartEmpty(const Settings& settings) {
     Close();
     EmptyFolder(settings_.db);
     model_ = Model(settings_);
-    engine_ = open_(settings_);
+    engine_ = open_(settings);
+  }
+
+  std::optional<std::string> ReasonToSkip(Feature needs, bool empties) const {
+    if (!engine_->Has(needs)) return settings_.engine + " has no such call";
+    if (empties && settings_.use_existing_db) return "--use_existing_db=1 keeps the database";
+    return std::nullopt;
   }
 
   void Run(const Workload& workload, Report& report) {
     const bool fills = workload.kind == Workload::Kind::kFill;
-    if (!engine_->Has(workload.needs)) {
-      report.skipped = settings_.engine + " has no such call";
-    } else if (fills && settings_.use_existing_db) {
-      report.skipped = "--use_existing_db=1 keeps the database";
-    } else {
-      if (fills && position_ > 0) StartEmpty();
-      RunJobs(workload, report);
+    report.skipped = ReasonToSkip(workload.needs, fills);
+    if (report.skipped) return;
+    if (fills && position_ > 0) StartEmpty(settings_);
+    RunJobs(workload, report);
+  }
+
+  void Run(const Counting& counting, Report& report) {
+    report.skipped = ReasonToSkip(counting.needs, /*empties=*/true);
+    if (report.skipped) return;
+    Settings settings = settings_;
+    settings.transactions = counting.needs == Feature::kTransactions;
+    if (counting.adjust != nullptr) counting.adjust(settings);
+
+    StartEmpty(settings);
+    Ledger ledger(settings);
+    ledger.Store(*engine_->NewClient(/*sync=*/false));
+    engine_->Flush();
+    if (counting.prepare != nullptr) {
+      counting.prepare(settings, *engine_->NewClient(/*sync=*/false), ledger);
     }
+    engine_->Settle();
+    if (counting.cold) {
+      Close();
+      if (!EvictFolder(settings.db)) report.skipped = kCannotEvict;
+      engine_ = open_(settings);
+    }
+    if (!report.skipped) RunJobs(counting, settings, ledger, report);
+    StartEmpty(settings_);
   }
 
   void Run(const Maintenance& maintenance, Report& report) {
@@ -111,7 +140,7 @@ class Runner {
     const bool as_asked = !reopening.cold || EvictFolder(settings_.db);
     const Measurement measurement = TimeOnce([&] { engine_ = open_(settings_); });
     if (!as_asked) {
-      report.skipped = "the file system keeps the database in memory";
+      report.skipped = kCannotEvict;
       return;
     }
     report.measurement = measurement;
@@ -136,7 +165,7 @@ class Runner {
     }
     Settings settings = settings_;
     if (workload.adjust != nullptr) workload.adjust(settings);
-    Team team = MakeTeam(report.name, workload, settings);
+    Team team = MakeTeam(report.name, workload.plan, workload.writer, settings);
 
     if (settings_.settle) engine_->Settle();
     const Totals before = Count();
@@ -154,18 +183,34 @@ class Runner {
     }
   }
 
+  void RunJobs(const Counting& counting, const Settings& settings, Ledger& ledger, Report& report) {
+    Team team = MakeTeam(report.name, counting.plan, /*writer=*/nullptr, settings);
+    const Totals before = Count();
+    const std::optional<uint64_t> syncs = settings.sync ? engine_->CountLogSyncs() : std::nullopt;
+    report.measurement = Measure(*engine_, settings, team);
+    if (syncs) report.log_syncs = LogSyncs{*engine_->CountLogSyncs() - *syncs, counting.operations};
+    AddReads(before, report);
+    const bool writes = team.jobs.front().book != nullptr;
+    if (writes && settings.settle) report.settle = TimeOnce([&] { engine_->Settle(); }).elapsed;
+    AddSpace(before, report);
+    for (size_t i = 0; writes && i < team.jobs.size(); ++i) {
+      team.jobs[i].book(team.tallies[i], ledger);
+    }
+    ledger.Check(*engine_->NewClient(/*sync=*/false), report.measurement->tally.sums);
+  }
+
   // The name in the seed keeps a read from replaying a fill's keys, even in another process. The
   // position and the version do the same for a benchmark that is repeated.
-  Team MakeTeam(std::string_view name, const Workload& workload, const Settings& settings) const {
+  Team MakeTeam(std::string_view name, Plan plan, Plan writer, const Settings& settings) const {
     Team team;
-    team.has_writer = workload.writer != nullptr;
+    team.has_writer = writer != nullptr;
     for (uint32_t thread = 0; thread < settings.threads + (team.has_writer ? 1 : 0); ++thread) {
       const std::string text = fmt::format("{} {} {} {} {}", settings.seed, name, position_,
                                            static_cast<int>(model_.version()), thread);
       std::seed_seq seed(text.begin(), text.end());
       PlanContext context{
           settings, values_, model_, std::mt19937_64(seed), thread, team.others_done.get_token()};
-      team.jobs.push_back((thread < settings.threads ? workload.plan : workload.writer)(context));
+      team.jobs.push_back((thread < settings.threads ? plan : writer)(context));
     }
     return team;
   }

@@ -66,6 +66,7 @@ struct Settings {
   bool sync = false;
   bool auto_compaction = true;
   bool reuse_logs = false;
+  bool transactions = false;  // no flag: the runner sets it for a benchmark that needs them
 
   // A peer fills one write buffer while it flushes another, and caches blocks in what is left.
   size_t cache_size() const { return memory_budget - (2 * write_buffer_size); }

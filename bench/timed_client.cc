@@ -62,6 +62,12 @@ class TimedClient final : public Client {
   void DeleteRange(std::string_view begin, std::string_view end) override {
     Time(write_, &Client::DeleteRange, begin, end);
   }
+  uint64_t Transfer(std::string_view from, std::string_view to, int64_t amount) override {
+    return Time(write_, &Client::Transfer, from, to, amount);
+  }
+  std::optional<int64_t> Increment(std::string_view key) override {
+    return Time(write_, &Client::Increment, key);
+  }
 
  private:
   template <class Returned, class... Arguments>

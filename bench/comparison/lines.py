@@ -84,6 +84,11 @@ def gets(label: str) -> tuple[Row, ...]:
     return (Row(label), Row(f"{label}, 2 threads against 1", ours="two threads", rivals=("tamis",)))
 
 
+def counting(name: str, label: str, *flags: str) -> Line:
+    """LevelDB has neither transactions nor counters, so these rows are not in the chart."""
+    return Line(name, Start.EMPTY, name, (Row(label, rivals=("rocksdb",)),), flags)
+
+
 def ycsb(letter: str, work: str, fewer_reads: int = 1) -> Line:
     name = f"ycsb{letter}"
     return Line(name, Start.COPY, name, only(f"YCSB {letter.upper()}: {work}"), (), fewer_reads)
@@ -131,4 +136,21 @@ LINES = (
         ("--histogram=1", "--settle=0"),
     ),
     Line("disk", Start.COPY, "compact", (Row("on disk after compaction", megabytes, "MB"),)),
+    counting("transfer", "transfers, 100,000 accounts", "--num=100000", "--writes=1000000"),
+    counting("increment", "increments, 10,000 counters", "--num=10000", "--writes=2000000"),
+    counting("incrementcold", "increments, cold page cache", "--writes=1000"),
+    counting(
+        "incrementhot",
+        "synced increments of one key, 16 threads",
+        "--sync=1",
+        "--threads=16",
+        "--writes=100",
+    ),
+    counting(
+        "readcounterhot",
+        "get after 100,000 increments",
+        "--num=10000",
+        "--writes=100000",
+        "--duration=1",
+    ),
 )

@@ -2,18 +2,25 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/merge_operator.h>
 #include <rocksdb/metadata.h>
 #include <rocksdb/perf_level.h>
 #include <rocksdb/statistics.h>
 #include <rocksdb/table.h>
 #include <rocksdb/table_properties.h>
+#include <rocksdb/utilities/optimistic_transaction_db.h>
+#include <rocksdb/utilities/transaction.h>
 #include <rocksdb/version.h>
 #include <rocksdb/write_batch.h>
 
 #include <chrono>
+#include <map>
+#include <string>
 #include <thread>
 #include <vector>
 
+#include "bench/checker.h"
+#include "bench/decimal.h"
 #include "bench/engines/adapters.h"
 #include "bench/engines/peer_client.h"
 #include "bench/errors.h"
@@ -34,9 +41,31 @@ struct Api {
   }
 };
 
+class AddDecimals final : public rocksdb::AssociativeMergeOperator {
+ public:
+  const char* Name() const override { return "AddDecimals"; }
+
+  bool Merge(const rocksdb::Slice& /*key*/, const rocksdb::Slice* existing,
+             const rocksdb::Slice& operand, std::string* sum,
+             rocksdb::Logger* /*logger*/) const override {
+    const std::optional<int64_t> before = existing != nullptr ? Parse(*existing) : 0;
+    const std::optional<int64_t> by = Parse(operand);
+    if (!before || !by) return false;
+    *sum = Decimal(*before + *by).text();
+    return true;
+  }
+
+ private:
+  static std::optional<int64_t> Parse(const rocksdb::Slice& text) {
+    return ParseDecimal({text.data(), text.size()});
+  }
+};
+
 class RocksDbClient final : public PeerClient<Api> {
  public:
-  RocksDbClient(rocksdb::DB& db, bool sync) : PeerClient(db, sync) {
+  // `transactions` is `db`, if that was opened for them, and otherwise null.
+  RocksDbClient(rocksdb::DB& db, rocksdb::OptimisticTransactionDB* transactions, bool sync)
+      : PeerClient(db, sync), transactions_(transactions) {
     // Otherwise this thread would count events that nobody reads.
     rocksdb::SetPerfLevel(rocksdb::kDisable);
   }
@@ -66,7 +95,37 @@ class RocksDbClient final : public PeerClient<Api> {
     Api::Check(db().DeleteRange(write_options(), family_, ToSlice(begin), ToSlice(end)));
   }
 
+  // GetForUpdate guards both keys, so the transaction needs no snapshot. Its handle is reused, and
+  // its writes are not indexed, because it never reads them.
+  uint64_t Transfer(std::string_view from, std::string_view to, int64_t amount) override {
+    for (uint64_t conflicts = 0;; ++conflicts) {
+      transaction_.reset(
+          transactions_->BeginTransaction(write_options(), {}, transaction_.release()));
+      transaction_->DisableIndexing();
+      const Decimal debited(Balance(from) - amount);
+      const Decimal credited(Balance(to) + amount);
+      Api::Check(transaction_->Put(family_, ToSlice(from), ToSlice(debited.text())));
+      Api::Check(transaction_->Put(family_, ToSlice(to), ToSlice(credited.text())));
+      const rocksdb::Status status = transaction_->Commit();
+      if (status.IsBusy() || status.IsTryAgain()) continue;
+      Api::Check(status);
+      return conflicts;
+    }
+  }
+
+  std::optional<int64_t> Increment(std::string_view key) override {
+    Api::Check(db().Merge(write_options(), family_, ToSlice(key), "1"));
+    return std::nullopt;
+  }
+
  private:
+  int64_t Balance(std::string_view key) {
+    value_.Reset();
+    const rocksdb::Status status =
+        transaction_->GetForUpdate(read_options(), family_, ToSlice(key), &value_);
+    return CheckBalance(key, ToAnswer(status, value_));
+  }
+
   static Answer ToAnswer(const rocksdb::Status& status, const rocksdb::Slice& value) {
     if (status.IsNotFound()) return std::nullopt;
     Api::Check(status);
@@ -74,6 +133,8 @@ class RocksDbClient final : public PeerClient<Api> {
   }
 
   rocksdb::ColumnFamilyHandle* family_ = db().DefaultColumnFamily();
+  rocksdb::OptimisticTransactionDB* transactions_;
+  std::unique_ptr<rocksdb::Transaction> transaction_;
   rocksdb::PinnableSlice value_;
   std::vector<rocksdb::Slice> keys_;
   std::vector<rocksdb::PinnableSlice> values_;
@@ -114,6 +175,7 @@ rocksdb::Options MakeOptions(const Settings& settings,
   options.compression =
       settings.compression ? rocksdb::kSnappyCompression : rocksdb::kNoCompression;
   options.disable_auto_compactions = !settings.auto_compaction;
+  options.merge_operator = std::make_shared<AddDecimals>();
   // Tamis keeps its memstore's filter whatever the tables have.
   options.memtable_whole_key_filtering = true;
   options.memtable_prefix_bloom_size_ratio = 0.02;
@@ -136,20 +198,31 @@ std::unique_ptr<rocksdb::DB> Open(const rocksdb::Options& options, const std::st
 #endif
 }
 
+// This kind of database refuses range deletes and keeps flushed write buffers, so it is opened only
+// for a benchmark that needs it.
+rocksdb::OptimisticTransactionDB* OpenForTransactions(const rocksdb::Options& options,
+                                                      const std::string& path) {
+  rocksdb::OptimisticTransactionDB* db = nullptr;
+  Api::Check(rocksdb::OptimisticTransactionDB::Open(options, path, &db));
+  return db;
+}
+
 class RocksDbEngine final : public Engine {
  public:
   explicit RocksDbEngine(const Settings& settings)
       : cache_size_(settings.cache_size()),
         table_(MakeTableOptions(settings)),
         options_(MakeOptions(settings, table_)),
-        db_(Open(options_, settings.db)) {}
+        transactions_(settings.transactions ? OpenForTransactions(options_, settings.db) : nullptr),
+        db_(settings.transactions ? std::unique_ptr<rocksdb::DB>(transactions_)
+                                  : Open(options_, settings.db)) {}
 
-  // Its conditions need another kind of database, and it ingests only rows that are already sorted.
+  // It has no conditional put, and it ingests only rows that are already sorted.
   bool Has(Feature feature) const override {
-    return feature == Feature::kBasic || feature == Feature::kDeleteRange;
+    return feature != Feature::kPutIfAbsent && feature != Feature::kBulkLoad;
   }
   std::unique_ptr<Client> NewClient(bool sync) override {
-    return std::make_unique<RocksDbClient>(*db_, sync);
+    return std::make_unique<RocksDbClient>(*db_, transactions_, sync);
   }
 
   void Flush() override { Api::Check(db_->Flush({})); }
@@ -207,6 +280,14 @@ class RocksDbEngine final : public Engine {
     return counts;
   }
 
+  std::optional<uint64_t> CountLogSyncs() override {
+    std::map<std::string, std::string> stats;
+    if (!db_->GetMapProperty(Properties::kDBStats, &stats)) return std::nullopt;
+    const auto syncs = stats.find("db.wal_syncs");
+    if (syncs == stats.end()) return std::nullopt;
+    return std::stoull(syncs->second);
+  }
+
  private:
   using Properties = rocksdb::DB::Properties;
 
@@ -238,6 +319,7 @@ class RocksDbEngine final : public Engine {
   size_t cache_size_;
   rocksdb::BlockBasedTableOptions table_;
   rocksdb::Options options_;
+  rocksdb::OptimisticTransactionDB* transactions_;  // null, or the one that `db_` owns
   std::unique_ptr<rocksdb::DB> db_;
 };
 

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include <functional>
 #include <utility>
 #include <vector>
 
+#include "bench/checker.h"
+#include "bench/decimal.h"
 #include "bench/engines/adapters.h"
 #include "bench/errors.h"
 #include "tamis/db.h"
@@ -87,7 +90,37 @@ class TamisClient final : public Client {
     Check(db_.DeleteRange(KeyRange::Between(begin, end), write_));
   }
 
+  uint64_t Transfer(std::string_view from, std::string_view to, int64_t amount) override {
+    uint64_t tries = 0;
+    const auto work = [&](Transaction& transaction) {
+      ++tries;
+      const Decimal debited(Balance(transaction, from) - amount);
+      const Decimal credited(Balance(transaction, to) + amount);
+      transaction.Put(from, debited.text());
+      transaction.Put(to, credited.text());
+      return Status();
+    };
+    // Transact gives up after several conflicts, but every transfer must be made.
+    while (true) {
+      const Status status = db_.Transact(std::cref(work), write_);
+      if (status.code() == StatusCode::kConflict) continue;
+      Check(status);
+      return tries - 1;
+    }
+  }
+  std::optional<int64_t> Increment(std::string_view key) override {
+    const Result<int64_t> sum = db_.Increment(key, 1, write_);
+    Check(sum.status());
+    return *sum;
+  }
+
  private:
+  int64_t Balance(Transaction& transaction, std::string_view key) {
+    const Result<bool> found = transaction.GetInto(key, value_);
+    Check(found.status());
+    return CheckBalance(key, *found ? Answer(value_) : std::nullopt);
+  }
+
   BulkLoader& loader() { return loader_ ? *loader_ : loader_.emplace(db_.NewBulkLoader()); }
 
   Iterator& NewIterator() {
@@ -208,6 +241,10 @@ class TamisEngine final : public Engine {
       counts.filter_bytes += file.filter_bytes;
     }
     return counts;
+  }
+
+  std::optional<uint64_t> CountLogSyncs() override {
+    return db_.GetStatistics()[Metric::kLogSyncs];
   }
 
  private:

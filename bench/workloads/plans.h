@@ -37,4 +37,12 @@ Job YcsbD(PlanContext& context);
 Job YcsbE(PlanContext& context);
 Job YcsbF(PlanContext& context);
 
+// counters.cc
+Job TransferAtRandom(PlanContext& context);
+Job IncrementAtRandom(PlanContext& context);
+void IncrementBusyAndQuiet(const Settings& settings, Client& client, Ledger& ledger);
+// These two need IncrementBusyAndQuiet to have run.
+Job GetBusyCounter(PlanContext& context);
+Job GetQuietCounter(PlanContext& context);
+
 }  // namespace tamis::bench

@@ -70,6 +70,13 @@ class Compare(unittest.TestCase):
         calls = (self.folder / "scripted.calls").read_text()
         self.assertEqual(calls.count("filluniquerandom"), 1)
 
+    def test_compares_transfers_with_rocksdb_alone_and_draws_no_bar(self):
+        table = self.scripted("2 8", "--lines=transfer", "--rounds=1")
+        self.assertEqual(
+            table["transfers, 100,000 accounts"][:4], ["2.00 µs", "", "8.00 µs", "4.00"]
+        )
+        self.assertNotIn("transfers", (self.folder / "out/chart.svg").read_text(encoding="utf-8"))
+
     def test_keeps_earlier_lines_only_on_request(self):
         self.scripted("1 2 3", "--lines=sync", "--rounds=1")
         table = self.scripted("1 2 3", "--lines=sync8", "--rounds=1", "--update")

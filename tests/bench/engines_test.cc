@@ -57,6 +57,38 @@ TEST_P(Engines, RunMixesOnSeveralThreads) {
   EXPECT_GT(Figure(out, "writer:"), 0);
 }
 
+TEST_P(Engines, RunTheBenchmarksOnCountersOrSayWhyNot) {
+  for (const Benchmark& benchmark : AllBenchmarks()) {
+    if (!std::holds_alternative<Counting>(benchmark.work)) continue;
+    const std::string name(benchmark.name);
+    const std::string out = Small(
+        "--num=50 --threads=3 --writes=1500 --reads=60 --histogram=1 --key_shape=hashed "
+        "--benchmarks=fillseq," +
+        name + ",readrandom");
+    const std::string line = "\n" + name + " +: ";
+    if (GetParam() == "leveldb") {
+      EXPECT_THAT(out, ContainsRegex(line + "skipped, because leveldb has no such call\n"));
+      EXPECT_THAT(out, HasSubstr("(180 of 180 found)"));
+    } else {
+      EXPECT_THAT(out, ContainsRegex(line + "( +[0-9.]+ micros/op;|skipped.*in memory)"));
+      EXPECT_THAT(out, HasSubstr("(0 of 180 found)"));
+    }
+  }
+}
+
+TEST_P(Engines, CountConflictsAndTheSyncsOfTheTimedWork) {
+  if (GetParam() == "leveldb") GTEST_SKIP() << "LevelDB has no transactions and no counters";
+  const std::string flags = "--write_buffer_size=8MiB --num=2 --writes=10 ";
+  const std::string out = Small(flags + "--sync=1 --benchmarks=transfer,incrementhot");
+  EXPECT_THAT(out, HasSubstr("; (0 conflicts) (10 log syncs for 10 transfers)\n"));
+  EXPECT_THAT(out, HasSubstr("; (10 log syncs for 10 increments)\n"));
+  EXPECT_THAT(Small(flags + "--sync=1 --json --benchmarks=transfer"),
+              HasSubstr(R"("conflicts":0,"log_syncs":10,)"));
+  EXPECT_THAT(Small(flags + "--sync=1 --threads=16 --benchmarks=incrementhot"),
+              ContainsRegex("; \\([0-9]+ log syncs for 160 increments\\)\n"));
+  EXPECT_THAT(Small(flags + "--benchmarks=incrementhot"), testing::Not(HasSubstr("log syncs")));
+}
+
 TEST_P(Engines, KeepTheirRowsThroughAnOpen) {
   const std::string out = Small("--benchmarks=fillseq,open,waitforcompaction,opencold,readrandom");
   EXPECT_THAT(out, AllOf(ContainsRegex("\nopen +: +[0-9.]+ micros/op;\n"),

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "bench/engine.h"
@@ -32,6 +33,9 @@ enum class Lie : uint8_t {
   kLateSeek,        // a seek passes over an equal key
   kSwappedAnswers,  // a multiget exchanges its first and last answers
   kMissingAnswer,   // a multiget leaves out its last answer
+  kLostIncrement,   // increments of one key do nothing
+  kWrongSum,        // increments of one key return the value from before
+  kLostCredit,      // what is transferred to one key never arrives
 };
 
 struct FakeState {
@@ -41,6 +45,8 @@ struct FakeState {
   std::vector<std::string> gets;
   std::vector<std::string> seeks;  // each on a new iterator
   std::vector<std::string> later_seeks;
+  std::vector<std::string> increments;
+  std::vector<std::pair<std::string, std::string>> transfers;
   std::vector<size_t> multigets;  // the number of keys in each
   int commits = 0;
   int steps = 0;
@@ -87,6 +93,17 @@ class FakeClient final : public Client {
     state_.rows.erase(state_.rows.lower_bound(begin), state_.rows.lower_bound(end));
   }
 
+  uint64_t Transfer(std::string_view from, std::string_view to, int64_t amount) override {
+    state_.transfers.emplace_back(from, to);
+    Add(from, -amount);
+    if (!Lies(Lie::kLostCredit, to)) Add(to, amount);
+    return 0;
+  }
+  std::optional<int64_t> Increment(std::string_view key) override {
+    state_.increments.emplace_back(key);
+    return Add(key, Lies(Lie::kLostIncrement, key) ? 0 : 1) - (Lies(Lie::kWrongSum, key) ? 1 : 0);
+  }
+
   Answer Get(std::string_view key) override {
     state_.gets.emplace_back(key);
     const std::optional<Row> row = MoveTo(state_.rows.lower_bound(key));
@@ -122,6 +139,12 @@ class FakeClient final : public Client {
   using Place = decltype(FakeState::rows)::iterator;
 
   bool Lies(Lie lie, std::string_view key) const { return state_.lie == lie && key == kVictim; }
+
+  int64_t Add(std::string_view key, int64_t by) {
+    const int64_t sum = std::stoll(state_.rows.at(std::string(key))) + by;
+    Put(key, std::to_string(sum));
+    return sum;
+  }
 
   Place Before(Place place) {
     return place == state_.rows.begin() ? state_.rows.end() : std::prev(place);
