@@ -61,6 +61,7 @@ add_executable(tamis_cli
   commands/filter/redis_place.cc
   commands/filter/whole.cc
   commands/get.cc
+  commands/increment.cc
   commands/inspect.cc
   commands/load.cc
   commands/manual.cc

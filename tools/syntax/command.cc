@@ -52,6 +52,16 @@ Parameter& Syntax::OptionalArgument(std::string word, std::optional<std::string>
   return parameter;
 }
 
+Parameter& Syntax::OptionalArgument(std::string word, std::optional<int64_t>& value,
+                                    std::string help) {
+  Parameter& parameter =
+      Add(std::move(word), "", std::move(help), Kind::kText, [&value](const std::string& text) {
+        value = ParseNumber<int64_t>(text, "a decimal integer of 64 bits");
+      });
+  parameter.required = false;
+  return parameter;
+}
+
 Parameter& Syntax::Switch(std::string flag, bool& value, std::string help) {
   return Add(std::move(flag), "", std::move(help), Kind::kSwitch,
              [&value](const std::string&) { value = true; });

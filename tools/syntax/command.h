@@ -60,6 +60,7 @@ struct Syntax {
   Parameter& Argument(std::string word, std::string& value, std::string help);
   Parameter& OptionalArgument(std::string word, std::optional<std::string>& value,
                               std::string help);
+  Parameter& OptionalArgument(std::string word, std::optional<int64_t>& value, std::string help);
 
   Parameter& Switch(std::string flag, bool& value, std::string help);
   Parameter& Text(std::string flag, std::string placeholder, std::optional<std::string>& value,
