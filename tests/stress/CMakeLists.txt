@@ -1,12 +1,18 @@
 add_library(tamis_simulation STATIC
   ../engine/history_inputs.cc
   crash_check.cc
+  planned_writes.cc
   promises.cc
   random_faults.cc
   simulation.cc
   simulation_edges.cc
+  simulation_in_transaction.cc
+  simulation_queue.cc
   simulation_reads.cc
+  simulation_transactions.cc
   simulation_writes.cc
+  transaction_cursor.cc
+  transaction_model.cc
   world.cc)
 target_link_libraries(tamis_simulation PUBLIC tamis_test_support)
 set_target_properties(tamis_simulation PROPERTIES UNITY_BUILD ${TAMIS_UNITY} UNITY_BUILD_BATCH_SIZE 0)

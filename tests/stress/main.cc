@@ -21,7 +21,8 @@ void PrintTotals(const StressTotals& totals, uint64_t first_seed, double seconds
             << totals.process_deaths << " process deaths; " << totals.crashes_in_recovery
             << " of them during an open\n"
             << totals.recoveries << " recoveries read whole and checked, " << totals.verifications
-            << " databases verified\n";
+            << " databases verified\n"
+            << totals.commits << " transactions committed, " << totals.conflicts << " conflicts\n";
 }
 
 }  // namespace

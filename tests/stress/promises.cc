@@ -7,15 +7,6 @@
 namespace tamis::test {
 namespace {
 
-template <class Map>
-auto EntriesIn(Map& rows, const KeyRange& range) {
-  const auto begin = rows.lower_bound(range.begin_key());
-  const std::optional<std::string>& end = range.end_key();
-  return std::ranges::subrange(begin, range.empty() ? begin
-                                      : end         ? rows.lower_bound(*end)
-                                                    : rows.end());
-}
-
 void ApplyChange(Contents& contents, const Change& change) {
   for (const auto& [name, what] : change) {
     const auto family = contents.find(name);
@@ -56,6 +47,17 @@ std::string ShowRow(const std::optional<TimedRow>& row) {
 }
 
 }  // namespace
+
+KeyRange OnlyKey(const std::string& key) { return KeyRange::Between(key, key + '\0'); }
+
+bool IsEveryKey(const KeyRange& range) { return range.begin_key().empty() && !range.end_key(); }
+
+KeyRange Intersection(const KeyRange& one, const KeyRange& other) {
+  const std::string& begin = std::max(one.begin_key(), other.begin_key());
+  std::optional<std::string> end = one.end_key();
+  if (!end || (other.end_key() && *other.end_key() < *end)) end = other.end_key();
+  return end ? KeyRange::Between(begin, *end) : KeyRange::From(begin);
+}
 
 std::optional<TimedRow> FindAt(const TimedRows& rows, const std::string& key, Moment now) {
   const auto row = rows.find(key);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <variant>
 #include <vector>
@@ -27,6 +28,19 @@ struct TimedRow {
   friend bool operator==(const TimedRow&, const TimedRow&) = default;
 };
 using TimedRows = std::map<std::string, TimedRow>;  // expired ones included
+
+KeyRange OnlyKey(const std::string& key);
+bool IsEveryKey(const KeyRange& range);
+KeyRange Intersection(const KeyRange& one, const KeyRange& other);
+
+template <class Map>
+auto EntriesIn(Map& rows, const KeyRange& range) {
+  const auto begin = rows.lower_bound(range.begin_key());
+  const std::optional<std::string>& end = range.end_key();
+  return std::ranges::subrange(begin, range.empty() ? begin
+                                      : end         ? rows.lower_bound(*end)
+                                                    : rows.end());
+}
 
 std::optional<TimedRow> FindAt(const TimedRows& rows, const std::string& key, Moment now);
 Rows RowsAt(const TimedRows& rows, const KeyRange& range, Moment now);
@@ -65,6 +79,9 @@ class Promises {
   }
   // The call of the last attempt has returned success.
   void Acknowledge(bool synced);
+  // The call of the last attempt has been refused, and so has written nothing.
+  void Withdraw() { in_doubt_.pop_back(); }
+  const Change& last_attempt() const { return in_doubt_.back(); }
 
   // The same for creating a family or changing its options, which stand outside the order of
   // writes.

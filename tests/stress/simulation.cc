@@ -73,6 +73,7 @@ void Simulation::Run() {
   place_ = "the end";
   readers_.clear();
   cursors_.clear();
+  while (!transactions_.empty()) Perform(&Simulation::EndTransaction);
   Perform(&Simulation::Recuperate);
   Perform(&Simulation::Reopen);
 }
@@ -84,6 +85,8 @@ std::span<const Simulation::Action> Simulation::WriterActions() {
       {"delete", 70, &Simulation::Delete},
       {"batch", 250, &Simulation::WriteAcrossFamilies},
       {"put if absent", 40, &Simulation::PutIfAbsent},
+      {"increment", 40, &Simulation::Increment},
+      {"end a transaction", 40, &Simulation::EndTransaction},
       {"delete a range", 20, &Simulation::DeleteRange},
       {"feed a bulk load", 30, &Simulation::FeedLoad},
       {"finish a bulk load", 40, &Simulation::FinishLoad},
@@ -114,6 +117,12 @@ std::span<const Simulation::Action> Simulation::Actions() {
       {"snapshot", 40, &Simulation::TakeOrReleaseSnapshot},
       {"new iterator", 30, &Simulation::NewCursor},
       {"move an iterator", 100, &Simulation::MoveCursor},
+      {"begin a transaction", 70, &Simulation::BeginTransaction},
+      {"use a transaction", 100, &Simulation::UseTransaction},
+      {"disturb a transaction", 40, &Simulation::DisturbTransaction},
+      {"end a transaction", 40, &Simulation::EndTransaction},
+      {"transact", 20, &Simulation::Transact},
+      {"drain a queue", 10, &Simulation::DrainQueue},
       {"open a reader", 30, &Simulation::OpenReader},
       {"end a reader", 20, &Simulation::EndReader},
       {"checkpoint", 20, &Simulation::Checkpoint},
@@ -282,6 +291,7 @@ void Simulation::EndWriter() {
   writer_->files().Kill();
   snapshots_.clear();
   cursors_.clear();
+  transactions_.clear();
   load_.reset();
   writer_.reset();
 }
@@ -309,6 +319,9 @@ void Simulation::Reopen() {
     CheckLogsAreSmall();
   Require(writer_->files().open_files() == 0, "a closed database has files open");
   Require(IsError(writer_->db().Put("", ""), StatusCode::kClosed));
+  for (HeldTransaction& held : transactions_) {
+    if (!held.spoiled) Require(IsError(held.handle->Commit(), StatusCode::kClosed));
+  }
   EndWriter();
   StartWriter();
 }
@@ -353,7 +366,9 @@ void Simulation::Recuperate() {
   // A script goes on.
   if (world_.totals.faults == faults) {
     Require(IsOk(writer_->db().Health()));
-    if (cursors_.empty() && readers_.empty() && !removal_failed_)
+    const bool scanning = std::ranges::any_of(
+        transactions_, [](const HeldTransaction& held) { return !held.cursors.empty(); });
+    if (cursors_.empty() && !scanning && readers_.empty() && !removal_failed_)
       CheckNoStrayTables(world_, *disk_, writer_->db());
   }
   Put();

@@ -19,8 +19,11 @@
 #include <vector>
 
 #include "tests/stress/crash_check.h"
+#include "tests/stress/planned_writes.h"
 #include "tests/stress/random_faults.h"
 #include "tests/stress/stress.h"
+#include "tests/stress/transaction_cursor.h"
+#include "tests/stress/transaction_model.h"
 #include "tests/stress/world.h"
 #include "tests/support/model_cursor.h"
 
@@ -62,6 +65,19 @@ class Simulation {
     BulkLoader loader;
     Change rows;
   };
+  struct HeldTransaction {
+    HeldTransaction(Contents contents, Moment now) : model(std::move(contents), now) {}
+
+    TransactionModel model;
+    std::optional<Transaction> owned;  // absent if Db::Transact owns it
+    Transaction* handle = nullptr;
+    std::optional<Snapshot> snapshot;  // only for hide_scans_from_transactions
+    std::list<TransactionCursor> cursors;
+    bool spoiled = false;
+    // These are set just before its commit.
+    std::optional<std::string> objection;  // why it must not commit
+    bool invalid = false;                  // One of its increments fails.
+  };
   // A read-only process.
   struct Reader {
     std::unique_ptr<Process> process;
@@ -78,6 +94,8 @@ class Simulation {
   // simulation.cc: steps, faults, and the life of the writer.
   static std::span<const Action> Actions();
   static std::span<const Action> WriterActions();
+  // A short history has a crash or a fault at every call, so its actions must make few calls.
+  bool is_short() const { return steps_ < 100; }
   uint64_t WeightOf(const Action& action);
   void Step(std::span<const Action> actions);
   void Perform(void (Simulation::*action)());
@@ -113,12 +131,17 @@ class Simulation {
   std::optional<Moment> NextTtl();
   WriteOptions NextWriteOptions();
   Mutation::Put NextPut(std::optional<Moment> ttl);
-  void Write(Change change, bool synced, const std::function<Status()>& call);
-  void AddToBatch(WriteBatch& batch, Change& change, const WriteOptions& options);
-  bool AddCondition(WriteBatch& batch);
+  std::string NextCounterKey();
+  PlannedWrite::Increment NextIncrement();
+  bool Write(Change change, bool synced, const std::function<Status()>& call);
+  void Acknowledge(bool synced);
+  void PlanWrite(std::vector<PlannedWrite>& writes, uint64_t range_odds, uint64_t increment_odds);
+  void WritePlanned(const std::vector<PlannedWrite>& writes, WriteBatch batch = {});
+  std::optional<Status::Conflict> AddCondition(WriteBatch& batch);
   void Put();
   void Delete();
   void PutIfAbsent();
+  void Increment();
   void DeleteRange();
   void WriteAcrossFamilies();
   void FeedLoad();
@@ -149,6 +172,40 @@ class Simulation {
   void EndReader();
   void Checkpoint();
 
+  // simulation_transactions.cc
+  HeldTransaction& Hold(Transaction* managed);
+  void BeginTransaction();
+  void UseTransaction();
+  void DisturbTransaction();
+  void WriteNearRead(const HeldTransaction& held);
+  void EndTransaction();
+  void CheckIsClosed(TransactionCursor& cursor);
+  void Commit(HeldTransaction& held);
+  void AttemptCommit(HeldTransaction& held, const WriteOptions& options);
+  Status JudgeCommit(const HeldTransaction& held, const Status& status);
+  void SettleCommit(const HeldTransaction& held, bool committed, const WriteOptions& options);
+  void Transact();
+  void DisturbFromInside(HeldTransaction& held);
+
+  // simulation_in_transaction.cc
+  void Use(HeldTransaction& held);
+  std::string NextKeyFor(const HeldTransaction& held, const std::string& name);
+  void WriteIn(HeldTransaction& held);
+  void WriteIn(HeldTransaction& held, PlannedWrite write);
+  bool ReadIn(HeldTransaction& held, const std::string& name, const std::function<Status()>& read);
+  void LookUpIn(HeldTransaction& held, const std::string& name, const std::string& key);
+  void ScanIn(HeldTransaction& held, const std::string& name, const KeyRange& range,
+              std::optional<Move> first_move);
+  void MoveIn(HeldTransaction& held, std::list<TransactionCursor>::iterator cursor);
+
+  // simulation_queue.cc
+  void DrainQueue();
+  void ExtendQueue(uint64_t count);
+  void TakeFromQueue(bool from_front);
+  void PutBackInQueue();
+  void FlushOrCompactQueue();
+  void ReadQueue(bool from_front);
+
   const StressSettings& settings_;
   World world_;
   Random& random_ = world_.random;
@@ -173,11 +230,14 @@ class Simulation {
   bool log_pages_in_doubt_ =
       false;  // a failed sync has left pages that only the kernel's cache has
   std::vector<std::pair<Crash, FileCall>> unchecked_;
+  std::string queue_family_;
+  uint64_t queue_end_ = 0;  // the number of the queue's next key
 
   std::shared_ptr<SimulatedDisk> disk_ = std::make_shared<SimulatedDisk>();
   std::unique_ptr<Process> writer_;
   std::list<HeldSnapshot> snapshots_;
   std::list<HeldCursor> cursors_;
+  std::list<HeldTransaction> transactions_;
   std::optional<HeldLoad> load_;
   std::list<Reader> readers_;
 };

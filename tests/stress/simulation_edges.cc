@@ -25,9 +25,8 @@ void Simulation::EmptyAFullDisk() {
 
   const std::string name = NextFamilyName();
   const Family family = FamilyNamed(name);
-  world_.promises.Attempt({{name, KeyRange()}});
-  Require(Call([&] { return family.Clear(); }), "a family cannot be cleared on a full disk");
-  world_.promises.Acknowledge(/*synced=*/false);
+  Require(Write({{name, KeyRange()}}, /*synced=*/false, [&] { return family.Clear(); }),
+          "a family cannot be cleared on a full disk");
   calm_ = false;
 }
 

@@ -7,13 +7,6 @@
 #include "tests/support/assertions.h"
 
 namespace tamis::test {
-namespace {
-
-KeyRange OnlyKey(const std::string& key) { return KeyRange::Between(key, key + '\0'); }
-
-bool IsEveryKey(const KeyRange& range) { return range.begin_key().empty() && !range.end_key(); }
-
-}  // namespace
 
 // The default family gets the most, so that the others lag behind it in the log.
 std::string Simulation::NextFamilyName() {
@@ -39,9 +32,28 @@ Mutation::Put Simulation::NextPut(std::optional<Moment> ttl) {
           {inputs_.NextValue(), ttl ? std::optional(world_.now() + *ttl) : std::nullopt}};
 }
 
-void Simulation::Write(Change change, bool synced, const std::function<Status()>& call) {
+// Most increments go to a few keys of their own, since other keys seldom hold an integer.
+std::string Simulation::NextCounterKey() {
+  return random_.OneIn(8) ? inputs_.NextKey() : "count" + std::to_string(random_.Below(3));
+}
+
+PlannedWrite::Increment Simulation::NextIncrement() {
+  return {NextCounterKey(),
+          random_.OneIn(16) ? random_.OneOf<int64_t>({INT64_MAX, INT64_MIN})
+                            : random_.OneOf<int64_t>({1, 1, 0, -1, 95, -1000}),
+          random_.OneIn(4) ? std::optional(Moment(random_.OneOf({10, 1000}))) : std::nullopt};
+}
+
+bool Simulation::Write(Change change, bool synced, const std::function<Status()>& call) {
   world_.promises.Attempt(std::move(change));
-  if (Call(call)) world_.promises.Acknowledge(synced);
+  if (!Call(call)) return false;
+  Acknowledge(synced);
+  return true;
+}
+
+void Simulation::Acknowledge(bool synced) {
+  for (HeldTransaction& held : transactions_) held.model.NoteChange(world_.promises.last_attempt());
+  world_.promises.Acknowledge(synced);
 }
 
 void Simulation::Put() {
@@ -77,6 +89,29 @@ void Simulation::PutIfAbsent() {
   }
 }
 
+void Simulation::Increment() {
+  const std::string name = NextFamilyName();
+  const PlannedWrite::Increment increment = NextIncrement();
+  const WriteOptions options{.sync = random_.OneIn(sync_odds_), .ttl = increment.ttl};
+  const auto call = [&] {
+    return FamilyNamed(name).Increment(increment.key, increment.by, options);
+  };
+  const std::vector<PlannedWrite> writes = {{name, increment}};
+  const std::optional<Change> change =
+      ChangeOf(writes, world_.promises.live(), world_.now(), /*ttl=*/std::nullopt);
+  if (!change) {
+    Call([&] { return Refusal(call().status(), StatusCode::kInvalidArgument, "a bad increment"); });
+    return;
+  }
+  Write(*change, options.sync, [&] {
+    const Result<int64_t> sum = call();
+    Require(!sum.ok() ||
+                std::to_string(*sum) == std::get<Mutation::Put>(change->front().what).row.value,
+            "a wrong sum for " + Show(increment.key));
+    return sum.status();
+  });
+}
+
 void Simulation::DeleteRange() {
   const std::string name = NextFamilyName();
   const WriteOptions options = NextWriteOptions();
@@ -88,33 +123,48 @@ void Simulation::DeleteRange() {
   });
 }
 
-void Simulation::AddToBatch(WriteBatch& batch, Change& change, const WriteOptions& options) {
+// Adds one write. An increment often comes after another write to its key, which it must see.
+void Simulation::PlanWrite(std::vector<PlannedWrite>& writes, uint64_t range_odds,
+                           uint64_t increment_odds) {
   const std::string name = NextFamilyName();
-  const Family family = FamilyNamed(name);
-  if (random_.OneIn(40)) {
-    const KeyRange range = inputs_.NextRange();
-    if (IsEveryKey(range)) {
-      batch.DeleteAll(family);
-    } else {
-      batch.DeleteRange(family, range);
+  if (random_.OneIn(range_odds)) {
+    writes.push_back({name, inputs_.NextRange()});
+  } else if (random_.OneIn(increment_odds)) {
+    const PlannedWrite::Increment increment = NextIncrement();
+    const std::string& key = increment.key;
+    const char* const text =
+        random_.OneIn(6) ? random_.OneOf({"", "07", "-0", "+1", "1 ", "x", "9223372036854775808"})
+                         : random_.OneOf({"0", "7", "-12", "9223372036854775806"});
+    if (random_.OneIn(2)) {
+      writes.push_back(random_.OneOf<PlannedWrite>({{name, PlannedWrite::Put{key, text, NextTtl()}},
+                                                    {name, PlannedWrite::Delete{key}},
+                                                    {name, KeyRange::Prefix(key)},
+                                                    {name, increment}}));
     }
-    if (!range.empty()) change.push_back({name, range});
-    return;
+    writes.push_back({name, increment});
+  } else if (random_.OneIn(4)) {
+    writes.push_back({name, PlannedWrite::Delete{inputs_.NextKey()}});
+  } else {
+    writes.push_back({name, PlannedWrite::Put{inputs_.NextKey(), inputs_.NextValue(), NextTtl()}});
   }
-  if (random_.OneIn(4)) {
-    const std::string key = inputs_.NextKey();
-    batch.Delete(family, key);
-    change.push_back({name, OnlyKey(key)});
-    return;
-  }
-  const std::optional<Moment> ttl = NextTtl();
-  Mutation::Put put = NextPut(ttl ? ttl : options.ttl);
-  batch.Put(family, put.key, put.row.value, ttl);
-  change.push_back({name, std::move(put)});
 }
 
-// Says whether it holds.
-bool Simulation::AddCondition(WriteBatch& batch) {
+// Writes them as one batch. `batch` may already have conditions, which must hold.
+void Simulation::WritePlanned(const std::vector<PlannedWrite>& writes, WriteBatch batch) {
+  const WriteOptions options = NextWriteOptions();
+  for (const PlannedWrite& write : writes) write.AddTo(batch, FamilyNamed(write.family));
+  const auto call = [&] { return writer_->db().Write(batch, options); };
+  if (auto change = ChangeOf(writes, world_.promises.live(), world_.now(), options.ttl)) {
+    Write(std::move(*change), options.sync, call);
+  } else {
+    Call([&] {
+      return Refusal(call(), StatusCode::kInvalidArgument, "a batch with a bad increment");
+    });
+  }
+}
+
+// The batch has only conditions so far. Returns the conflict that this one gives, unless it holds.
+std::optional<Status::Conflict> Simulation::AddCondition(WriteBatch& batch) {
   const std::string name = NextFamilyName();
   const std::string key = inputs_.NextKey();
   std::optional<std::string> value;
@@ -124,25 +174,32 @@ bool Simulation::AddCondition(WriteBatch& batch) {
   if (random_.OneIn(4))
     expected = value && random_.OneIn(2) ? std::nullopt : std::optional("other");
   batch.Expect(FamilyNamed(name), key, expected);
-  return expected == value;
+  if (expected == value) return std::nullopt;
+  return Status::Conflict{name, key, batch.count() - 1};
 }
 
 void Simulation::WriteAcrossFamilies() {
-  const WriteOptions options = NextWriteOptions();
-  WriteBatch batch;
-  Change change;
+  std::vector<PlannedWrite> writes;
+  const uint64_t increment_odds = random_.OneIn(4) ? 3 : 200;
   for (uint64_t left = random_.Below(random_.OneIn(40) ? 150 : 10); left > 0; --left)
-    AddToBatch(batch, change, options);
-  bool holds = true;
-  while (random_.OneIn(4)) holds &= AddCondition(batch);
-  if (holds) {
-    Write(std::move(change), options.sync, [&] { return writer_->db().Write(batch, options); });
-    return;
+    PlanWrite(writes, /*range_odds=*/40, increment_odds);
+  WriteBatch batch;
+  std::optional<Status::Conflict> first;
+  while (random_.OneIn(4)) {
+    std::optional<Status::Conflict> conflict = AddCondition(batch);
+    if (!first) first = std::move(conflict);
   }
+  if (!first) return WritePlanned(writes, std::move(batch));
+
+  for (const PlannedWrite& write : writes) write.AddTo(batch, FamilyNamed(write.family));
   Call([&] {
-    const Status status = writer_->db().Write(batch, options);
-    Require(!status.ok(), "a batch is written though its condition does not hold");
-    return status.code() == StatusCode::kConflict ? Status() : status;
+    const Status status = writer_->db().Write(batch, NextWriteOptions());
+    const Status::Conflict* const found = status.conflict();
+    Require(status.code() != StatusCode::kConflict ||
+                (found != nullptr && found->family == first->family && found->key == first->key &&
+                 found->condition == first->condition),
+            "a batch does not name the first of its conditions that fails");
+    return Refusal(status, StatusCode::kConflict, "a batch whose condition does not hold");
   });
 }
 
@@ -208,6 +265,10 @@ void Simulation::DropFamily() {
   if (live.contains(name)) return;
   for (HeldSnapshot& snapshot : snapshots_) snapshot.contents.erase(name);
   cursors_.remove_if([&](const HeldCursor& held) { return held.family == name; });
+  for (HeldTransaction& held : transactions_) {
+    held.cursors.remove_if(
+        [&](const TransactionCursor& cursor) { return cursor.family() == name; });
+  }
   if (load_ && load_->family == name) {
     Call([&] {
       const Status status = load_->loader.Finish();

@@ -21,6 +21,9 @@ struct StressSettings {
   SimulatedFileSystem::Interceptor script = nullptr;
   // Is told of each step, and each file call and message of the writer.
   std::ostream* trace = nullptr;
+  // Plants a bug. Transactions scan through a plain snapshot where that shows the same rows, so the
+  // engine cannot check those ranges at the commit.
+  bool hide_scans_from_transactions = false;
 };
 
 struct StressTotals {
@@ -34,6 +37,8 @@ struct StressTotals {
   uint64_t crashes_in_recovery = 0;  // those of both kinds that cut an open short
   uint64_t recoveries = 0;           // opens after which all was read and checked
   uint64_t verifications = 0;        // of a live database or of what a crash left
+  uint64_t commits = 0;              // of transactions
+  uint64_t conflicts = 0;            // of transactions, with each lost try of Db::Transact
 
   uint64_t crashes() const { return power_losses + process_deaths; }
   friend bool operator==(const StressTotals&, const StressTotals&) = default;

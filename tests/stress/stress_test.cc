@@ -21,6 +21,27 @@ TEST(StressTest, RandomHistoriesKeepEveryPromise) {
   EXPECT_GT(totals.failed_calls, 0);
   EXPECT_GT(totals.crashes_in_recovery, 0);
   EXPECT_GT(totals.verifications, 0);
+  EXPECT_GT(totals.commits, 0);
+  EXPECT_GT(totals.conflicts, 0);
+}
+
+// The harness can fail: it notices an engine that does not check the ranges that were scanned.
+TEST(StressTest, AMissingRangeCheckIsCaught) {
+  StressSettings settings{.steps = 200, .crash_odds = 1000, .hide_scans_from_transactions = true};
+  StressTotals totals;
+  for (uint64_t seed = 1; seed <= 100; ++seed) {
+    try {
+      RunStressHistory(seed, settings, totals);
+    } catch (const BrokenPromise& broken) {
+      EXPECT_NE(std::string(broken.what()).find("a transaction has committed, but the scan from"),
+                std::string::npos)
+          << broken.what();
+      settings.hide_scans_from_transactions = false;
+      EXPECT_NO_THROW(RunStressHistory(seed, settings, totals));
+      return;
+    }
+  }
+  FAIL() << totals.commits << " transactions have committed, and nothing noticed";
 }
 
 TEST(StressTest, ASeedReplaysExactly) {

@@ -16,6 +16,11 @@ void Require(const testing::AssertionResult& result) {
   if (!result) throw BrokenPromise(result.message());
 }
 
+Status Refusal(const Status& status, StatusCode code, std::string_view call) {
+  Require(!status.ok(), std::string(call) + " has succeeded");
+  return status.code() == code ? Status() : status;
+}
+
 World::World(uint64_t seed, StressTotals& all_totals)
     : totals(all_totals),
       random(seed),

@@ -25,6 +25,9 @@ namespace tamis::test {
 // These throw a BrokenPromise.
 void Require(bool holds, std::string_view otherwise);
 void Require(const testing::AssertionResult& result);
+// Judges a call that must be refused with `code`. Returns success if it was, and passes on any
+// other error, which a fault must then explain.
+Status Refusal(const Status& status, StatusCode code, std::string_view call);
 
 // It moves only between calls, so that the model knows each expiry exactly.
 class VirtualClock final : public Clock {
