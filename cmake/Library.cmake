@@ -30,6 +30,9 @@ set_target_properties(tamis PROPERTIES
 # The map cannot tell Result<T> of an internal type from a public name, but its members are inline.
 set_target_properties(tamis PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 target_link_options(tamis PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+# A function that is inlined wherever it is called needs no copy in the shared library.
+target_compile_options(tamis PRIVATE -ffunction-sections)
+target_link_options(tamis PRIVATE LINKER:--gc-sections)
 # A thread that has used the library runs its code on exit, so it must never be unloaded.
 target_link_options(tamis PRIVATE LINKER:-z,nodelete)
 

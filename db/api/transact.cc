@@ -39,7 +39,7 @@ Status Db::Transact(const std::function<Status(Transaction&)>& work,
   Duration slowest_work{};
   for (int tries = 1;; ++tries) {
     std::optional<internal::Priority::Turn> turn;
-    if (tries > kTriesWithoutClaim) {
+    if (tries > kTriesWithoutClaim && !claim.families().empty()) {
       TAMIS_RETURN_IF_ERROR(default_.engine_->CheckWritable());
       turn.emplace(default_.engine_->write_side().priority(), claim, LongestClaim(slowest_work));
     }
@@ -58,7 +58,9 @@ Status Db::Transact(const std::function<Status(Transaction&)>& work,
     Status status = state->Commit(options, &reads);
     if (status.code() != StatusCode::kConflict || tries == kMostTries) return status;
     turn.reset();
-    if (tries < kTriesBeforeClaimingFamilies) {
+    if (reads.first_expiry() <= default_.engine_->timeline().time().latest()) {
+      claim = internal::ReadSet();  // No claim can stop a value from expiring.
+    } else if (tries < kTriesBeforeClaimingFamilies) {
       claim = std::move(reads);
     } else {
       claim.AddFamiliesOf(reads);

@@ -39,6 +39,8 @@ class ReadSet {
   void AddFamiliesOf(const ReadSet& other);
 
   Sequence sequence() const { return sequence_; }
+  // Returns when the first of the values that were read expires, or UINT64_MAX.
+  uint64_t first_expiry() const { return first_expiry_; }
   const std::vector<OfFamily>& families() const { return families_; }
   bool HasFamily(uint32_t id) const { return Find(id) != nullptr; }
   // Says whether any of the encoded `operations` writes to what was read.

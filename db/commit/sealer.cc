@@ -12,6 +12,10 @@ namespace {
 // flushed.
 constexpr size_t kLogAllowance = 4;
 
+// This many families keep the flush task busy. Sealing more for memory would only make their tables
+// smaller.
+constexpr size_t kEnoughSealedFamilies = 32;
+
 }  // namespace
 
 Sealer::Sealer(const Catalog& catalog, LogSet& logs, const Timeline& timeline,
@@ -36,19 +40,31 @@ void Sealer::Review(FamilyState& family) {
   family.unthrottled_bytes += growth;
   family.review_at = std::min(bytes + review_step_, threshold - 1);
   if (bytes >= threshold || family.wants_seal) SealLocked(family);
+  ReviewMemory();
+}
 
-  // Sealed memstores are on their way out, so only the others can be made to give more room.
-  const size_t limit = memory_.budget.limit();
-  if (memory_.budget.used(MemoryUse::kMemstores) >= limit / 2) {
-    const auto families = catalog_.families();
-    const auto reserved = [](const auto& other) TAMIS_REQUIRES(kCommitter) {
-      return other->memstore().reserved_bytes();
-    };
-    size_t unsealed = 0;
-    for (const auto& other : *families) unsealed += reserved(other);
-    if (unsealed >= limit / 4) SealLocked(**std::ranges::max_element(*families, {}, reserved));
-  }
+void Sealer::ReviewMemory() {
+  reviewed_memory_ = memory_.budget.used(MemoryUse::kMemstores);
+  if (reviewed_memory_ >= memory_.budget.limit() / 2) SealLargest();
   memory_.cache.Trim();
+}
+
+// Sealed memstores are on their way out, so only the others can be made to give more room.
+void Sealer::SealLargest() {
+  const auto families = catalog_.families();
+  FamilyState* largest = families->front().get();
+  size_t unsealed_bytes = 0;
+  size_t sealed_count = 0;
+  for (const std::shared_ptr<FamilyState>& family : *families) {
+    const size_t bytes = family->memstore().reserved_bytes();
+    unsealed_bytes += bytes;
+    if (bytes > largest->memstore().reserved_bytes()) largest = family.get();
+    const Epochs::Guard guard(memory_.epochs);
+    if (const View* view = family->view(); view != nullptr && view->memstores.size() > 1)
+      ++sealed_count;
+  }
+  if (unsealed_bytes >= memory_.budget.limit() / 4 && sealed_count < kEnoughSealedFamilies)
+    SealLocked(*largest);
 }
 
 void Sealer::SealLocked(FamilyState& family) {

@@ -24,6 +24,8 @@ class Sealer {
   void AfterWrite(FamilyState& family) TAMIS_REQUIRES(kCommitter) {
     if (family.memstore().bytes() > family.review_at) [[unlikely]]
       Review(family);
+    if (memory_.budget.used(MemoryUse::kMemstores) > reviewed_memory_) [[unlikely]]
+      ReviewMemory();
   }
 
   // Any thread may make the rest of the calls.
@@ -38,6 +40,8 @@ class Sealer {
 
  private:
   void Review(FamilyState& family) TAMIS_REQUIRES(kCommitter);
+  void ReviewMemory() TAMIS_REQUIRES(kCommitter);
+  void SealLargest() TAMIS_REQUIRES(kCommitter);
   void SealLocked(FamilyState& family) TAMIS_REQUIRES(kCommitter);
   Sequence SealOverdueLocked() TAMIS_REQUIRES(kCommitter);
 
@@ -49,6 +53,10 @@ class Sealer {
   Task& flush_;
   Task& space_check_;
   const size_t review_step_;  // A family is reviewed each time its memstore grows by this much.
+  // What all memstores took at the last review of memory. Any growth beyond that calls for the
+  // next, since many families could overrun the budget together before any was due for its own
+  // review.
+  size_t reviewed_memory_ TAMIS_GUARDED_BY(kCommitter) = 0;
 };
 
 }  // namespace tamis::internal

@@ -53,6 +53,7 @@ Throttle::Pressure Throttle::Measure(const FamilyState& written) const {
 Status Throttle::Assess(FamilyState& family) {
   if (family.pauses > 0) executor_.Await([&] { return family.pauses == 0; });
   size_t bytes = family.unthrottled_bytes;
+  const size_t memory = budget_.used(MemoryUse::kMemstores);
   const Pressure pressure = Measure(family);
   if (pressure.flush > 0 || pressure.compaction > 0) {
     const auto start = clock_.SteadyNow();
@@ -65,6 +66,7 @@ Status Throttle::Assess(FamilyState& family) {
   // The count is cleared only now, so that every writer of the family has come here and waited.
   // Growth since the measurement stays for the next one.
   family.unthrottled_bytes.compare_exchange_strong(bytes, 0);
+  measured_memory_ = std::min(memory, budget_.used(MemoryUse::kMemstores));
   return {};
 }
 

@@ -34,8 +34,10 @@ class Throttle {
   // Returns when a write to `family` may go ahead. An error is that of the work that it waited for.
   Status Admit(FamilyState& family) {
     // The loads are relaxed, because a late look only lets one more write through.
-    const bool clear = family.unthrottled_bytes.load(std::memory_order_relaxed) == 0 &&
-                       family.pauses.load(std::memory_order_relaxed) == 0;
+    const bool clear =
+        family.unthrottled_bytes.load(std::memory_order_relaxed) == 0 &&
+        family.pauses.load(std::memory_order_relaxed) == 0 &&
+        budget_.used(MemoryUse::kMemstores) <= measured_memory_.load(std::memory_order_relaxed);
     return clear ? Status() : Assess(family);
   }
 
@@ -56,6 +58,9 @@ class Throttle {
   Clock& clock_;
   Task& flush_;
   Task& compaction_;
+  // What all memstores took when a writer was last admitted after a look. Once they take more, the
+  // next writer of any family looks, so that one flush is usually all that it has to wait for.
+  std::atomic<size_t> measured_memory_ = 0;
 };
 
 }  // namespace tamis::internal

@@ -28,14 +28,12 @@ Status WriteCheck::ReadStored() {
 
 Result<bool> WriteCheck::ReadKey(const Operation& operation, std::string* value, uint64_t& expiry) {
   // For a key that should be absent, a page is read only on a false positive.
-  Result<bool> present = Lookup(timeline_, batch_.FamilyOf(operation.family),
-                                {.key = operation.key,
-                                 .fill_cache = value != nullptr,
-                                 .value = value,
-                                 .before_write = true,
-                                 .expiry = &expiry});
-  if (expiry != 0) first_expiry_ = std::min(first_expiry_, expiry);
-  return present;
+  return Lookup(timeline_, batch_.FamilyOf(operation.family),
+                {.key = operation.key,
+                 .fill_cache = value != nullptr,
+                 .value = value,
+                 .before_write = true,
+                 .expiry = &expiry});
 }
 
 Status WriteCheck::ReadConditions() {
@@ -47,6 +45,7 @@ Status WriteCheck::ReadConditions() {
     TAMIS_ASSIGN_OR_RETURN(const bool present,
                            ReadKey(expected, expected.has_value() ? &value : nullptr, expiry));
     if (!present && !expected.has_value()) continue;
+    if (expiry != 0) first_expiry_ = std::min(first_expiry_, expiry);
     TAMIS_RETURN_IF_ERROR(
         Judge(expected, index, present ? std::optional<std::string_view>(value) : std::nullopt));
   }
@@ -97,6 +96,9 @@ Result<bool> WriteCheck::Confirm(PendingWrites& pending) {
     for (const std::string_view operations : pending.batches())
       TAMIS_RETURN_IF_ERROR(batch_.reads->CheckOperations(operations));
   }
+  // The write holds only for as long as the values that it has found live.
+  uint64_t deadline =
+      std::min(first_expiry_, batch_.reads != nullptr ? batch_.reads->first_expiry() : UINT64_MAX);
   size_t index = 0;
   for (Decoder in(batch_.conditions); others_wrote && !in.done(); ++index) {
     const Operation expected = DecodeOperation(in);
@@ -104,9 +106,10 @@ Result<bool> WriteCheck::Confirm(PendingWrites& pending) {
     if (!row) continue;
     const bool live = FateOf(*row, /*range_delete=*/0, now) == Fate::kLive;
     TAMIS_RETURN_IF_ERROR(Judge(expected, index, live ? std::optional(row->value) : std::nullopt));
+    if (live && row->expiry != 0) deadline = std::min(deadline, row->expiry);
   }
   if (!batch_.increments.empty()) TAMIS_RETURN_IF_ERROR(AddUp(pending, now));
-  return true;
+  return deadline == UINT64_MAX || timeline_.HoldTimeBefore(deadline);
 }
 
 // Returns the last write to the operation's key, or nullopt if ReadStored has surely seen that.
@@ -135,14 +138,20 @@ Status WriteCheck::AddUp(PendingWrites& pending, uint64_t now) {
       out = Encode(operation, out);
       continue;
     }
-    std::optional<Row> row;
+    std::optional<Row> own;
     if (place > 0) {
       earlier.Add({std::exchange(unseen, out), out});
-      row = earlier.Find(operation.family, operation.key);
+      own = earlier.Find(operation.family, operation.key);
     }
-    if (!row) row = LastWrite(operation, pending);
-    const Counter before = row ? Counter::Of(*row, now) : counters_[increment];
-    ++increment;
+    // No time passes within a batch, so its own rows have not expired.
+    Counter before = counters_[increment++];
+    if (own) {
+      before = Counter::Of(*own, /*now=*/0);
+    } else if (const std::optional<Row> row = LastWrite(operation, pending)) {
+      before = Counter::Of(*row, now);
+    } else if (before.expiry != 0 && before.expiry <= now) {
+      before = {};
+    }
     TAMIS_ASSIGN_OR_RETURN(const Counter after,
                            before.Plus(operation, batch_.FamilyOf(operation.family).name()));
     const CounterText sum(*after.number);

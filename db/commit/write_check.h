@@ -58,7 +58,7 @@ class WriteCheck {
   const Batch& batch_;
   Batch resolved_;
   Sequence read_through_ = 0;           // What was read takes in every write up to this one.
-  uint64_t first_expiry_ = UINT64_MAX;  // of the values that conditions and increments have read
+  uint64_t first_expiry_ = UINT64_MAX;  // of the values that conditions have read
   std::vector<Counter> counters_;       // what each increment has found stored
   std::string operations_;              // those of `resolved_`, if there are increments
 };

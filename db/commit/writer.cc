@@ -118,12 +118,18 @@ Status Writer::CheckAndCommit(Request& request) {
 inline Status Writer::Commit(Request& request) {
   if (request.sync) return CommitSynced(request);
   const CommitLock::Guard lock(commit_lock_);
+  Status status = CommitAlone(request);
+  timeline_.ReleaseTime();
+  return status;
+}
+
+inline Status Writer::CommitAlone(Request& request) {
   TAMIS_RETURN_IF_ERROR(Examine(request, none_pending_));
   const Batch& batch = request.to_write();
   if (request.obstacle != Obstacle::kNone || batch.count == 0) return {};
   Lookahead operations(batch);
   TAMIS_RETURN_IF_ERROR(logs_.Append(timeline_.last_sequence() + 1, batch.operations));
-  Apply(operations);
+  timeline_.Publish(Apply(operations, timeline_.last_sequence()));
   AfterWrite(batch);
   return {};
 }
@@ -162,6 +168,7 @@ Status Writer::CommitSynced(Request& request) {
       group.swap(queue_);
     }
     CommitGroup(group);
+    timeline_.ReleaseTime();
   }
   const MutexLock lock(queue_mutex_);
   for (Waiter* waiter : group) waiter->done = true;
@@ -197,18 +204,20 @@ void Writer::CommitGroup(std::span<Waiter* const> group) noexcept {
     return;
   }
   // The Sealer may seal the log, so all that it holds is applied first.
+  Sequence applied = timeline_.last_sequence();
   for (const Batch* batch : accepted) {
     if (batch->count == 0) continue;
     Lookahead operations(*batch);
-    Apply(operations);
+    applied = Apply(operations, applied);
   }
+  timeline_.Publish(applied);
   for (const Batch* batch : accepted) AfterWrite(*batch);
 }
 
-// Running out of memory half-way ends the process: the log has the batch, and the memstores cannot
-// give it back.
-void Writer::Apply(Lookahead& operations) noexcept {
-  Sequence sequence = timeline_.last_sequence();
+// Gives the operations the sequences after `sequence`, and returns the last, which is still to be
+// published. Running out of memory half-way ends the process: the log has the batch, and the
+// memstores cannot give it back.
+Sequence Writer::Apply(Lookahead& operations, Sequence sequence) noexcept {
   timeline_.BeginBatch();
   operations.ForEach([&](const Lookahead::Step& step) TAMIS_REQUIRES(kCommitter) {
     if (step.operation.names_one_key()) [[likely]] {
@@ -219,7 +228,7 @@ void Writer::Apply(Lookahead& operations) noexcept {
     step.family->counters().Local().Add(Metric::kKeysWritten);
     step.family->traffic().AddWrites(1);
   });
-  timeline_.Publish(sequence);
+  return sequence;
 }
 
 void Writer::AfterWrite(const Batch& batch) {

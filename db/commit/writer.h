@@ -7,7 +7,7 @@
 // not visible before that sync.
 //
 // A write with conditions, increments or a transaction's reads goes through a WriteCheck. In a
-// group, that sees the writes ahead of it, so even writes to one key share a sync.
+// group, that sees the writes ahead of it, so even increments of one key share a sync.
 #pragma once
 
 #include <cstddef>
@@ -76,10 +76,11 @@ class Writer {
   Status AdmitLargeAndCommit(Request& request) TAMIS_EXCLUDES(kCommitter);
   Status CheckAndCommit(Request& request) TAMIS_EXCLUDES(kCommitter);
   Status Commit(Request& request) TAMIS_EXCLUDES(kCommitter);
+  Status CommitAlone(Request& request) TAMIS_REQUIRES(kCommitter);
   Status CommitSynced(Request& request) TAMIS_EXCLUDES(kCommitter, queue_mutex_);
   void CommitGroup(std::span<Waiter* const> group) noexcept TAMIS_REQUIRES(kCommitter);
   Status Examine(Request& request, PendingWrites& pending) TAMIS_REQUIRES(kCommitter);
-  void Apply(Lookahead& operations) noexcept TAMIS_REQUIRES(kCommitter);
+  Sequence Apply(Lookahead& operations, Sequence sequence) noexcept TAMIS_REQUIRES(kCommitter);
   void AfterWrite(const Batch& batch) TAMIS_REQUIRES(kCommitter);
 
   LogSet& logs_;

@@ -186,6 +186,7 @@ void Engine::BecomeInherited() {
     return;
   }
   store_.folder().LeaveToParent();
+  timeline_.ReleaseTime();
   if (!timeline_.in_batch()) return;
   const auto families = catalog_->families();
   for (const std::shared_ptr<FamilyState>& family : *families) family->DetachInChild(/*torn=*/true);

@@ -1,6 +1,7 @@
 #include "db/jobs/flusher.h"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -9,6 +10,10 @@
 
 namespace tamis::internal {
 namespace {
+
+// Small memstores of this many families, and of this many bytes in all, share one commit.
+constexpr size_t kMostFamiliesInFlush = 16;
+constexpr size_t kMostSharedBytes = size_t{256} << 10;
 
 // Returns the first write in the family's sealed memstores, or more than any sequence if it has
 // none.
@@ -67,6 +72,26 @@ std::shared_ptr<FamilyState> Flusher::NextToFlush() const {
   return FirstSealed(*family) <= kMaxSequence ? family : nullptr;
 }
 
+// Returns the families with the oldest sealed memstores, for as long as those are small. The syncs
+// of a commit cost more than such a table does.
+Catalog::Families Flusher::SmallOnesToFlush() const {
+  std::map<Sequence, std::pair<std::shared_ptr<FamilyState>, size_t>> sealed;
+  const auto families = catalog_.families();
+  for (const std::shared_ptr<FamilyState>& family : *families) {
+    const std::shared_ptr<const View> view = family->PinView();
+    if (view == nullptr || view->memstores.size() == 1) continue;
+    sealed[view->memstores.back()->first_sequence()] = {family, view->memstores.back()->bytes()};
+  }
+  Catalog::Families small;
+  size_t bytes = 0;
+  for (const auto& [first_sequence, oldest] : sealed) {
+    bytes += oldest.second;
+    if (bytes > kMostSharedBytes || small.size() == kMostFamiliesInFlush) break;
+    small.push_back(oldest.first);
+  }
+  return small;
+}
+
 // Says whether there was anything to do.
 Result<bool> Flusher::DoStep() {
   if (logs_.sync_failed()) {
@@ -76,11 +101,14 @@ Result<bool> Flusher::DoStep() {
   }
   const std::shared_ptr<FamilyState> family = NextToFlush();
   if (family == nullptr) return ReleaseIdleLogs();
-  Status status = FlushOldest(*family, 1);
+  const Catalog::Families together = SmallOnesToFlush();
+  Status status = FlushOldest(together.size() > 1 ? together : std::vector{family}, 1);
+  if (status.code() == StatusCode::kNoSpace && together.size() > 1)
+    status = FlushOldest({family}, 1);
   // What a later memstore deletes takes no room if the two are written together.
   if (const size_t count = CountThroughLastDelete(*family);
       status.code() == StatusCode::kNoSpace && count > 1)
-    status = FlushOldest(*family, count);
+    status = FlushOldest({family}, count);
   TAMIS_RETURN_IF_ERROR(status);
   return true;
 }
@@ -107,20 +135,42 @@ Result<FamilyUpdate> Flusher::Run(const Plan& plan) const {
                       sources.front()->last_sequence()};
 }
 
-Status Flusher::FlushOldest(FamilyState& family, size_t count) {
+// If a run fails, the tables of the earlier ones are removed.
+Result<std::vector<FamilyUpdate>> Flusher::RunAll(const std::vector<Plan>& plans) const {
+  std::vector<FamilyUpdate> updates;
+  for (const Plan& plan : plans) {
+    Result<FamilyUpdate> update = Run(plan);
+    if (!update.ok()) {
+      for (const FamilyUpdate& earlier : updates) writer_.Abandon(earlier.written);
+      return update.status();
+    }
+    updates.push_back(std::move(*update));
+  }
+  return updates;
+}
+
+// Flushes up to `count` memstores of each family, in one commit.
+Status Flusher::FlushOldest(const Catalog::Families& families, size_t count) {
   const Time start = clock_.SteadyNow();
-  TAMIS_ASSIGN_OR_RETURN(const Plan plan, PlanFlush(family, count));
-  // The table must not outlast earlier writes to other families, so the logs that stay are synced.
-  const Sequence last = plan.memstores.front()->last_sequence();
+  std::vector<Plan> plans;
+  Memstores leaving;
+  Sequence last = 0;
+  for (const std::shared_ptr<FamilyState>& family : families) {
+    TAMIS_ASSIGN_OR_RETURN(Plan plan, PlanFlush(*family, count));
+    leaving.insert(leaving.end(), plan.memstores.begin(), plan.memstores.end());
+    last = std::max(last, plan.memstores.front()->last_sequence());
+    plans.push_back(std::move(plan));
+  }
+  // A table must not outlast earlier writes to other families, so the logs that stay are synced.
   Edit edit;
   TAMIS_RETURN_IF_ERROR(logs_.SealThrough(last));
-  TAMIS_RETURN_IF_ERROR(logs_.PrepareFlush(last, UnneededThrough(plan.memstores), edit));
+  TAMIS_RETURN_IF_ERROR(logs_.PrepareFlush(last, UnneededThrough(leaving), edit));
 
-  TAMIS_ASSIGN_OR_RETURN(const FamilyUpdate update, Run(plan));
+  TAMIS_ASSIGN_OR_RETURN(const std::vector<FamilyUpdate> updates, RunAll(plans));
 
-  TAMIS_RETURN_IF_ERROR(installer_.Install(update, edit));
+  TAMIS_RETURN_IF_ERROR(installer_.Install(updates, edit));
   logs_.Release(edit);
-  Report(update, start);
+  for (const FamilyUpdate& update : updates) Report(update, start);
   return {};
 }
 
@@ -145,17 +195,13 @@ Status Flusher::FlushAll() {
   sealer_.SealAll();
   const auto families = catalog_.families();
   std::vector<FamilyUpdate> updates;
-  TAMIS_RETURN_IF_ERROR(logs_.Replace([&](const Edit& edit) {
+  TAMIS_RETURN_IF_ERROR(logs_.Replace([&](const Edit& edit) -> Status {
+    std::vector<Plan> plans;
     for (const std::shared_ptr<FamilyState>& family : *families) {
-      const Result<Plan> plan = PlanFlush(*family, SIZE_MAX);
-      if (!plan.ok() || plan->memstores.empty()) continue;
-      Result<FamilyUpdate> update = Run(*plan);
-      if (!update.ok()) {
-        for (const FamilyUpdate& earlier : updates) writer_.Abandon(earlier.written);
-        return update.status();
-      }
-      updates.push_back(std::move(*update));
+      Result<Plan> plan = PlanFlush(*family, SIZE_MAX);
+      if (plan.ok() && !plan->memstores.empty()) plans.push_back(std::move(*plan));
     }
+    TAMIS_ASSIGN_OR_RETURN(updates, RunAll(plans));
     return installer_.Install(updates, edit);
   }));
   for (const FamilyUpdate& update : updates) Report(update, start);

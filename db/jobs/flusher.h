@@ -61,10 +61,12 @@ class Flusher {
 
   static Result<Plan> PlanFlush(FamilyState& family, size_t most_memstores);
   Result<FamilyUpdate> Run(const Plan& plan) const;
+  Result<std::vector<FamilyUpdate>> RunAll(const std::vector<Plan>& plans) const;
 
   std::shared_ptr<FamilyState> NextToFlush() const;
+  Catalog::Families SmallOnesToFlush() const;
   Result<bool> DoStep();
-  Status FlushOldest(FamilyState& family, size_t count);
+  Status FlushOldest(const Catalog::Families& families, size_t count);
   Result<bool> ReleaseIdleLogs();
   Sequence UnneededThrough(const Memstores& leaving) const;
   void Report(const FamilyUpdate& update, Time start);

@@ -15,8 +15,8 @@ constexpr size_t kMostFilterWords = size_t{2} << 20;
 // Prefetching more entries than this would overflow the processor's queue of cache misses.
 constexpr size_t kEntriesAhead = 5;
 
-// A memstore starts to keep its recent puts at this many deletes, or at its first range delete.
-constexpr uint64_t kDeletesToWatchPuts = 16;
+// A memstore starts to keep its recent rows once it has this many keys.
+constexpr uint64_t kKeysToKeepRecent = 128;
 
 Row RowOf(const MemEntry& entry, bool older) {
   return {entry.key(), entry.value(), entry.sequence(), entry.expiry(), entry.kind(), older};
@@ -134,11 +134,12 @@ void Memstore::Add(const Row& row, const Place& place) {
 
   std::atomic<uint64_t>& count = entry.next == nullptr ? keys_ : overwrites_;
   count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  if (kind == RowKind::kDelete) {
-    deletes_.store(deletes() + 1, std::memory_order_relaxed);
-    if (deletes() == kDeletesToWatchPuts) WatchPuts();
-  } else if (RecentPuts* recent = recent_puts_.load(std::memory_order_relaxed)) {
+  if (kind == RowKind::kDelete) deletes_.store(deletes() + 1, std::memory_order_relaxed);
+  if (RecentRows* recent = recent_rows_.load(std::memory_order_relaxed)) {
     recent->Add(entry);
+  } else if (keys() == kKeysToKeepRecent) {
+    recent_rows_.store(new (arena_.Allocate(sizeof(RecentRows), alignof(RecentRows)))
+                           RecentRows(sequence));
   }
   last_row_sequence_.store(sequence, std::memory_order_relaxed);
   Account(sequence, size);
@@ -146,20 +147,7 @@ void Memstore::Add(const Row& row, const Place& place) {
 
 void Memstore::AddRangeDelete(const RangeDelete& range) {
   if (empty()) Start(range.sequence);
-  WatchPuts();
   Account(range.sequence, range.begin < range.end ? range_deletes_.Add(range, arena_) : 0);
-}
-
-void Memstore::WatchPuts() {
-  if (recent_puts_.load() != nullptr) return;
-  char* const memory = arena_.Allocate(sizeof(RecentPuts), alignof(RecentPuts));
-  recent_puts_.store(new (memory) RecentPuts(last_row_sequence()));
-}
-
-bool Memstore::MayHavePutIn(std::string_view begin, std::string_view end, Sequence since) const {
-  if (last_row_sequence() <= since) return false;
-  const RecentPuts* recent = recent_puts_.load();
-  return recent == nullptr || recent->MayHavePutIn(begin, end, since);
 }
 
 void Memstore::Account(Sequence sequence, size_t bytes) {

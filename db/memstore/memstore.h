@@ -11,7 +11,7 @@
 
 #include "db/memstore/btree.h"
 #include "db/memstore/range_delete_list.h"
-#include "db/memstore/recent_puts.h"
+#include "db/memstore/recent_rows.h"
 #include "table/cursor.h"
 #include "table/range_deletes.h"
 #include "table/row.h"
@@ -80,8 +80,14 @@ class Memstore {
   uint64_t EstimateKeys(std::string_view begin, std::optional<std::string_view> end) const {
     return tree_.EstimateKeys(begin, end);
   }
-  // Returns false only if no put after `since` has its key in [begin, end). It reads few rows.
-  bool MayHavePutIn(std::string_view begin, std::string_view end, Sequence since) const;
+  // Returns true only if it is sure that no row after `since` is one that `matters`. It asks that
+  // of a few hundred MemEntry at most.
+  template <class Matters>
+  bool RulesOut(Sequence since, Matters matters) const {
+    if (last_row_sequence() <= since) return true;
+    const RecentRows* recent = recent_rows_.load();
+    return recent != nullptr && recent->RulesOut(since, matters);
+  }
   // Returns a key above all of its rows.
   std::string KeyLimit() const;
 
@@ -98,7 +104,7 @@ class Memstore {
   }
 
   Word* Start(Sequence sequence);
-  void WatchPuts();
+
   void Account(Sequence sequence, size_t bytes);
 
   const size_t filter_words_;
@@ -106,8 +112,8 @@ class Memstore {
   std::atomic<Sequence> first_sequence_ = kMaxSequence + 1;
   BTree tree_{arena_};
   RangeDeleteList range_deletes_;
-  // Only a memstore with many deletes is slow to walk, so this is null until there are some.
-  std::atomic<RecentPuts*> recent_puts_ = nullptr;
+  // A small memstore is quick to walk, so this is null until it has grown.
+  std::atomic<RecentRows*> recent_rows_ = nullptr;
 
   // What changes with every row lies apart from what readers need.
   alignas(kCacheLineSize) Arena arena_;

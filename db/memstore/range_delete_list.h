@@ -24,6 +24,10 @@ class RangeDeleteList {
   size_t Add(RangeDelete range, Arena& arena);
 
   bool empty() const { return newest_.load(std::memory_order_acquire) == nullptr; }
+  bool HasAnyAfter(Sequence sequence) const {
+    const Node* newest = newest_.load(std::memory_order_acquire);
+    return newest != nullptr && newest->own.sequence > sequence;
+  }
   bool Ask(Coverage& coverage, std::string_view key, Sequence visible) const;
   Sequence NewestOver(std::string_view key, Sequence visible) const {
     if (empty()) [[likely]]

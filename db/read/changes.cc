@@ -76,7 +76,11 @@ std::optional<std::string> FindChange(const Memstore& memstore, const KeyRange& 
   const auto ask = [&](Coverage& coverage, std::string_view key) {
     memstore.range_deletes().Ask(coverage, key, kMaxSequence);
   };
-  if (std::optional<std::string> key = FindRangeDelete(ask, range, since)) return key;
+  if (memstore.range_deletes().HasAnyAfter(since)) {
+    if (std::optional<std::string> key = FindRangeDelete(ask, range, since)) return key;
+  }
+  if (memstore.RulesOut(since, [&](const MemEntry& row) { return range.Contains(row.key()); }))
+    return std::nullopt;
   return FindRow(*memstore.NewCursor(kMaxSequence), range, since);
 }
 

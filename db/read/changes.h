@@ -1,6 +1,7 @@
 // Finds out whether keys have been written since some sequence. The tree itself is the record:
 // while a snapshot lives, every later write keeps its own sequence through flushes and merges. So
-// nothing has to be remembered of other writers, however much they write.
+// nothing has to be remembered of other writers, however much they write. Only a write that leaves
+// an absent key absent may vanish, with a table that holds nothing live.
 //
 // Memstores and tables that are older than the sequence are passed without a look.
 #pragma once

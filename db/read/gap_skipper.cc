@@ -38,8 +38,11 @@ bool GapSkipper::HasNothingNew(size_t source, std::string_view begin, std::strin
   if (source >= memstores) return is_old(view_.runs[source - memstores]);
   if (view_.memstores[source]->last_row_sequence() <= since) return true;
   // A memstore's later deletes matter only if they hide a later put, there or beneath.
+  const auto is_put_inside = [&](const MemEntry& row) {
+    return row.kind() == RowKind::kPut && row.key() >= begin && row.key() < end;
+  };
   for (size_t i = source; i < memstores; ++i) {
-    if (view_.memstores[i]->MayHavePutIn(begin, end, since)) return false;
+    if (!view_.memstores[i]->RulesOut(since, is_put_inside)) return false;
   }
   return std::ranges::all_of(view_.runs, is_old);
 }

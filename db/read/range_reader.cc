@@ -34,7 +34,8 @@ RangeReader::RangeReader(std::shared_ptr<Timeline> timeline, Task* compaction,
   // A view that was replaced before the sequence was read may lack the last writes up to it. That
   // still shows one moment, but not the one that gaps are judged by.
   if (family_->gaps().wanted() && view_ != nullptr && (snapshot || family_->view() == view_.get()))
-    gaps_ = std::make_unique<GapSkipper>(family_->gaps().For(range_, sequence_, now_), *view_);
+    gaps_ = std::make_unique<GapSkipper>(family_->gaps().For(range_, sequence_, now_, *timeline_),
+                                         *view_);
   tracks_moves_ = transaction_ != nullptr || gaps_ != nullptr;
 }
 
@@ -49,8 +50,13 @@ Status RangeReader::AddCursors() {
   size_t source = 0;
   const auto add = [&](std::unique_ptr<Cursor> cursor) {
     if (trace_ != nullptr) cursor = trace_->Watch(source, std::move(cursor));
-    cursor = ApplyMasks(std::move(cursor), *view_, source, sequence_, skipped_ranges_);
     if (gaps_ != nullptr) cursor = gaps_->Wrap(std::move(cursor), source);
+    const Cursor* const unmasked = cursor.get();
+    cursor = ApplyMasks(std::move(cursor), *view_, source, sequence_, skipped_ranges_);
+    // The masks pass range deletes one by one, both before they seek and after. So the gaps go on
+    // both sides of them.
+    if (gaps_ != nullptr && cursor.get() != unmasked)
+      cursor = gaps_->Wrap(std::move(cursor), source);
     if (has_own_writes) cursor = ApplyOwnRangeDeletes(std::move(cursor), /*stored=*/true);
     merger_.Add(std::move(cursor));
   };
@@ -231,7 +237,7 @@ void RangeReader::NoteSkippedRanges() {
 // It has stepped over `count` deletes on the way from `first` to here.
 void RangeReader::NoteSlowStretch(uint64_t count, std::string_view first) {
   passed_many_ = true;
-  if (gaps_ == nullptr && timeline_->HasSnapshotIn(0, sequence_)) family_->gaps().Want();
+  if (gaps_ == nullptr && timeline_->OldestSnapshot() < sequence_) family_->gaps().Want();
   KeyRange stretch;
   if (row_ != nullptr) {
     stretch = merger_.forward() ? KeyRange::Between(first, row_->key)

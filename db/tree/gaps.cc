@@ -11,12 +11,14 @@ constexpr size_t kMostGapBytes = size_t{1} << 20;
 
 }  // namespace
 
-GapList::Gaps GapList::For(const KeyRange& range, Sequence sequence, uint64_t time) const {
+GapList::Gaps GapList::For(const KeyRange& range, Sequence sequence, uint64_t time,
+                           const Timeline& timeline) const {
+  const Sequence oldest_snapshot = timeline.OldestSnapshot();
   Gaps found;
   const MutexLock lock(mutex_);
   for (const std::shared_ptr<const Gap>& gap : gaps_) {
-    if (gap->sequence <= sequence && gap->time <= time && gap->end > range.begin_key() &&
-        (!range.end_key() || gap->begin < *range.end_key()))
+    if (gap->sequence >= oldest_snapshot && gap->sequence <= sequence && gap->time <= time &&
+        gap->end > range.begin_key() && (!range.end_key() || gap->begin < *range.end_key()))
       found.push_back(gap);
   }
   return found;
@@ -42,9 +44,10 @@ void GapList::Add(Gap gap, const Timeline& timeline) {
 
 void GapList::Prune(const Timeline& timeline) {
   if (!wanted()) return;
+  const Sequence oldest_snapshot = timeline.OldestSnapshot();
   const MutexLock lock(mutex_);
   std::erase_if(gaps_, [&](const std::shared_ptr<const Gap>& gap) {
-    return !timeline.HasSnapshotIn(0, gap->sequence);
+    return gap->sequence <= oldest_snapshot;
   });
   if (gaps_.empty()) wanted_.store(false, std::memory_order_relaxed);
 }

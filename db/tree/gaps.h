@@ -4,6 +4,9 @@
 // row that is taken from it. A merge mends that, unless a snapshot still needs the rows. For that
 // case the family remembers what a scan has found, as a *gap*. To later scans a gap acts like a
 // range delete, so they seek past it. It is a fact about the past, so no write ever changes it.
+//
+// Later writes are told from earlier ones by their sequences, and a flush or merge may set those to
+// zero. So a gap is good only while a snapshot that is no later prevents that.
 #pragma once
 
 #include <atomic>
@@ -37,8 +40,9 @@ class GapList {
   bool wanted() const { return wanted_.load(std::memory_order_relaxed); }
   void Want() { wanted_.store(true, std::memory_order_relaxed); }
 
-  // Returns the gaps that overlap `range`, and hold for a reader at that sequence and time.
-  Gaps For(const KeyRange& range, Sequence sequence, uint64_t time) const;
+  // Returns the gaps that overlap `range`, and hold for a reader at that sequence and time. The
+  // reader has taken its view already.
+  Gaps For(const KeyRange& range, Sequence sequence, uint64_t time, const Timeline& timeline) const;
   // Adds a gap, and forgets those that it makes useless. If there are many it forgets the oldest.
   void Add(Gap gap, const Timeline& timeline);
   // Forgets the gaps that no snapshot keeps a merge from clearing. With none left, none are wanted.

@@ -1,8 +1,31 @@
 #include "db/tree/timeline.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace tamis::internal {
+
+uint64_t Timeline::TransactionTime(Sequence sequence) const {
+  const uint64_t now = time_.latest();
+  return hold_ && hold_->sequence == sequence ? std::min(now, hold_->time) : now;
+}
+
+ExpiryHorizon Timeline::Horizon() {
+  time_.Now();
+  const MutexLock lock(mutex_);
+  ExpiryHorizon horizon(TransactionTime(last_sequence()));
+  if (transactions_.empty()) return horizon;
+  horizon.held = std::min(horizon.now, transactions_.front().time);
+  horizon.held_through = transactions_.back().sequence;
+  return horizon;
+}
+
+bool Timeline::HoldTimeBefore(uint64_t expiry) {
+  const MutexLock lock(mutex_);
+  if (time_.latest() >= expiry) return false;
+  hold_ = {last_sequence(), std::min(expiry - 1, hold_ ? hold_->time : expiry)};
+  return true;
+}
 
 SnapshotPin::SnapshotPin(std::shared_ptr<Timeline> timeline, Time time)
     : timeline_(std::move(timeline)) {
@@ -16,7 +39,7 @@ SnapshotPin::SnapshotPin(std::shared_ptr<Timeline> timeline, Time time)
   const MutexLock lock(line.mutex_);
   snapshot_ = line.snapshots_.insert(line.snapshots_.end(), line.last_sequence());
   if (point.empty()) return;
-  point.front() = {*snapshot_, line.time_.latest()};
+  point.front() = {*snapshot_, line.TransactionTime(*snapshot_)};
   transaction_ = point.begin();
   line.transactions_.splice(line.transactions_.end(), point);
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <list>
@@ -58,6 +57,11 @@ class Timeline {
     const MutexLock lock(mutex_);
     return {snapshots_.begin(), snapshots_.end()};
   }
+  // Returns kMaxSequence if there is none.
+  Sequence OldestSnapshot() const {
+    const MutexLock lock(mutex_);
+    return snapshots_.empty() ? kMaxSequence : *snapshots_.begin();
+  }
   // Says whether a snapshot has a sequence in [first, end).
   bool HasSnapshotIn(Sequence first, Sequence end) const {
     const MutexLock lock(mutex_);
@@ -66,14 +70,21 @@ class Timeline {
   }
   // Returns the times by which a flush or a merge may drop expired values. A transaction that
   // begins later stands at a time that is no earlier.
-  ExpiryHorizon Horizon() {
-    ExpiryHorizon horizon(time_.Now());
-    const MutexLock lock(mutex_);
-    if (transactions_.empty()) return horizon;
-    horizon.held = std::min(horizon.now, transactions_.front().time);
-    horizon.held_through = transactions_.back().sequence;
-    return horizon;
+  ExpiryHorizon Horizon();
+
+  // A write that depends on a value being live takes its place in history before that value's
+  // `expiry`, yet may become visible only after it. A transaction that begins in between does not
+  // see the write, and so must not see the value expired. HoldTimeBefore sees to that, until the
+  // next Publish or ReleaseTime. It returns false if the time has come already. The holder of the
+  // commit lock makes both calls.
+  bool HoldTimeBefore(uint64_t expiry);
+  void ReleaseTime() {
+    if (hold_) [[unlikely]] {
+      const MutexLock lock(mutex_);
+      hold_.reset();
+    }
   }
+
   // This is set before use. It is called when the oldest snapshot goes, since the versions that it
   // kept may now be garbage.
   std::function<void()> on_oldest_snapshot_released;
@@ -86,11 +97,16 @@ class Timeline {
     uint64_t time;
   };
 
+  uint64_t TransactionTime(Sequence sequence) const TAMIS_REQUIRES(mutex_);
+
   ExpiryClock time_;
   mutable ForkSafeMutex mutex_;
   std::multiset<Sequence> snapshots_ TAMIS_GUARDED_BY(mutex_);
   // Each of these is among the snapshots too. They rise in both sequence and time.
   std::list<Point> transactions_ TAMIS_GUARDED_BY(mutex_);
+  // A transaction at this sequence stands at this time at the latest. It changes under both the
+  // commit lock and the mutex, so either will do for reading it.
+  std::optional<Point> hold_;
   // These change with every write, so they have a cache line to themselves.
   alignas(kCacheLineSize) std::atomic<Sequence> last_sequence_ = 0;
   std::atomic<bool> in_batch_ = false;

@@ -79,7 +79,8 @@ class Db {
   //
   // After 3 conflicts the transaction takes priority: other threads' writes to what it has read
   // must wait until its try ends. They wait for 1 second at most, or for four times as long as
-  // `work` has taken if that is more, but never for over 10 seconds. After 10 tries the call gives
+  // `work` has taken if that is more, but never for over 10 seconds. One transaction has priority
+  // at a time, and others that need it wait in line. After 10 tries the call gives
   // StatusCode::kConflict.
   Status Transact(const std::function<Status(Transaction&)>& work,
                   const WriteOptions& options = {}) const;

@@ -94,7 +94,7 @@ class Transaction {
   // Applies the writes atomically, and ends the transaction whatever the outcome. It gives
   // StatusCode::kConflict, and writes nothing, if what the transaction read has since been written,
   // deleted, loaded or dropped, or has expired. Status::conflict() then has the key. A transaction
-  // without writes never conflicts.
+  // without writes never conflicts. A write to a family that was dropped gives StatusCode::kClosed.
   Status Commit(const WriteOptions& options = {});
   // Returns the reason why the transaction is spoiled or has ended, or success if it is open.
   Status status() const;

@@ -41,8 +41,16 @@ tamis_add_test(engine_features_test
   read_only_test.cc
   ttl_test.cc)
 
+tamis_add_test(engine_transaction_test
+  anomaly_test.cc
+  increment_test.cc
+  snapshot_cost_test.cc
+  transact_test.cc
+  transaction_test.cc)
+
 tamis_add_test(engine_edges_test
   folder_test.cc
   log_size_test.cc
+  many_writers_test.cc
   operator_test.cc
   reserve_test.cc)

@@ -56,6 +56,23 @@ TEST(ConditionTest, AConflictWritesNothingAndNamesTheCondition) {
   EXPECT_ERROR(write("empty", ""), StatusCode::kConflict, {"condition 1", "index"});
 }
 
+TEST(ConditionTest, AProgramLearnsWhichConditionFailed) {
+  TestDb db;
+  const Family index = Must(db->OpenFamily("index"));
+  ASSERT_OK(index.Put("taken", "1"));
+  WriteBatch batch;
+  batch.Put("key", "value");
+  batch.Expect("taken", std::nullopt);
+  batch.Expect(index, "taken", std::nullopt);
+  const Status status = db->Write(batch);
+  ASSERT_NE(status.conflict(), nullptr);
+  EXPECT_EQ(status.conflict()->condition, 1U);
+  EXPECT_EQ(status.conflict()->family, "index");
+  EXPECT_EQ(status.conflict()->key, "taken");
+  EXPECT_EQ(Status().conflict(), nullptr);
+  EXPECT_EQ(db->Put(std::string(kMaxKeySize + 1, 'k'), "").conflict(), nullptr);
+}
+
 TEST(ConditionTest, AnUnreadableKeyIsAnErrorAndNotAFreeKey) {
   TestDb db;
   PutAndFlush(db->DefaultFamily(), NumberedRows(10));
@@ -146,7 +163,7 @@ TEST(ConditionTest, SyncedWritesAreJudgedAgainstThoseAheadInTheirGroup) {
     outcomes += std::string(StatusCodeName(call.Join().code())) + " ";
   EXPECT_EQ(outcomes, "ok ok ok conflict ok conflict ");
   EXPECT_TRUE(Holds(db->DefaultFamily(), {{"first", "0"}, {"a", "1"}, {"b", "2"}}));
-  EXPECT_EQ(db.metric(Metric::kLogSyncs), 3);
+  EXPECT_EQ(db.metric(Metric::kLogSyncs), 2);
 }
 
 }  // namespace

@@ -16,6 +16,20 @@ bool Outweighs(uint64_t stepped_rows, uint64_t rewritten_rows) {
   return stepped_rows >= std::max(SlowScanMeter::kLeastCost, rewritten_rows * kStepsForEachRewrite);
 }
 
+// Returns the family with the most runs among those whose writers they slow, or null.
+FamilyState* MostCrowded(const Catalog::Families& families) {
+  FamilyState* crowded = nullptr;
+  size_t most_runs = kSlowRuns;
+  for (const std::shared_ptr<FamilyState>& family : families) {
+    const std::shared_ptr<const View> view = family->PinView();
+    if (view == nullptr || view->runs.size() <= most_runs || !family->options().auto_compaction)
+      continue;
+    crowded = family.get();
+    most_runs = view->runs.size();
+  }
+  return crowded;
+}
+
 bool AwaitsExpiry(const View& view) {
   return std::ranges::any_of(view.runs, &Run::has_expiring_rows) ||
          view.memstores.front()->first_expiry() != Memstore::kNever;
@@ -44,30 +58,39 @@ Status Compactor::Step() {
   const auto families = catalog_.families();
   ForgetDroppedFamilies(*families);
   PublishDamage();
+  // Writers wait for a crowded family, and with many families its turn would be long in coming. So
+  // it gets every second step.
+  crowded_first_ = !crowded_first_;
+  if (FamilyState* crowded =
+          crowded_first_ && families->size() > 2 ? MostCrowded(*families) : nullptr) {
+    if (const Result<bool> worked = StepFamily(*crowded); worked.ok() && *worked) return {};
+  }
   // One family's trouble must not hold up the others, so a step fails only if none can go on.
   Status failure;
   for (size_t tried = 0; tried < families->size(); ++tried) {
-    FamilyState& family = *(*families)[turn_++ % families->size()];
-    Work& work = work_[family.id()];
-    const Result<bool> dropped = DropDeadFiles(family, work);
-    const bool busy = !dropped.ok() || *dropped;
-    if (!busy && !Choose(family, work)) {
-      // Whoever waits for merges that will not come must be told.
-      const std::shared_ptr<const View> view = work.damage.ok() ? nullptr : family.PinView();
-      if (view != nullptr && (settlers_ > 0 || view->runs.size() >= kMostRuns)) {
-        failure = work.damage;
-      }
-      continue;
-    }
-    const Status status = busy ? dropped.status() : Advance(family, work);
-    tasks_.cleanup.Wake();
-    if (status.ok()) {
-      tasks_.compaction.Wake();
-      return {};
-    }
-    failure = status;
+    const Result<bool> worked = StepFamily(*(*families)[turn_++ % families->size()]);
+    if (worked.ok() && *worked) return {};
+    if (!worked.ok()) failure = worked.status();
   }
   return failure;
+}
+
+// Says whether the family had anything to do.
+Result<bool> Compactor::StepFamily(FamilyState& family) {
+  Work& work = work_[family.id()];
+  const Result<bool> dropped = DropDeadFiles(family, work);
+  const bool busy = !dropped.ok() || *dropped;
+  if (!busy && !Choose(family, work)) {
+    // Whoever waits for merges that will not come must be told.
+    const std::shared_ptr<const View> view = work.damage.ok() ? nullptr : family.PinView();
+    if (view != nullptr && (settlers_ > 0 || view->runs.size() >= kMostRuns)) return work.damage;
+    return false;
+  }
+  const Status status = busy ? dropped.status() : Advance(family, work);
+  tasks_.cleanup.Wake();
+  TAMIS_RETURN_IF_ERROR(status);
+  tasks_.compaction.Wake();
+  return true;
 }
 
 Survey Compactor::SurveyOf(const FamilyState& family, const View& view) const {

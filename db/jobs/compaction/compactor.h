@@ -91,6 +91,7 @@ class Compactor {
   };
 
   void ForgetDroppedFamilies(const Catalog::Families& families) TAMIS_REQUIRES(work_mutex_);
+  Result<bool> StepFamily(FamilyState& family) TAMIS_REQUIRES(work_mutex_);
   Survey SurveyOf(const FamilyState& family, const View& view) const;
   Result<bool> DropDeadFiles(FamilyState& family, Work& work);
   void PublishDamage() TAMIS_REQUIRES(work_mutex_) TAMIS_EXCLUDES(mutex_);
@@ -122,6 +123,7 @@ class Compactor {
   Mutex work_mutex_;  // It is held for a whole step, and only the tasks contend for it.
   std::map<uint32_t, Work> work_ TAMIS_GUARDED_BY(work_mutex_);
   size_t turn_ TAMIS_GUARDED_BY(work_mutex_) = 0;
+  bool crowded_first_ TAMIS_GUARDED_BY(work_mutex_) = false;
 
   Mutex mutex_;
   std::deque<std::shared_ptr<Request>> requests_ TAMIS_GUARDED_BY(mutex_);
