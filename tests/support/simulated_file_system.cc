@@ -324,6 +324,8 @@ Status SimulatedFileSystem::SyncDirectory(const std::filesystem::path& path) {
 Status SimulatedFileSystem::SyncFile(const std::filesystem::path& path) {
   return Perform({FileOp::kSyncDirectory, path}, [&]() -> Status {
     TAMIS_ASSIGN_OR_RETURN(const auto inode, Resolve(path, Expect::kFile));
+    // The size is synced too, so the zeros that were set aside at the end are now part of the file.
+    inode->bytes.Append(std::string(inode->bytes.size() - inode->bytes.cached().size(), '\0'));
     inode->bytes.Sync();
     inode->bytes.Evict();
     return {};
