@@ -57,8 +57,8 @@ bool HasLostALoad(const Edit& state, const Edit& later) {
   });
 }
 
-// Opens the tables of the tree's state, and reads its logs. Returns false if the logs have run
-// ahead of that state. It then sets `end`, and never returns false again.
+// Opens the tables of the tree's state, and reads its logs. Returns false if the logs do not
+// go with that state. It then sets `end`, and never returns false again.
 Result<bool> LoadTree(FolderStore& store, const TableFiles& tables, Timeline& timeline,
                       ReadOnlyState& opened, std::optional<LogEnd>& end) {
   OpenedTree& tree = opened.tree;
@@ -85,7 +85,10 @@ Result<bool> LoadTree(FolderStore& store, const TableFiles& tables, Timeline& ti
   // The counter also shows a family that has been made and dropped again.
   const bool same_families =
       later.families == state.families && later.next_family_id == state.next_family_id;
-  if (!ahead && same_families && !HasLostALoad(state, later)) return true;
+  // If a sync of the logs has failed, they may have lost writes that the writer has since put in
+  // tables.
+  const bool logs_replaced = later.log_base > reached.sequence;
+  if (!ahead && same_families && !logs_replaced && !HasLostALoad(state, later)) return true;
   end = reached;
   return false;
 }

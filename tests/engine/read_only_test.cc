@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "tests/support/assertions.h"
@@ -199,6 +200,24 @@ TEST(ReadOnlyTest, AgainAndAgainBesideABusyWriter) {
           ExpectPrefixOfNumbers(Must(Db::Open(db.path(), {.read_only = true})), before));
     }
   }
+}
+
+TEST(ReadOnlyOpen, AWriteThatTheLogLosesIsFoundInTheTableThatReplacesIt) {
+  TestDb db;
+  ASSERT_OK(db->Put("key", "value"));
+  const auto files = std::make_shared<WatchedFileSystem>();
+  bool replaced = false;
+  files->Intercept([&](const FileCall& call) {
+    if (call.Is(FileOp::kOpen, ".log") && !std::exchange(replaced, true)) {
+      Must(db->Flush());
+      constexpr size_t kLogHeaderSize = 24;
+      std::filesystem::resize_file(call.path, kLogHeaderSize);
+    }
+    return Status();
+  });
+  const Db reader = Must(Db::Open(db.path(), {.read_only = true, .file_system = files}));
+  EXPECT_TRUE(replaced);
+  EXPECT_EQ(Must(reader.Get("key")), "value");
 }
 
 }  // namespace
