@@ -52,3 +52,9 @@ foreach(source IN LISTS tamis_sources)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 
+# Checkpoints, verify and repair spend their time in the layers below, so their own code is built for
+# size. The option goes on the two units, since a source with options of its own would join no unit.
+foreach(group admin admin_repair)
+  set_source_files_properties(${PROJECT_BINARY_DIR}/CMakeFiles/tamis.dir/Unity/unity_${group}_cxx.cxx
+    PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+endforeach()
