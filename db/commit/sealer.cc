@@ -45,12 +45,13 @@ void Sealer::Review(FamilyState& family) {
 
 void Sealer::ReviewMemory() {
   reviewed_memory_ = memory_.budget.used(MemoryUse::kMemstores);
-  if (reviewed_memory_ >= memory_.budget.limit() / 2) SealLargest();
+  for (bool again = reviewed_memory_ >= memory_.budget.limit() / 2; again;) again = SealLargest();
   memory_.cache.Trim();
 }
 
-// Sealed memstores are on their way out, so only the others can be made to give more room.
-void Sealer::SealLargest() {
+// Sealed memstores are on their way out, so only the others can be made to give more room. Says
+// whether those took so much that one may not be enough, as after a batch to many families.
+bool Sealer::SealLargest() {
   const auto families = catalog_.families();
   FamilyState* largest = families->front().get();
   size_t unsealed_bytes = 0;
@@ -63,8 +64,11 @@ void Sealer::SealLargest() {
     if (const View* view = family->view(); view != nullptr && view->memstores.size() > 1)
       ++sealed_count;
   }
-  if (unsealed_bytes >= memory_.budget.limit() / 4 && sealed_count < kEnoughSealedFamilies)
+  const size_t quarter = memory_.budget.limit() / 4;
+  const bool urgent = unsealed_bytes >= 3 * quarter;
+  if (urgent || (unsealed_bytes >= quarter && sealed_count < kEnoughSealedFamilies))
     SealLocked(*largest);
+  return urgent;
 }
 
 void Sealer::SealLocked(FamilyState& family) {

@@ -41,7 +41,7 @@ class Sealer {
  private:
   void Review(FamilyState& family) TAMIS_REQUIRES(kCommitter);
   void ReviewMemory() TAMIS_REQUIRES(kCommitter);
-  void SealLargest() TAMIS_REQUIRES(kCommitter);
+  bool SealLargest() TAMIS_REQUIRES(kCommitter);
   void SealLocked(FamilyState& family) TAMIS_REQUIRES(kCommitter);
   Sequence SealOverdueLocked() TAMIS_REQUIRES(kCommitter);
 

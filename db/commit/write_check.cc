@@ -79,17 +79,28 @@ Status WriteCheck::Judge(const Operation& expected, size_t index,
                  family.name(), "\" ", state)};
 }
 
+void WriteCheck::PauseFamilies(WritePause& pause) const {
+  for (FamilyState* family : batch_.families) pause.Add(*family);
+  if (batch_.reads == nullptr) return;
+  for (const ReadSet::OfFamily& reads : batch_.reads->families()) pause.Add(*reads.family);
+}
+
+bool WriteCheck::MissesASealedWrite() const {
+  Sequence sealed = 0;
+  for (const FamilyState* family : batch_.families)
+    sealed = std::max(sealed, family->sealed_through());
+  if (batch_.reads != nullptr) {
+    for (const ReadSet::OfFamily& reads : batch_.reads->families())
+      sealed = std::max(sealed, reads.family->sealed_through());
+  }
+  return sealed > read_through_;
+}
+
 Result<bool> WriteCheck::Confirm(PendingWrites& pending) {
   const bool others_wrote = read_through_ != timeline_.last_sequence() || !pending.empty();
   const uint64_t now = timeline_.time().Now();
   if (batch_.reads != nullptr) TAMIS_RETURN_IF_ERROR(batch_.reads->CheckStillThere(now));
-  bool outdated = first_expiry_ <= now;
-  if (others_wrote) {
-    ForEachFamily([&](const FamilyState& family) TAMIS_REQUIRES(kCommitter) {
-      outdated |= family.sealed_through() > read_through_;
-    });
-  }
-  if (outdated) return false;
+  if (first_expiry_ <= now || (others_wrote && MissesASealedWrite())) return false;
 
   if (others_wrote && batch_.reads != nullptr) {
     TAMIS_RETURN_IF_ERROR(batch_.reads->CheckMemstores(read_through_));
@@ -108,7 +119,7 @@ Result<bool> WriteCheck::Confirm(PendingWrites& pending) {
     TAMIS_RETURN_IF_ERROR(Judge(expected, index, live ? std::optional(row->value) : std::nullopt));
     if (live && row->expiry != 0) deadline = std::min(deadline, row->expiry);
   }
-  if (!batch_.increments.empty()) TAMIS_RETURN_IF_ERROR(AddUp(pending, now));
+  if (!batch_.increments.empty()) TAMIS_RETURN_IF_ERROR(ResolveIncrements(pending, now));
   return deadline == UINT64_MAX || timeline_.HoldTimeBefore(deadline);
 }
 
@@ -122,8 +133,21 @@ std::optional<Row> WriteCheck::LastWrite(const Operation& operation, PendingWrit
   return LastWriteIn(memstore, operation.key);
 }
 
-// Encodes the operations again, with the sums in place of the increments.
-Status WriteCheck::AddUp(PendingWrites& pending, uint64_t now) {
+Status WriteCheck::ResolveIncrements(PendingWrites& pending, uint64_t now) {
+  TAMIS_ASSIGN_OR_RETURN(const uint64_t deadline, AddUp(pending, now));
+  if (deadline == UINT64_MAX || timeline_.HoldTimeBefore(deadline)) return {};
+  // A counter has expired meanwhile. With very many that could happen at every try, so for the
+  // second the time is held first.
+  do {
+    now = timeline_.time().latest();
+  } while (!timeline_.HoldTimeBefore(now + 1));
+  return AddUp(pending, now).status();
+}
+
+// Encodes the operations again, with the sums in place of the increments. Returns when the first of
+// the counters that it found expires, or UINT64_MAX.
+Result<uint64_t> WriteCheck::AddUp(PendingWrites& pending, uint64_t now) {
+  uint64_t deadline = UINT64_MAX;
   // The room is all taken now, because `earlier` points into it.
   operations_.resize(batch_.operations.size() +
                      batch_.increments.size() * (kLongestCounter + kMaxVarintSize));
@@ -152,6 +176,7 @@ Status WriteCheck::AddUp(PendingWrites& pending, uint64_t now) {
     } else if (before.expiry != 0 && before.expiry <= now) {
       before = {};
     }
+    if (!own && before.expiry != 0) deadline = std::min(deadline, before.expiry);
     TAMIS_ASSIGN_OR_RETURN(const Counter after,
                            before.Plus(operation, batch_.FamilyOf(operation.family).name()));
     const CounterText sum(*after.number);
@@ -162,7 +187,7 @@ Status WriteCheck::AddUp(PendingWrites& pending, uint64_t now) {
     if (batch_.sum != nullptr) *batch_.sum = *after.number;
   }
   resolved_.operations = {operations_.data(), out};
-  return {};
+  return deadline;
 }
 
 }  // namespace tamis::internal

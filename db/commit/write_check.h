@@ -19,6 +19,7 @@
 #include "db/commit/counter.h"
 #include "db/commit/pending_writes.h"
 #include "db/commit/read_set.h"
+#include "db/commit/write_pause.h"
 #include "db/tree/commit_lock.h"
 #include "db/tree/timeline.h"
 #include "tamis/status.h"
@@ -36,13 +37,8 @@ class WriteCheck {
 
   // Returns the batch that is to be written once it is confirmed. Its increments have become puts.
   const Batch& resolved() const { return resolved_; }
-  // Calls `visit` with each family that is read or written.
-  template <class Visit>
-  void ForEachFamily(Visit visit) const {
-    for (FamilyState* family : batch_.families) visit(*family);
-    if (batch_.reads == nullptr) return;
-    for (const ReadSet::OfFamily& reads : batch_.reads->families()) visit(*reads.family);
-  }
+  // Adds to `pause` each family that is read or written.
+  void PauseFamilies(WritePause& pause) const;
 
  private:
   Status ReadConditions();
@@ -52,7 +48,9 @@ class WriteCheck {
       TAMIS_REQUIRES(kCommitter);
   Status Judge(const Operation& expected, size_t index,
                std::optional<std::string_view> found) const;
-  Status AddUp(PendingWrites& pending, uint64_t now) TAMIS_REQUIRES(kCommitter);
+  bool MissesASealedWrite() const TAMIS_REQUIRES(kCommitter);
+  Status ResolveIncrements(PendingWrites& pending, uint64_t now) TAMIS_REQUIRES(kCommitter);
+  Result<uint64_t> AddUp(PendingWrites& pending, uint64_t now) TAMIS_REQUIRES(kCommitter);
 
   Timeline& timeline_;
   const Batch& batch_;

@@ -104,8 +104,7 @@ Status Writer::CheckAndCommit(Request& request) {
   WriteCheck check(timeline_, request.batch);
   WritePause pause(executor_);
   for (size_t round = 0;; ++round) {
-    if (round == kRoundsBeforePause)
-      check.ForEachFamily([&](FamilyState& family) { pause.Add(family); });
+    if (round == kRoundsBeforePause) check.PauseFamilies(pause);
     TAMIS_RETURN_IF_ERROR(check.ReadStored());
     request.check = &check;
     Status status = Commit(request);

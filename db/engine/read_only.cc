@@ -58,7 +58,7 @@ bool HasLostALoad(const Edit& state, const Edit& later) {
 }
 
 // Opens the tables of the tree's state, and reads its logs. Returns false if the logs do not
-// go with that state. It then sets `end`, and never returns false again.
+// go with that state. It then sets `end`, and returns false again only if they have lost writes.
 Result<bool> LoadTree(FolderStore& store, const TableFiles& tables, Timeline& timeline,
                       ReadOnlyState& opened, std::optional<LogEnd>& end) {
   OpenedTree& tree = opened.tree;
@@ -79,7 +79,7 @@ Result<bool> LoadTree(FolderStore& store, const TableFiles& tables, Timeline& ti
   tree.memstores = redo.TakeMemstores();
   timeline.Publish(reached.sequence);
   opened.log_bytes = reached.bytes;
-  if (end) return true;
+  if (end && reached.sequence >= end->sequence) return true;
 
   TAMIS_ASSIGN_OR_RETURN(const Edit later, ReadState(store));
   // The counter also shows a family that has been made and dropped again.
@@ -88,6 +88,7 @@ Result<bool> LoadTree(FolderStore& store, const TableFiles& tables, Timeline& ti
   // If a sync of the logs has failed, they may have lost writes that the writer has since put in
   // tables.
   const bool logs_replaced = later.log_base > reached.sequence;
+  if (end) return !logs_replaced;
   if (!ahead && same_families && !logs_replaced && !HasLostALoad(state, later)) return true;
   end = reached;
   return false;

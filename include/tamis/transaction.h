@@ -33,9 +33,10 @@ class TransactionState;
 // One thread at a time uses it and its iterators. Like a snapshot it keeps old versions on the
 // disk, so do not leave one lying idle.
 //
-// A call that is refused, for example because it is past a limit or names a family of another
-// database, *spoils* the transaction. Every later call then gives that error, and nothing is
-// written. After Commit, or a move, its calls and its iterators' moves give StatusCode::kClosed.
+// A bad argument, such as a size past its limit or a family of another database, *spoils* the
+// transaction. Every later call then gives that error, and nothing is written. Once it is committed
+// or destroyed, its iterators fail with StatusCode::kClosed when they next change position. Calls
+// after Commit give that code too, as do those on a transaction that was moved from.
 class Transaction {
  public:
   Transaction(Transaction&& other) noexcept;
@@ -43,7 +44,8 @@ class Transaction {
   ~Transaction();
 
   // These mean the same as the calls of Family, but ReadOptions::snapshot must not be set. The
-  // transaction records each key that it looks up, whether or not it is there.
+  // transaction records each key that it looks up, whether or not it is there, unless its own put
+  // or delete gives the answer.
   Result<std::optional<std::string>> Get(const Family& family, std::string_view key,
                                          const ReadOptions& options = {});
   Result<bool> GetInto(const Family& family, std::string_view key, std::string& value,
@@ -69,7 +71,8 @@ class Transaction {
   void Delete(const Family& family, std::string_view key);
   void DeleteRange(const Family& family, const KeyRange& range);
   void DeleteAll(const Family& family);
-  // This is no read, so it causes no conflict, unless the transaction goes on to read the key.
+  // This does not count as a read, so it causes no conflict unless the transaction goes on to read
+  // the key.
   void Increment(const Family& family, std::string_view key, int64_t by = 1,
                  std::optional<std::chrono::milliseconds> ttl = std::nullopt);
 
@@ -91,6 +94,8 @@ class Transaction {
   void Increment(std::string_view key, int64_t by = 1,
                  std::optional<std::chrono::milliseconds> ttl = std::nullopt);
 
+  // The function of Db::Transact must not call this.
+  //
   // Applies the writes atomically, and ends the transaction whatever the outcome. It gives
   // StatusCode::kConflict, and writes nothing, if what the transaction read has since been written,
   // deleted, loaded or dropped, or has expired. Status::conflict() then has the key. A transaction

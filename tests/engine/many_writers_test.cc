@@ -49,6 +49,19 @@ TEST(ManyWritersTest, NoPutWaitsForMoreThanAFewFlushesHoweverManyFamiliesThereAr
     ASSERT_EQ(Scan(Must(db->FindFamily(Key(n)))).size(), kRounds);
 }
 
+TEST(ManyWritersTest, BatchesToManyFamiliesOverrunTheBudgetByOneBatchAtMost) {
+  constexpr size_t kBudget = size_t{1} << 20;
+  TestDb db({.memory_budget = kBudget});
+  WriteBatch batch;
+  for (uint64_t n = 0; n < 200; ++n) batch.Put(Must(db->OpenFamily(Key(n))), "key", Value(n, 1000));
+  ASSERT_OK(db->Write(batch));
+  const uint64_t one_batch = db.metric(Metric::kMemstoreBytes);
+  for (int round = 0; round < 10; ++round) {
+    ASSERT_OK(db->Write(batch));
+    ASSERT_LE(db.metric(Metric::kMemstoreBytes), kBudget / 4 * 3 + one_batch);
+  }
+}
+
 TEST(ManyWritersTest, WritersThatWaitForTheCommitLockGetItInOrder) {
   TestDb db({}, Scheduling::kThreaded);
   Gate sync;

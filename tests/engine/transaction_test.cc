@@ -198,29 +198,30 @@ TEST(TransactionTest, TimeStandsStillForItButAnExpiryIsAConflict) {
   EXPECT_EQ(db.metric(Metric::kFileRows), 1U);
 }
 
-TEST(TransactionTest, AValueDoesNotExpireForItWhileARenewalIsBeingSynced) {
-  const auto clock = std::make_shared<ManualClock>();
-  TestDb db({.clock = clock}, Scheduling::kThreaded);
-  ASSERT_OK(db->Put("lease", "ada", {.ttl = 10s}));
-  Gate sync;
-  db.files().Intercept([&](const FileCall& call) {
-    if (call.Is(FileOp::kSync, ".log")) sync.Pass();
-    return Status();
-  });
-  BackgroundCall renewal([&] {
-    const auto renew = [](Transaction& transaction) {
-      transaction.Put("lease", *Must(transaction.Get("lease")), 1h);
+TEST(TransactionTest, AValueDoesNotExpireForItWhileAWriteThatFoundItLiveIsBeingSynced) {
+  for (const bool by_increment : {false, true}) {
+    const auto clock = std::make_shared<ManualClock>();
+    TestDb db({.clock = clock}, Scheduling::kThreaded);
+    ASSERT_OK(db->Put("lease", "1", {.ttl = 10s}));
+    Gate sync;
+    db.files().Intercept([&](const FileCall& call) {
+      if (call.Is(FileOp::kSync, ".log")) sync.Pass();
+      return Status();
+    });
+    const auto work = [by_increment](Transaction& transaction) {
+      by_increment ? transaction.Increment("lease")
+                   : transaction.Put("copy", *Must(transaction.Get("lease")));
       return Status();
     };
-    return db->Transact(renew, {.sync = true});
-  });
-  sync.AwaitArrival();
-  clock->Move(1min);
-  EXPECT_EQ(Must(db->Begin().Get("lease")), "ada");
-  sync.Open();
-  EXPECT_OK(renewal.Join());
-  EXPECT_EQ(Must(db->Begin().GetWithTtl("lease"))->ttl, 59min);
-  db.files().Intercept(nullptr);
+    BackgroundCall writer([&] { return db->Transact(work, {.sync = true}); });
+    sync.AwaitArrival();
+    clock->Move(1min);
+    EXPECT_EQ(Must(db->Begin().Get("lease")), "1");
+    sync.Open();
+    EXPECT_OK(writer.Join());
+    EXPECT_EQ(Must(db->Begin().Get("lease")), std::nullopt);
+    db.files().Intercept(nullptr);
+  }
 }
 
 TEST(TransactionTest, ItCommitsAfterAnyAmountOfOtherWritesAndHoldsNoMemoryForThem) {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "util/cpu.h"
 #include "util/fork.h"
 #include "util/memory/cache_heap.h"
 #include "util/memory/mapped_memory.h"
@@ -56,7 +57,9 @@ class MemoryBudget {
 
   const size_t limit_;
   const size_t block_size_;
-  std::array<std::atomic<size_t>, kUseCount> used_{};
+  // Every write reads the memstores' count, so the others must not share its cache line.
+  struct alignas(kCacheLineSize) Count : std::atomic<size_t> {};
+  std::array<Count, kUseCount> used_{};
   CacheHeap heap_;
   ForkSafeMutex mutex_;
   std::vector<MappedMemory> pool_ TAMIS_GUARDED_BY(mutex_);

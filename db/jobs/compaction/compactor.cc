@@ -16,20 +16,6 @@ bool Outweighs(uint64_t stepped_rows, uint64_t rewritten_rows) {
   return stepped_rows >= std::max(SlowScanMeter::kLeastCost, rewritten_rows * kStepsForEachRewrite);
 }
 
-// Returns the family with the most runs among those whose writers they slow, or null.
-FamilyState* MostCrowded(const Catalog::Families& families) {
-  FamilyState* crowded = nullptr;
-  size_t most_runs = kSlowRuns;
-  for (const std::shared_ptr<FamilyState>& family : families) {
-    const std::shared_ptr<const View> view = family->PinView();
-    if (view == nullptr || view->runs.size() <= most_runs || !family->options().auto_compaction)
-      continue;
-    crowded = family.get();
-    most_runs = view->runs.size();
-  }
-  return crowded;
-}
-
 bool AwaitsExpiry(const View& view) {
   return std::ranges::any_of(view.runs, &Run::has_expiring_rows) ||
          view.memstores.front()->first_expiry() != Memstore::kNever;
@@ -73,6 +59,21 @@ Status Compactor::Step() {
     if (!worked.ok()) failure = worked.status();
   }
   return failure;
+}
+
+// Returns the family with the most runs among those whose writers they slow, or null.
+FamilyState* Compactor::MostCrowded(const Catalog::Families& families) {
+  FamilyState* crowded = nullptr;
+  size_t most_runs = kSlowRuns;
+  for (const std::shared_ptr<FamilyState>& family : families) {
+    const std::shared_ptr<const View> view = family->PinView();
+    if (view == nullptr || view->runs.size() <= most_runs || !family->options().auto_compaction)
+      continue;
+    if (!work_[family->id()].damage.ok()) continue;
+    crowded = family.get();
+    most_runs = view->runs.size();
+  }
+  return crowded;
 }
 
 // Says whether the family had anything to do.

@@ -91,6 +91,7 @@ class Compactor {
   };
 
   void ForgetDroppedFamilies(const Catalog::Families& families) TAMIS_REQUIRES(work_mutex_);
+  FamilyState* MostCrowded(const Catalog::Families& families) TAMIS_REQUIRES(work_mutex_);
   Result<bool> StepFamily(FamilyState& family) TAMIS_REQUIRES(work_mutex_);
   Survey SurveyOf(const FamilyState& family, const View& view) const;
   Result<bool> DropDeadFiles(FamilyState& family, Work& work);
