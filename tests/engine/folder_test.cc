@@ -34,6 +34,8 @@ class ReplacedFolderTest : public testing::TestWithParam<bool> {
   Status WorkBesideASuccessor(const std::function<void()>& replace) {
     const Db old = Open(path_);
     old_rows_ = FlushOverlappingRuns(old.DefaultFamily(), 3, 50);
+    // A folder cannot be removed while the background is making a file in it.
+    Must(old.WaitForIdle());
     replace();
     const Rows rows = FlushOverlappingRuns(Open(path_).DefaultFamily(), 4, 10);
     const FolderImage before = ReadFolder(path_);
